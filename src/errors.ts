@@ -1,0 +1,47 @@
+export type ErrorCode =
+  | 'usage'
+  | 'unreadable'
+  | 'unwritable'
+  | 'limit'
+  | 'nothing-recognised'
+  | 'invalid-config'
+  | 'relative-data-dir'
+  | 'nothing-to-tune'
+  | 'missing-tool'
+  | 'cluster'
+  | 'process';
+
+/** A command could not do its job. The message is complete without a stack trace. */
+export class SchedkitError extends Error {
+  override readonly name: string = 'SchedkitError';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function errnoOf(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}
+
+const ERRNO_WORDS: Record<string, string> = {
+  ENOENT: 'no such file or folder',
+  EACCES: 'permission denied',
+  EPERM: 'permission denied',
+  EISDIR: 'it is a folder',
+  ENOTDIR: 'a part of the path is not a folder',
+  EEXIST: 'a file is in the way',
+  ELOOP: 'a loop of symbolic links',
+  ENOSPC: 'no space left on the device',
+  EROFS: 'the file system is read-only',
+};
+
+/** The cause of a caught error, in words. */
+export function causeOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  const words = ERRNO_WORDS[errnoOf(error) ?? ''] ?? error.message;
+  return error.cause === undefined ? words : `${words} (${causeOf(error.cause)})`;
+}
