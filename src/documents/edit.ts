@@ -1,0 +1,108 @@
+import { isDeepStrictEqual } from 'node:util';
+import { toYamlDocuments } from './emit.js';
+import { childOf, isList, isMapping, setChild, type Document, type Field, type Key } from './field.js';
+import { toJson } from './json-values.js';
+import { groupBy } from './objects.js';
+import { parseYaml } from './parse.js';
+import type { Source } from './source.js';
+import { splice, type Change } from './splice.js';
+
+/** A change to a field, or new objects to stand after the document that holds the field. */
+export type Edit = (Change | { readonly op: 'add-objects'; readonly objects: readonly unknown[] }) & {
+  readonly at: Field;
+};
+
+/** A copy in which nothing is shared, so that a change through an alias shows up as a difference. */
+function unshared(value: unknown): unknown {
+  if (isList(value)) return value.map(unshared);
+  if (!isMapping(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, item]) => (item === undefined ? [] : [[key, unshared(item)]])),
+  );
+}
+
+/** What a value is after a change. Missing parents are created. */
+export function changed(value: unknown, [key, ...rest]: readonly Key[], change: Change): unknown {
+  if (key === undefined) {
+    if (change.op === 'set') return unshared(change.value);
+    return change.op === 'append' ? [...(isList(value) ? value : []), unshared(change.value)] : value;
+  }
+  const child = childOf(value, key);
+  if (change.op === 'remove' && child === undefined) return value;
+  const last = rest.length === 0;
+  if (typeof key === 'number') {
+    const items = isList(value) ? [...value] : [];
+    items.splice(key, 1, ...(last && change.op === 'remove' ? [] : [changed(child, rest, change)]));
+    return items;
+  }
+  const entries = Object.entries(isMapping(value) ? value : {});
+  if (last && change.op === 'remove') return Object.fromEntries(entries.filter(([name]) => name !== key));
+  if (last && change.op === 'rename')
+    return Object.fromEntries(entries.map(([name, item]) => [name === key ? change.to : name, item]));
+  const copy = Object.fromEntries(entries);
+  setChild(copy, key, changed(child, rest, change));
+  return copy;
+}
+
+function valueOf(source: Source, text: string): unknown {
+  const result = parseYaml({ ...source, text }, [0, text.length]);
+  return 'value' in result ? unshared(result.value) : undefined;
+}
+
+/** The new text of a document, or nothing if the text would not mean exactly what the edits ask for. */
+function editDocument({ source, start, end }: Document, edits: readonly Edit[]): string | undefined {
+  let text: string | undefined = source.text.slice(start, end);
+  let expected = valueOf(source, text);
+  const added: unknown[] = [];
+  // Removals go last and from the back, so that no index moves under a later edit.
+  const rank = ({ op, at }: Edit) => (op === 'remove' ? 1e9 - (typeof at.key === 'number' ? at.key : 0) : 0);
+  for (const edit of edits.toSorted((a, b) => rank(a) - rank(b))) {
+    if (edit.op === 'add-objects') {
+      added.push(...edit.objects);
+      continue;
+    }
+    expected = changed(expected, edit.at.path, edit);
+    text = splice(text, edit.at.path, edit);
+    if (text === undefined || !isDeepStrictEqual(valueOf(source, text), expected)) return undefined;
+  }
+  if (!added.length) return text;
+  const more = /^\s*\{\s*"/.test(text)
+    ? added.map((object) => `${toJson(object, 2)}\n`).join('')
+    : `---\n${toYamlDocuments(added)}`;
+  return text + `${text.endsWith('\n') ? '' : '\n'}${more}`.replaceAll('\n', text.includes('\r\n') ? '\r\n' : '\n');
+}
+
+const depthOf = ({ host }: Source): number => (host ? 1 + depthOf(host.field.document.source) : 0);
+
+/** The new text of each file that the edits touch, or nothing if one of them cannot be made safely. */
+export function applyEdits(edits: readonly Edit[]): Map<Source, string> | undefined {
+  const pending = groupBy(edits, (edit) => edit.at.document.source);
+  const texts = new Map<Source, string>();
+  // An embedded text is edited first, and then becomes an edit of the field that holds it.
+  while (pending.size) {
+    const source = [...pending.keys()].reduce((a, b) => (depthOf(b) > depthOf(a) ? b : a));
+    const documents = [...groupBy(pending.get(source) ?? [], (edit) => edit.at.document.start).values()];
+    pending.delete(source);
+    let { text } = source;
+    for (const own of documents.toSorted((a, b) => (b[0]?.at.document.start ?? 0) - (a[0]?.at.document.start ?? 0))) {
+      const document = own[0]?.at.document;
+      const edited = document && editDocument(document, own);
+      if (!document || edited === undefined) return undefined;
+      text = text.slice(0, document.start) + edited + text.slice(document.end);
+    }
+    if (source.host) {
+      const { field, base64 } = source.host;
+      const value = base64 ? Buffer.from(text).toString('base64') : text;
+      pending.set(field.document.source, [
+        ...(pending.get(field.document.source) ?? []),
+        { op: 'set', at: field, value },
+      ]);
+    } else texts.set(source, text);
+  }
+  return texts;
+}
+
+/** The top-level document that an edit lands in. */
+export function editedDocument({ document }: Field): Document {
+  return document.source.host ? editedDocument(document.source.host.field) : document;
+}

@@ -1,0 +1,27 @@
+/** The ranges of the JSON objects and arrays that follow one another from `start`, up to the end of their container. */
+export function jsonValueRanges(text: string, start: number, end = text.length): [number, number][] {
+  const ranges: [number, number][] = [];
+  let [depth, opened] = [0, start];
+  for (let at = start; at < end && depth >= 0; at++) {
+    const character = text[at];
+    if (character === '"') {
+      for (at++; at < end && text[at] !== '"'; at++) if (text[at] === '\\') at++;
+    } else if (character === '{' || character === '[') {
+      if (depth++ === 0) opened = at;
+    } else if ((character === '}' || character === ']') && --depth === 0) {
+      ranges.push([opened, at + 1]);
+    }
+  }
+  return ranges;
+}
+
+/** JSON in which a 64-bit integer stays exact. */
+export function toJson(value: unknown, indent?: number): string {
+  const mark = `integer-${Math.random()}:`;
+  const marked = JSON.stringify(
+    value,
+    (_, item: unknown) => (typeof item === 'bigint' ? mark + String(item) : item),
+    indent,
+  );
+  return marked.includes(mark) ? marked.replace(new RegExp(`"${mark}(-?\\d+)"`, 'g'), '$1') : marked;
+}

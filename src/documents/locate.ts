@@ -1,0 +1,109 @@
+import { isMap, isNode, isScalar, type Document as Tree } from 'yaml';
+import { Field, type Document } from './field.js';
+import { lineAndColumn, lineText, offsetOfLine, type Source, type Span } from './source.js';
+import { descend, parseTree, partFor, type Reached } from './syntax-tree.js';
+
+/** Where something is: a field of a document, or a range of any text. */
+export type Place = Field | Span;
+
+export interface Position {
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+  readonly endColumn: number;
+}
+
+// Findings come object by object, so a few recent trees are enough, and memory stays flat.
+const recent: { document: Document; start: number; tree: Tree }[] = [];
+
+function reach(field: Field): Reached & { offset: number; complete: boolean } {
+  const { document } = field;
+  const { start, end, path } = partFor(document, field.path);
+  let entry = recent.find((other) => other.document === document && other.start === start);
+  if (!entry) {
+    entry = { document, start, tree: parseTree(document.source.text.slice(start, end)) };
+    if (recent.unshift(entry) > 8) recent.pop();
+  }
+  const reached = descend(entry.tree, path);
+  return { ...reached, offset: start, complete: reached.depth === path.length };
+}
+
+/** A field's key and value if they share a line, or the nearest key above a field that is absent. */
+function spanOfField(field: Field): Span {
+  const { source } = field.document;
+  const { node, pair, offset, complete } = reach(field);
+  const head = pair?.key ?? (isMap(node) && !node.flow ? node.items[0]?.key : node);
+  const [start = 0, headEnd = 0] = (isNode(head) ? head.range : undefined) ?? [];
+  const last = pair || !isMap(node) ? node : node.items[0]?.value;
+  const end = complete && isScalar(last) && last.range ? last.range[1] : headEnd + (pair ? 1 : 0);
+  return { source, start: offset + start, end: offset + Math.max(end, headEnd) };
+}
+
+/** The same range in the text that holds an embedded source. */
+function spanInHost({ source, start, end }: Span, host: NonNullable<Source['host']>): Span {
+  const outer = host.field.document.source;
+  const { node, offset } = reach(host.field);
+  if (host.base64 || !isScalar(node) || !node.range) return spanOfField(host.field);
+  if (node.type === 'BLOCK_LITERAL') {
+    const inner = lineAndColumn(source, start);
+    const line = lineAndColumn(outer, offset + node.range[0]).line + inner.line;
+    const indent = lineText(outer, line).length - lineText(source, inner.line).length;
+    const at = offsetOfLine(outer, line) + indent + inner.column - 1;
+    return { source: outer, start: at, end: at + end - start };
+  }
+  // Quoting and folding change offsets but not words: take the same occurrence of the first word.
+  const word = /[\w./-]+/.exec(source.text.slice(start, end + 1));
+  if (!word) return spanOfField(host.field);
+  const earlier = source.text.slice(0, start + word.index).split(word[0]).length;
+  const pieces = outer.text.slice(offset + node.range[0], offset + node.range[1]).split(word[0]);
+  if (pieces.length <= earlier) return spanOfField(host.field);
+  const at = offset + node.range[0] + pieces.slice(0, earlier).join(word[0]).length;
+  return { source: outer, start: at, end: at + word[0].length };
+}
+
+/** The line of a template that produced a generated line: the same text, or else the same key. */
+function spanInTemplate(span: Span, document: Document, template: Source): Span {
+  const { line } = lineAndColumn(span.source, span.start);
+  const generated = lineText(span.source, line).trim();
+  const above = span.source.text.slice(document.start, span.start).split('\n').slice(0, -1);
+  const kind = Field.root(document).get('kind').text ?? '';
+  const lines = template.text.split('\n').map((text) => text.trim());
+  const from = Math.max(0, lines.indexOf(`kind: ${kind}`) - 1);
+  const key = /^(- )?[^:=]+[:=]/.exec(generated)?.[0] ?? generated;
+  for (const matches of [(text: string) => text === generated, (text: string) => text.startsWith(key)]) {
+    const found = lines.flatMap((text, index) => (index >= from && matches(text) ? [index] : []));
+    const index = found[above.filter((text) => matches(text.trim())).length] ?? found[0];
+    if (index === undefined) continue;
+    const start = offsetOfLine(template, index + 1) + lineText(template, index + 1).search(/\S|$/);
+    return { source: template, start, end: start + (lines[index]?.length ?? 0) };
+  }
+  return { source: template, start: offsetOfLine(template, from + 1), end: offsetOfLine(template, from + 1) };
+}
+
+/** The range of a place in the file that a person would open. */
+export function spanOf(place: Place): Span {
+  let span = place instanceof Field ? spanOfField(place) : place;
+  let document = place instanceof Field ? place.document : undefined;
+  for (let host = span.source.host; host; host = span.source.host) {
+    span = spanInHost(span, host);
+    document = host.field.document;
+  }
+  return document?.template ? spanInTemplate(span, document, document.template) : span;
+}
+
+export function positionOf({ source, start, end }: Span): Position {
+  const { line, column } = lineAndColumn(source, start);
+  const lineEnd = source.text.indexOf('\n', start);
+  const width = source.text.slice(start, lineEnd < 0 ? end : Math.min(end, lineEnd)).trimEnd().length;
+  return { file: source.name, line, column, endColumn: column + Math.max(1, width) };
+}
+
+export function sourceOf(place: Place): Source {
+  return place instanceof Field ? place.document.source : place.source;
+}
+
+/** `file:line`, or the name alone for what has no text, such as a built-in role. */
+export function describePlace(place: Place): string {
+  const span = spanOf(place);
+  return span.source.text ? `${span.source.name}:${positionOf(span).line}` : span.source.name;
+}

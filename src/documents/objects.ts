@@ -1,0 +1,85 @@
+import { Field, isList, type Document } from './field.js';
+
+/** A document, or an item of a List, that has a kind. */
+export interface KubeObject {
+  readonly field: Field;
+  readonly apiVersion: string;
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+  /** As written; absent when the object names none. */
+  readonly namespace: string | undefined;
+}
+
+function objectsAt(field: Field, listed?: { apiVersion: string; kind: string }): KubeObject[] {
+  if (isList(field.value)) return field.parent ? [] : field.items.flatMap((item) => objectsAt(item));
+  const kind = field.get('kind').nonEmpty ?? listed?.kind;
+  if (!kind) return [];
+  const apiVersion = field.get('apiVersion').text ?? listed?.apiVersion ?? '';
+  if (kind.endsWith('List') && isList(field.get('items').value)) {
+    // The items of a typed list, as the API serves it, carry no kind of their own.
+    const itemType = kind === 'List' ? undefined : { apiVersion, kind: kind.slice(0, -'List'.length) };
+    return field.get('items').items.flatMap((item) => objectsAt(item, itemType));
+  }
+  const metadata = field.get('metadata');
+  const group = apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+  const [name, namespace] = [metadata.get('name').text ?? '', metadata.get('namespace').nonEmpty];
+  return [{ field, apiVersion, group, kind, name, namespace }];
+}
+
+export function objectsIn(document: Document): KubeObject[] {
+  return objectsAt(Field.root(document));
+}
+
+export function describeObject({ kind, name, namespace }: Pick<KubeObject, 'kind' | 'name' | 'namespace'>): string {
+  const scoped = namespace !== undefined && !kind.startsWith('Cluster');
+  return `${kind} ${scoped ? `${namespace}/` : ''}${name}`.trimEnd();
+}
+
+/** Adds a value to the list that a map holds under a key. */
+export function addTo<K, V>(index: Map<K, V[]>, key: K, value: V): void {
+  const values = index.get(key);
+  if (values) values.push(value);
+  else index.set(key, [value]);
+}
+
+export function groupBy<K, V>(values: Iterable<V>, keyOf: (value: V) => K): Map<K, V[]> {
+  const groups = new Map<K, V[]>();
+  for (const value of values) addTo(groups, keyOf(value), value);
+  return groups;
+}
+
+/** The objects that are meant for one cluster, indexed. Of two with one name, the later wins, as with `kubectl apply`. */
+export class Inventory {
+  private readonly byKind: Map<string, KubeObject[]>;
+  private readonly byName = new Map<string, Map<string, KubeObject[]>>();
+
+  constructor(
+    readonly objects: readonly KubeObject[],
+    /** The namespace for objects that name none, if the user gave one. */
+    readonly givenNamespace?: string,
+  ) {
+    this.byKind = groupBy(objects, (object) => object.kind);
+  }
+
+  /** Objects of a kind. One without an apiVersion is taken to be of the expected group. */
+  ofKind(kind: string, group?: string): readonly KubeObject[] {
+    const all = this.byKind.get(kind) ?? [];
+    return group === undefined ? all : all.filter((object) => object.group === group || !object.apiVersion);
+  }
+
+  named(kind: string, name: string): readonly KubeObject[] {
+    let index = this.byName.get(kind);
+    if (!index) this.byName.set(kind, (index = groupBy(this.ofKind(kind), (object) => object.name)));
+    return index.get(name) ?? [];
+  }
+
+  /** An object that names no namespace goes wherever it is applied, so it matches any unless one was given. */
+  find(kind: string, namespace: string, name: string): KubeObject | undefined {
+    const named = this.named(kind, name);
+    return (
+      named.findLast((object) => object.namespace === namespace) ??
+      named.findLast((object) => object.namespace === undefined && (this.givenNamespace ?? namespace) === namespace)
+    );
+  }
+}
