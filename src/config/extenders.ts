@@ -1,0 +1,90 @@
+import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { isMapping, type Field } from '../documents/field.js';
+import { isQualifiedName } from '../documents/names.js';
+import { requireRange, type Refuse } from './fault.js';
+import type { Profile } from './profile.js';
+import type { Extender } from './schema.js';
+
+const isExtendedResource = (name: string) =>
+  name.includes('/') &&
+  !name.includes('kubernetes.io/') &&
+  !name.startsWith('requests.') &&
+  isQualifiedName(name) &&
+  isQualifiedName(`requests.${name}`);
+
+function holds(test: () => boolean): boolean {
+  try {
+    return test();
+  } catch {
+    return false;
+  }
+}
+
+const isPem = (data: Buffer) => data.includes('-----BEGIN ');
+
+function validateTls(
+  { insecure, caFile, caData, certData, keyData }: NonNullable<Extender['tlsConfig']>,
+  at: Field,
+  refuse: Refuse,
+): void {
+  if (insecure && (caFile || caData?.length))
+    refuse(at.get('insecure'), 'cannot be combined with a certificate authority', 'Remove one of them.');
+  if (caData?.length && !holds(() => isPem(caData) && new X509Certificate(caData).raw.length > 0)) {
+    refuse(at.get('caData'), 'holds no PEM certificate', 'Give the base64 of a PEM file.');
+  }
+  if (
+    certData?.length &&
+    keyData?.length &&
+    !holds(() => isPem(certData) && new X509Certificate(certData).checkPrivateKey(createPrivateKey(keyData)))
+  ) {
+    refuse(
+      at.get('certData'),
+      'and keyData are not a PEM certificate and its key',
+      'Give the base64 of each PEM file.',
+    );
+  }
+}
+
+/** Validates the extenders, and hands the resources that they manage alone to each profile's NodeResourcesFit. */
+export function applyExtenders(
+  extenders: readonly Extender[],
+  profiles: readonly Profile[],
+  at: Field,
+  refuse: Refuse,
+): void {
+  const managed = new Set<string>();
+  const ignored: { name: string; at: Field }[] = [];
+  for (const [
+    index,
+    { prioritizeVerb, weight = 0n, bindVerb, tlsConfig, managedResources = [] },
+  ] of extenders.entries()) {
+    if (prioritizeVerb) requireRange(weight, 1, Infinity, at.get(index, 'weight'), refuse);
+    if (bindVerb && extenders.findIndex((other) => other.bindVerb) < index)
+      refuse(at.get(index, 'bindVerb'), 'is set on a second extender', 'Let only one extender bind.');
+    if (tlsConfig) validateTls(tlsConfig, at.get(index, 'tlsConfig'), refuse);
+    for (const [position, { name = '', ignoredByScheduler }] of managedResources.entries()) {
+      const here = at.get(index, 'managedResources', position);
+      if (!isExtendedResource(name))
+        refuse(
+          here.get('name'),
+          `is ${JSON.stringify(name)}, which is not an extended resource`,
+          'Use a name such as example.com/gpu, outside kubernetes.io.',
+        );
+      else if (managed.has(name)) refuse(here.get('name'), `repeats ${name}`, 'Let one extender manage it, once.');
+      managed.add(name);
+      if (ignoredByScheduler) ignored.push({ name, at: here.get('ignoredByScheduler') });
+    }
+  }
+  const [first] = ignored;
+  if (!first) return;
+  for (const { args, schedulerName } of profiles) {
+    const fit = args.get('NodeResourcesFit');
+    if (isMapping(fit)) args.set('NodeResourcesFit', { ...fit, ignoredResources: ignored.map(({ name }) => name) });
+    else
+      refuse(
+        first.at,
+        `needs the args of NodeResourcesFit, which the profile ${schedulerName} disables`,
+        'Remove ignoredByScheduler, or enable the plugin.',
+      );
+  }
+}

@@ -1,0 +1,110 @@
+import { isDeepStrictEqual } from 'node:util';
+import { formatPath } from '../documents/field.js';
+import { refuser, repeats } from './fault.js';
+import type { PluginEntry, Profile, Reading } from './profile.js';
+import { isExact, pluginIn, type Binary } from './registry.js';
+import { EXTENSION_POINTS } from './schema.js';
+
+/** The plugins that run at an extension point, as far as their points are known. */
+function pluginsAt(point: (typeof EXTENSION_POINTS)[number], { sets }: Profile, binary: Binary): PluginEntry[] {
+  const { enabled, disabled } = sets[point];
+  const skipped = new Set([...disabled, ...enabled.map(({ name }) => name)]);
+  const expanded = sets.multiPoint.enabled.filter(
+    ({ name }) => !skipped.has('*') && !skipped.has(name) && pluginIn(binary, name)?.points?.includes(point),
+  );
+  return [...enabled, ...expanded];
+}
+
+/** What the scheduler finds only when it builds a profile's plugins. */
+export function validateFramework(profile: Profile, { binary, faults }: Reading): void {
+  const { sets, at } = profile;
+  const refuse = refuser(faults);
+  const doubled = new Set<string>();
+  for (const point of EXTENSION_POINTS) {
+    for (const { name, at: place = at } of sets[point].enabled) {
+      const { points, inTree = false } = pluginIn(binary, name) ?? {};
+      if (!points || points.includes(point)) continue;
+      refuser(faults, 'invalid', inTree && isExact(binary))(
+        place,
+        `enables ${name}, which does not implement ${point}`,
+        `Enable it at ${points.join(', ')}, or under multiPoint.`,
+      );
+    }
+    const running = pluginsAt(point, profile, binary);
+    for (const index of repeats(running, ({ name }) => name)) {
+      const { name = '', at: place = at } = running[index] ?? {};
+      if (!doubled.has(formatPath(place.path))) refuse(place, `enables ${name} a second time`, 'Remove one.');
+      doubled.add(formatPath(place.path));
+    }
+  }
+
+  // A plugin of unknown points may be the one that sorts or binds.
+  const open = sets.multiPoint.enabled.some(({ name }) => !pluginIn(binary, name)?.points);
+  const lacks = (point: 'queueSort' | 'bind') =>
+    !pluginsAt(point, profile, binary).length && (!open || sets[point].disabled.includes('*'));
+  const sorters = [...new Set(pluginsAt('queueSort', profile, binary).map(({ name }) => name))];
+  if (sorters.length > 1) {
+    refuse(
+      at.get('plugins', 'queueSort'),
+      `must have exactly one plugin, but has ${sorters.join(' and ')}`,
+      'Enable one there, and add disabled: [{name: "*"}].',
+    );
+  }
+  if (lacks('queueSort'))
+    refuse(at.get('plugins', 'queueSort'), 'has no plugin, and a profile needs exactly one', 'Enable PrioritySort.');
+  if (lacks('bind'))
+    refuse(at.get('plugins', 'bind'), 'has no plugin, and a profile needs at least one', 'Enable DefaultBinder.');
+
+  // Upstream's overflow test itself overflows once the sum of the weights is negative.
+  const scorers = [...sets.score.enabled, ...sets.multiPoint.enabled].filter(({ name }) =>
+    pluginIn(binary, name)?.points?.includes('score'),
+  );
+  const repeated = repeats(scorers, ({ name }) => name);
+  let total = 0n;
+  for (const { weight } of scorers.filter((_, index) => !repeated.includes(index))) {
+    const score = BigInt(weight || 1) * 100n;
+    if (score > BigInt.asIntN(64, 2n ** 63n - 1n - total)) {
+      const negative = scorers.find((entry) => entry.weight < 0)?.at ?? at;
+      refuse(
+        negative.get('weight'),
+        'is negative, which the scheduler refuses as an overflow of the total score',
+        'Use a positive weight.',
+      );
+      break;
+    }
+    total += score;
+  }
+}
+
+/** All profiles share one queue. */
+export function validateCommonQueueSort([first, ...others]: readonly Profile[], { binary, faults }: Reading): void {
+  if (!first) return;
+  const refuse = refuser(faults);
+  const describe = (profile: Profile) => {
+    const { enabled, disabled } = profile.sets.queueSort;
+    const sorter = pluginsAt('queueSort', profile, binary)[0]?.name;
+    return {
+      written: [enabled.map(({ name, weight }) => [name, weight]), disabled],
+      sorter,
+      args: profile.args.get(sorter ?? ''),
+    };
+  };
+  const canon = describe(first);
+  for (const profile of others) {
+    const { written, sorter, args } = describe(profile);
+    const same = isDeepStrictEqual(written, canon.written) && (!sorter || !canon.sorter || sorter === canon.sorter);
+    if (!same)
+      refuse(
+        profile.at.get('plugins', 'queueSort'),
+        'differs from that of the first profile',
+        'Write the same queueSort in every profile.',
+      );
+    else if (sorter && !isDeepStrictEqual(args, canon.args)) {
+      refuse(
+        profile.at.get('pluginConfig'),
+        `gives ${sorter} other args than the first profile does`,
+        'Write the same args in every profile.',
+      );
+    }
+  }
+}

@@ -1,0 +1,268 @@
+import { formatDuration } from '../documents/duration.js';
+import { Field } from '../documents/field.js';
+import {
+  annotated,
+  boolean,
+  int32,
+  int64,
+  list,
+  map,
+  optionalDuration,
+  string,
+  struct,
+  type Decoded,
+  type Shape,
+  type ShapeFault,
+} from '../documents/shape.js';
+import { didYouMean } from '../documents/suggest.js';
+import { repeats, requireRange, type Refuse } from './fault.js';
+import {
+  completeNodeAffinity,
+  nodeAffinityShape,
+  requireQualifiedName,
+  unlessEmpty,
+  validateNodeAffinity,
+} from './node-affinity.js';
+
+export interface ArgsReader {
+  readonly shape: Shape<unknown>;
+  /** Decodes, fills in the release's defaults, validates, and returns the args as the binary would write them. */
+  read(at: Field, defaults: unknown, faults: ShapeFault[], refuse: Refuse): Record<string, unknown>;
+}
+
+function reader<F extends Record<string, Shape<unknown>>>(
+  fields: F,
+  settle: (
+    args: Decoded<ReturnType<typeof struct<F>>>,
+    context: { at: Field; refuse: Refuse; defaults: Decoded<ReturnType<typeof struct<F>>> },
+  ) => Record<string, unknown>,
+): ArgsReader {
+  const shape = struct({ ...fields, apiVersion: string, kind: string });
+  const own = struct(fields);
+  return {
+    shape,
+    read(at, released, faults, refuse) {
+      shape.decode(at, faults);
+      const defaults = own.decode(Field.of(released, 'defaults', 'built-in'), []) ?? {};
+      return settle({ ...defaults, ...own.decode(at, []) }, { at, refuse, defaults });
+    },
+  };
+}
+
+function requireOneOf(value: string, allowed: readonly string[], at: Field, refuse: Refuse): void {
+  if (allowed.includes(value)) return;
+  refuse(
+    at,
+    value ? `is ${JSON.stringify(value)}, which is not supported` : 'is missing',
+    `Use one of ${allowed.join(', ')}.${didYouMean(value, allowed)}`,
+  );
+}
+
+const STRATEGIES = ['LeastAllocated', 'MostAllocated', 'RequestedToCapacityRatio'];
+const ACTIONS = ['DoNotSchedule', 'ScheduleAnyway'];
+const percent = annotated(int32, { minimum: 0, maximum: 100 });
+
+const resourceWeights = list(struct({ name: string, weight: int64 }));
+type ResourceWeights = Decoded<typeof resourceWeights>;
+
+function settleWeights(
+  given: ResourceWeights | undefined,
+  defaults: ResourceWeights | undefined,
+  highest: number,
+  at: Field,
+  refuse: Refuse,
+) {
+  return (unlessEmpty(given) ?? defaults ?? []).map(({ name = '', weight = 0n }, index) => {
+    requireRange(weight || 1n, 1, highest, at.get(index, 'weight'), refuse);
+    return { name, weight: weight || 1n };
+  });
+}
+
+const curve = list(struct({ utilization: percent, score: annotated(int32, { minimum: 0, maximum: 10 }) }));
+
+function settleCurve(given: Decoded<typeof curve> = [], at: Field, refuse: Refuse) {
+  if (!given.length) refuse(at, 'needs at least one point', 'Add a point such as {utilization: 0, score: 0}.');
+  return given.map(({ utilization = 0, score = 0 }, index) => {
+    requireRange(utilization, 0, 100, at.get(index, 'utilization'), refuse);
+    requireRange(score, 0, 10, at.get(index, 'score'), refuse);
+    if (index && utilization <= (given[index - 1]?.utilization ?? 0)) {
+      refuse(
+        at.get(index, 'utilization'),
+        `is ${utilization}, which is not above the point before it`,
+        'Sort the points by rising utilization.',
+      );
+    }
+    return { utilization, score };
+  });
+}
+
+const DefaultPreemption = reader(
+  { minCandidateNodesPercentage: percent, minCandidateNodesAbsolute: int32 },
+  (args, { at, refuse }) => {
+    requireRange(args.minCandidateNodesPercentage, 0, 100, at.get('minCandidateNodesPercentage'), refuse);
+    requireRange(args.minCandidateNodesAbsolute, 0, Infinity, at.get('minCandidateNodesAbsolute'), refuse);
+    if (args.minCandidateNodesPercentage === 0 && args.minCandidateNodesAbsolute === 0) {
+      refuse(at.get('minCandidateNodesAbsolute'), 'and minCandidateNodesPercentage are both 0', 'Raise one of them.');
+    }
+    return args;
+  },
+);
+
+const InterPodAffinity = reader(
+  { hardPodAffinityWeight: percent, ignorePreferredTermsOfExistingPods: boolean },
+  (args, { at, refuse }) => {
+    requireRange(args.hardPodAffinityWeight, 0, 100, at.get('hardPodAffinityWeight'), refuse);
+    return args;
+  },
+);
+
+const NodeAffinity = reader({ addedAffinity: nodeAffinityShape }, ({ addedAffinity }, { at, refuse }) => {
+  if (addedAffinity) validateNodeAffinity(addedAffinity, at.get('addedAffinity'), refuse);
+  return { addedAffinity: addedAffinity && completeNodeAffinity(addedAffinity) };
+});
+
+const NodeResourcesBalancedAllocation = reader({ resources: resourceWeights }, (args, { at, refuse, defaults }) => {
+  const resources = settleWeights(args.resources, defaults.resources, 1, at.get('resources'), refuse);
+  for (const index of repeats(resources, ({ name }) => name))
+    refuse(at.get('resources', index, 'name'), 'is listed twice', 'Remove one.');
+  return { resources };
+});
+
+const NodeResourcesFit = reader(
+  {
+    ignoredResources: list(string),
+    ignoredResourceGroups: list(string),
+    scoringStrategy: struct({
+      type: annotated(string, { enum: STRATEGIES }),
+      resources: resourceWeights,
+      requestedToCapacityRatio: struct({ shape: curve }),
+    }),
+  },
+  ({ ignoredResources = [], ignoredResourceGroups = [], scoringStrategy = {} }, { at, refuse, defaults }) => {
+    for (const [index, name] of ignoredResources.entries())
+      requireQualifiedName(name, at.get('ignoredResources', index), refuse);
+    for (const [index, name] of ignoredResourceGroups.entries()) {
+      if (name.includes('/'))
+        refuse(at.get('ignoredResourceGroups', index), 'contains a slash', 'Give only the part before the slash.');
+      else requireQualifiedName(name, at.get('ignoredResourceGroups', index), refuse);
+    }
+    const here = at.get('scoringStrategy');
+    const { type = '', resources, requestedToCapacityRatio: ratio } = scoringStrategy;
+    requireOneOf(type, STRATEGIES, here.get('type'), refuse);
+    if (type === 'RequestedToCapacityRatio' && !ratio) {
+      refuse(
+        here.get('requestedToCapacityRatio'),
+        'is missing, and this strategy crashes the scheduler without it',
+        'Add requestedToCapacityRatio.shape.',
+      );
+    }
+    return {
+      ignoredResources: unlessEmpty(ignoredResources),
+      ignoredResourceGroups: unlessEmpty(ignoredResourceGroups),
+      scoringStrategy: {
+        type,
+        resources: settleWeights(resources, defaults.scoringStrategy?.resources, 100, here.get('resources'), refuse),
+        requestedToCapacityRatio: ratio && {
+          shape: settleCurve(ratio.shape, here.get('requestedToCapacityRatio', 'shape'), refuse),
+        },
+      },
+    };
+  },
+);
+
+const spreadConstraint = struct({
+  maxSkew: annotated(int32, { minimum: 1 }),
+  topologyKey: string,
+  whenUnsatisfiable: annotated(string, { enum: ACTIONS }),
+  labelSelector: struct({
+    matchLabels: map(string),
+    matchExpressions: list(struct({ key: string, operator: string, values: list(string) })),
+  }),
+  minDomains: int32,
+  nodeAffinityPolicy: string,
+  nodeTaintsPolicy: string,
+  matchLabelKeys: list(string),
+});
+
+const PodTopologySpread = reader(
+  { defaultConstraints: list(spreadConstraint), defaultingType: annotated(string, { examples: ['System', 'List'] }) },
+  ({ defaultConstraints: constraints = [], defaultingType: given = '' }, { at, refuse, defaults }) => {
+    const defaultingType = given || (defaults.defaultingType ?? '');
+    requireOneOf(defaultingType, ['System', 'List'], at.get('defaultingType'), refuse);
+    if (defaultingType === 'System' && constraints.length)
+      refuse(at.get('defaultingType'), 'is System, which allows no defaultConstraints', 'Set defaultingType: List.');
+    for (const [
+      index,
+      { maxSkew = 0, topologyKey = '', whenUnsatisfiable = '', labelSelector },
+    ] of constraints.entries()) {
+      const here = at.get('defaultConstraints', index);
+      requireRange(maxSkew, 1, Infinity, here.get('maxSkew'), refuse);
+      requireQualifiedName(topologyKey, here.get('topologyKey'), refuse);
+      requireOneOf(whenUnsatisfiable, ACTIONS, here.get('whenUnsatisfiable'), refuse);
+      if (labelSelector)
+        refuse(
+          here.get('labelSelector'),
+          'is not allowed',
+          "Remove it: the selector is taken from each pod's owner and services.",
+        );
+    }
+    for (const index of repeats(constraints, (each) => `${each.topologyKey ?? ''} ${each.whenUnsatisfiable ?? ''}`)) {
+      refuse(
+        at.get('defaultConstraints', index),
+        'repeats a topologyKey with the same whenUnsatisfiable',
+        'Remove one.',
+      );
+    }
+    return {
+      defaultingType,
+      defaultConstraints: unlessEmpty(constraints)?.map((each) => ({
+        ...each,
+        matchLabelKeys: unlessEmpty(each.matchLabelKeys),
+      })),
+    };
+  },
+);
+
+// A gated field has a default exactly when its gate is on.
+const VolumeBinding = reader(
+  { bindTimeoutSeconds: int64, shape: curve },
+  ({ bindTimeoutSeconds, shape }, { at, refuse, defaults }) => {
+    requireRange(bindTimeoutSeconds, 0, Infinity, at.get('bindTimeoutSeconds'), refuse);
+    if (shape && !defaults.shape) {
+      refuse(
+        at.get('shape'),
+        'needs a feature gate that is off',
+        'Remove it, or turn on StorageCapacityScoring (VolumeCapacityPriority before 1.33).',
+      );
+    }
+    return {
+      bindTimeoutSeconds,
+      shape: defaults.shape && settleCurve(unlessEmpty(shape) ?? defaults.shape, at.get('shape'), refuse),
+    };
+  },
+);
+
+const DynamicResources = reader({ filterTimeout: optionalDuration }, ({ filterTimeout }, { at, refuse, defaults }) => {
+  if (filterTimeout === undefined) return { filterTimeout: null };
+  if (defaults.filterTimeout === undefined)
+    refuse(
+      at.get('filterTimeout'),
+      'needs a feature gate that is off',
+      'Remove it, or turn on DRASchedulerFilterTimeout.',
+    );
+  else if (filterTimeout < 0n) refuse(at.get('filterTimeout'), 'is negative', 'Use 0s for no limit.');
+  return { filterTimeout: formatDuration(filterTimeout) };
+});
+
+export const IN_TREE_ARGS: ReadonlyMap<string, ArgsReader> = new Map(
+  Object.entries({
+    DefaultPreemption,
+    DynamicResources,
+    InterPodAffinity,
+    NodeAffinity,
+    NodeResourcesBalancedAllocation,
+    NodeResourcesFit,
+    PodTopologySpread,
+    VolumeBinding,
+  }),
+);

@@ -1,0 +1,140 @@
+import type { Field } from '../documents/field.js';
+import type { ShapeFault } from '../documents/shape.js';
+import { didYouMean } from '../documents/suggest.js';
+import { own } from '../releases/release.js';
+import { refuser, repeats, requireRange, type ConfigFault } from './fault.js';
+import { IN_TREE_ARGS } from './plugin-args.js';
+import { isExact, judgeUnknownPlugin, pluginIn, type Binary } from './registry.js';
+import { CONFIG_GROUP, PLUGIN_SETS, type DecodedProfile, type PluginSetName } from './schema.js';
+
+export interface PluginEntry {
+  readonly name: string;
+  readonly weight: number;
+  /** Absent for a default plugin. */
+  readonly at?: Field;
+}
+
+export interface Profile {
+  readonly at: Field;
+  readonly schedulerName: string;
+  readonly percentageOfNodesToScore?: number;
+  readonly sets: Record<
+    PluginSetName,
+    { readonly enabled: readonly PluginEntry[]; readonly disabled: readonly string[] }
+  >;
+  /** Every plugin that is built, in the order of first mention. */
+  readonly plugins: ReadonlyMap<string, PluginEntry>;
+  /** Args by plugin, with defaults, also of plugins that are not enabled. */
+  readonly args: Map<string, unknown>;
+}
+
+export interface Reading {
+  readonly binary: Binary;
+  readonly apiVersion: string;
+  readonly faults: ConfigFault[];
+  readonly shapeFaults: ShapeFault[];
+}
+
+function mergeSets(given: DecodedProfile['plugins'], at: Field, { binary }: Reading): Profile['sets'] {
+  const merge = (set: PluginSetName) => {
+    const disabled = (given?.[set]?.disabled ?? []).map(({ name = '' }) => name);
+    const listed = (given?.[set]?.enabled ?? []).map(({ name = '', weight = 0 }, index) => ({
+      name,
+      weight,
+      at: at.get(set, 'enabled', index),
+    }));
+    const defaults = set === 'multiPoint' && !disabled.includes('*') ? binary.features.multiPoint : [];
+    // A default plugin that is listed again keeps its place and takes the new weight.
+    const kept = defaults
+      .filter(({ name }) => !disabled.includes(name))
+      .map((plugin) => listed.findLast(({ name }) => name === plugin.name) ?? plugin);
+    return [set, { enabled: [...kept, ...listed.filter((entry) => !kept.includes(entry))], disabled }] as const;
+  };
+  return Object.fromEntries(PLUGIN_SETS.map(merge)) as Record<PluginSetName, ReturnType<typeof merge>[1]>;
+}
+
+function readArgs(
+  name: string,
+  at: Field,
+  enabled: boolean,
+  { binary, apiVersion: version, faults, shapeFaults }: Reading,
+): unknown {
+  const defaults = own(binary.features.args, name);
+  const reader = defaults === undefined ? undefined : IN_TREE_ARGS.get(name);
+  if (!reader) {
+    const external: ShapeFault[] = [];
+    pluginIn(binary, name)?.args?.decode(at, external);
+    // The fields of scheduler-plugins differ between its releases; their types do not.
+    faults.push(...external.map((fault) => ({ ...fault, kind: 'invalid' as const, fatal: fault.kind === 'type' })));
+    return at.value ?? undefined;
+  }
+  const refuse = refuser(faults);
+  const kind = `${name}Args`;
+  if (![undefined, kind].includes(at.get('kind').nonEmpty))
+    refuse(at.get('kind'), `must be ${kind}`, 'Remove it; it is optional.');
+  if (![undefined, version, `${CONFIG_GROUP}/`, '/'].includes(at.get('apiVersion').nonEmpty))
+    refuse(at.get('apiVersion'), `must be ${version}`, 'Remove it; it is optional.');
+  // Upstream files NodeResourcesFit's validation under a wrong name, so it runs only when the plugin is built.
+  const validated = enabled || name !== 'NodeResourcesFit';
+  return { apiVersion: version, kind, ...reader.read(at, defaults, shapeFaults, validated ? refuse : () => undefined) };
+}
+
+export function readProfile(given: DecodedProfile, at: Field, only: boolean, reading: Reading): Profile {
+  const { binary, faults } = reading;
+  const refuse = refuser(faults);
+  const { schedulerName = only ? 'default-scheduler' : '', percentageOfNodesToScore, pluginConfig = [] } = given;
+  if (!schedulerName)
+    refuse(at.get('schedulerName'), 'is missing', 'Name the profile; only a single one defaults to default-scheduler.');
+  requireRange(percentageOfNodesToScore, 0, 100, at.get('percentageOfNodesToScore'), refuse);
+
+  const sets = mergeSets(given.plugins, at.get('plugins'), reading);
+  const plugins = new Map<string, PluginEntry>();
+  for (const entry of PLUGIN_SETS.flatMap((set) => sets[set].enabled))
+    if (!plugins.has(entry.name)) plugins.set(entry.name, entry);
+  for (const { name, at: place = at } of plugins.values()) {
+    const verdict = pluginIn(binary, name) ? undefined : judgeUnknownPlugin(binary, name);
+    if (verdict) faults.push({ kind: 'unknown-plugin', at: place.get('name'), ...verdict });
+  }
+
+  const known = Object.keys(binary.features.plugins);
+  const doubt = refuser(faults, 'doubtful', false);
+  const args = new Map<string, unknown>();
+  for (const [index, { name = '' }] of pluginConfig.entries()) {
+    const here = at.get('pluginConfig', index);
+    args.set(name, readArgs(name, here.get('args'), plugins.has(name), reading));
+    if (plugins.has(name)) continue;
+    const retired = binary.features.release.data.retiredPlugins.includes(name);
+    const verdict =
+      retired || (!pluginIn(binary, name) && binary.build === 'stock') ? judgeUnknownPlugin(binary, name) : undefined;
+    if (retired)
+      refuser(faults, 'invalid', isExact(binary))(
+        here.get('name'),
+        `names the retired plugin ${name}`,
+        verdict?.remedy ?? 'Remove the entry.',
+      );
+    else
+      doubt(
+        here.get('name'),
+        `is ${JSON.stringify(name)}, which this profile does not enable, so its args are dropped`,
+        verdict?.remedy ??
+          `Enable the plugin, or remove the entry.${name && !known.includes(name) ? didYouMean(name, known) : ''}`,
+      );
+  }
+  for (const index of repeats(pluginConfig, ({ name = '' }) => name))
+    refuse(at.get('pluginConfig', index, 'name'), 'is configured twice', 'Merge the two entries.');
+  for (const name of plugins.keys())
+    if (!args.has(name)) args.set(name, readArgs(name, at.get('pluginConfig', pluginConfig.length), true, reading));
+
+  for (const set of PLUGIN_SETS) {
+    for (const [index, name] of sets[set].disabled.entries()) {
+      const meant = name === '*' || pluginIn(binary, name) ? '' : didYouMean(name, known);
+      if (meant)
+        doubt(
+          at.get('plugins', set, 'disabled', index, 'name'),
+          `is ${JSON.stringify(name)}, which is no plugin, so nothing is disabled`,
+          meant.trim(),
+        );
+    }
+  }
+  return { at, schedulerName, percentageOfNodesToScore, sets, plugins, args };
+}
