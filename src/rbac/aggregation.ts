@@ -1,0 +1,43 @@
+import type { Field } from '../documents/field.js';
+import type { Role, Rule } from './objects.js';
+
+export function selects(selector: Field, labels: Field): boolean {
+  return (
+    selector.get('matchLabels').entries.every(([key, value]) => labels.get(key).text === value.text) &&
+    selector.get('matchExpressions').items.every((expression) => {
+      const value = labels.get(expression.get('key').text ?? '').text;
+      const listed = value !== undefined && expression.get('values').texts.includes(value);
+      const outcomes = new Map([
+        ['In', listed],
+        ['NotIn', !listed],
+        ['Exists', value !== undefined],
+        ['DoesNotExist', value === undefined],
+      ]);
+      return outcomes.get(expression.get('operator').text ?? '') ?? false;
+    })
+  );
+}
+
+export const selectorsOf = (role: Role): Field[] => role.at.get('aggregationRule', 'clusterRoleSelectors').items;
+
+/** The rules that the aggregation controller leaves in a ClusterRole, once it has settled. */
+export function aggregatedRules(role: Role, clusterRoles: readonly Role[]): readonly Rule[] {
+  const visited = new Map<Role, readonly Rule[]>();
+  const collect = (current: Role): readonly Rule[] => {
+    const selectors = selectorsOf(current);
+    if (!selectors.length) return current.rules;
+    const known = visited.get(current);
+    if (known) return known;
+    visited.set(current, []);
+    const selected = clusterRoles.filter(
+      (other) =>
+        other !== current && selectors.some((selector) => selects(selector, other.at.get('metadata', 'labels'))),
+    );
+    const gathered = [...new Set(selected.flatMap(collect))];
+    // The controller applies no `rules` field when it finds none, so the role then keeps those written in it.
+    const rules = gathered.length ? gathered : current.rules;
+    visited.set(current, rules);
+    return rules;
+  };
+  return collect(role);
+}

@@ -1,0 +1,83 @@
+import type { Field } from '../documents/field.js';
+import type { KubeObject } from '../documents/objects.js';
+import { serviceAccountUser } from './request.js';
+
+export const RBAC_GROUP = 'rbac.authorization.k8s.io';
+
+export interface Rule {
+  readonly verbs: readonly string[];
+  readonly apiGroups: readonly string[];
+  readonly resources: readonly string[];
+  readonly resourceNames: readonly string[];
+  readonly nonResourceURLs: readonly string[];
+  readonly at: Field;
+  /** The role that has this rule written in it, which an aggregated role has not. */
+  readonly role: Role;
+}
+
+interface Named {
+  readonly kind: string;
+  readonly name: string;
+  /** Absent for the cluster-wide kinds. */
+  readonly namespace: string | undefined;
+  readonly at: Field;
+}
+
+export interface Role extends Named {
+  readonly rules: readonly Rule[];
+}
+
+export interface Subject extends Named {
+  /** `user:NAME` or `group:NAME`; a ServiceAccount is its user. */
+  readonly key: string;
+}
+
+export interface Binding extends Named {
+  readonly roleKind: string;
+  readonly roleName: string;
+  readonly subjects: readonly Subject[];
+}
+
+export const isBuiltIn = ({ at }: { at: Field }): boolean => at.document.source.origin === 'built-in';
+
+const namespaceOf = ({ kind, namespace }: KubeObject, fallback: string) =>
+  kind.startsWith('Cluster') ? undefined : (namespace ?? fallback);
+
+export function readRole(object: KubeObject, defaultNamespace: string): Role {
+  const rules: Rule[] = [];
+  const role = {
+    kind: object.kind,
+    name: object.name,
+    namespace: namespaceOf(object, defaultNamespace),
+    at: object.field,
+    rules,
+  };
+  for (const at of object.field.get('rules').items) {
+    // Go reads a null in a list of strings as "", and `apiGroups: [ ~ ]` does mean the core group.
+    const list = (key: string) => at.get(key).items.map((item) => item.text ?? '');
+    rules.push({
+      verbs: list('verbs'),
+      apiGroups: list('apiGroups'),
+      resources: list('resources'),
+      resourceNames: list('resourceNames'),
+      nonResourceURLs: list('nonResourceURLs'),
+      at,
+      role,
+    });
+  }
+  return role;
+}
+
+export function readBinding(object: KubeObject, defaultNamespace: string): Binding {
+  const { field } = object;
+  const namespace = namespaceOf(object, defaultNamespace);
+  const subjects = field.get('subjects').items.map((at): Subject => {
+    const [kind = '', name = ''] = [at.get('kind').text, at.get('name').text];
+    if (kind !== 'ServiceAccount')
+      return { kind, name, namespace: undefined, at, key: `${kind.toLowerCase()}:${name}` };
+    const own = at.get('namespace').nonEmpty ?? namespace;
+    return { kind, name, namespace: own, at, key: `user:${serviceAccountUser(own ?? '', name)}` };
+  });
+  const [roleKind = '', roleName = ''] = [field.get('roleRef', 'kind').text, field.get('roleRef', 'name').text];
+  return { kind: object.kind, name: object.name, namespace, at: field, roleKind, roleName, subjects };
+}

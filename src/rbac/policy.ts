@@ -1,0 +1,165 @@
+import { Field } from '../documents/field.js';
+import { addTo, objectsIn, type Inventory, type KubeObject } from '../documents/objects.js';
+import type { Release } from '../releases/release.js';
+import { aggregatedRules, selectorsOf } from './aggregation.js';
+import { ruleAllows } from './matching.js';
+import {
+  isBuiltIn,
+  RBAC_GROUP,
+  readBinding,
+  readRole,
+  type Binding,
+  type Role,
+  type Rule,
+  type Subject,
+} from './objects.js';
+import type { AccessRequest, Identity } from './request.js';
+import { Resources } from './resources.js';
+import { refusalsOf, type Refusal } from './validation.js';
+
+/** Why a request is allowed. Members of system:masters need no binding. */
+export type Permit = { readonly binding: Binding; readonly rule: Rule } | 'system:masters';
+
+export interface PolicyOptions {
+  /** For objects that name no namespace. */
+  readonly namespace: string;
+  /** The API server has restarted since the input was applied, and so has restored its built-in rules. */
+  readonly reconciled?: boolean;
+}
+
+const KINDS = ['ClusterRole', 'Role', 'ClusterRoleBinding', 'RoleBinding'];
+const keyOf = (namespace: string | undefined, name: string) => `${namespace ?? ''}/${name}`;
+
+export const subjectKeys = ({ user, groups }: Identity): string[] => [
+  `user:${user}`,
+  ...groups.map((group) => `group:${group}`),
+];
+
+/** A release's built-in RBAC with the input applied over it, indexed by subject. */
+export class Policy {
+  readonly resources: Resources;
+  readonly roles = new Map<string, Role>();
+  readonly bindings: readonly Binding[];
+  /** Objects of the input that the API server finds fault with. Unless the fault is lenient, they grant nothing. */
+  readonly refused: {
+    readonly object: KubeObject;
+    readonly refusals: readonly Refusal[];
+    readonly binding?: Binding;
+  }[] = [];
+  private readonly bySubject = new Map<string, Map<string | undefined, Binding[]>>();
+  private readonly byBareName = new Map<string, { binding: Binding; subject: Subject }[]>();
+  private readonly byRole = new Map<Role | undefined, Binding[]>();
+  private readonly effectiveRules = new Map<Binding | Role, readonly Rule[]>();
+
+  constructor(
+    release: Release,
+    readonly inventory: Inventory,
+    readonly options: PolicyOptions,
+  ) {
+    this.resources = new Resources(release, inventory);
+    const builtIn = objectsIn(
+      Field.of(release.data.rbac, `built into Kubernetes ${release.name}`, 'built-in').document,
+    );
+    const bindings = new Map<string, Binding>();
+    for (const object of [...builtIn, ...KINDS.flatMap((kind) => inventory.ofKind(kind, RBAC_GROUP))]) {
+      const binding = object.kind.endsWith('Binding') ? readBinding(object, options.namespace) : undefined;
+      const stored = ['built-in', 'cluster'].includes(object.field.document.source.origin);
+      const refusals = stored ? [] : refusalsOf(object, release.minor);
+      if (refusals.length) this.refused.push({ object, refusals, binding });
+      if (refusals.some(({ lenient }) => !lenient)) continue;
+      if (binding) bindings.set(keyOf(binding.namespace, binding.name || String(bindings.size)), binding);
+      else this.addRole(readRole(object, options.namespace));
+    }
+    this.bindings = [...bindings.values()];
+    for (const binding of this.bindings) this.index(binding);
+  }
+
+  private addRole(role: Role): void {
+    const key = keyOf(role.namespace, role.name);
+    const restored = (this.roles.get(key)?.rules ?? []).filter(isBuiltIn);
+    const pinned =
+      role.at.get('metadata', 'annotations', 'rbac.authorization.kubernetes.io/autoupdate').text === 'false';
+    this.roles.set(
+      key,
+      this.options.reconciled && restored.length && !pinned ? { ...role, rules: [...role.rules, ...restored] } : role,
+    );
+  }
+
+  private index(binding: Binding): void {
+    addTo(this.byRole, this.roleOf(binding), binding);
+    for (const subject of binding.subjects) {
+      const byNamespace = this.bySubject.get(subject.key) ?? new Map<string | undefined, Binding[]>();
+      this.bySubject.set(subject.key, byNamespace);
+      addTo(byNamespace, binding.namespace, binding);
+      addTo(this.byBareName, subject.name, { binding, subject });
+    }
+  }
+
+  role(namespace: string | undefined, name: string): Role | undefined {
+    return this.roles.get(keyOf(namespace, name));
+  }
+
+  roleOf({ roleKind, roleName, namespace }: Binding): Role | undefined {
+    return this.role(roleKind === 'Role' ? namespace : undefined, roleName);
+  }
+
+  bindingsTo(role: Role): readonly Binding[] {
+    return this.byRole.get(role) ?? [];
+  }
+
+  /** The subjects with this name, of whatever kind and namespace. */
+  subjectsNamed(name: string): readonly { binding: Binding; subject: Subject }[] {
+    return this.byBareName.get(name) ?? [];
+  }
+
+  rulesOf(binding: Binding): readonly Rule[] {
+    let rules = this.effectiveRules.get(binding);
+    if (rules) return rules;
+    const role = this.roleOf(binding);
+    rules = role && (this.effectiveRules.get(role) ?? role.rules);
+    if (role?.kind === 'ClusterRole' && selectorsOf(role).length && !this.effectiveRules.has(role)) {
+      rules = aggregatedRules(
+        role,
+        [...this.roles.values()].filter(({ kind }) => kind === 'ClusterRole'),
+      );
+      this.effectiveRules.set(role, rules);
+    }
+    this.effectiveRules.set(binding, rules ?? []);
+    return rules ?? [];
+  }
+
+  /** Every binding of an identity, in any namespace. */
+  bindingsOf(identity: Identity): Binding[] {
+    return [...new Set(subjectKeys(identity).flatMap((key) => [...(this.bySubject.get(key)?.values() ?? [])].flat()))];
+  }
+
+  /** The bindings of an identity that count for requests in a namespace, or at the cluster scope. */
+  bindingsFor(identity: Identity, namespace: string | undefined): Binding[] {
+    const found: Binding[] = [];
+    for (const key of subjectKeys(identity)) {
+      const byNamespace = this.bySubject.get(key);
+      if (!byNamespace) continue;
+      for (const binding of byNamespace.get(undefined) ?? []) found.push(binding);
+      if (namespace) for (const binding of byNamespace.get(namespace) ?? []) found.push(binding);
+    }
+    return found;
+  }
+
+  authorize(identity: Identity, request: AccessRequest): Permit | undefined {
+    if (identity.groups.includes('system:masters')) return 'system:masters';
+    for (const binding of this.bindingsFor(identity, request.namespace)) {
+      for (const rule of this.rulesOf(binding)) if (ruleAllows(rule, request)) return { binding, rule };
+    }
+    return undefined;
+  }
+
+  /** Every way in which someone is allowed a request. */
+  permitsFor(request: AccessRequest): { binding: Binding; rule: Rule }[] {
+    return this.bindings.flatMap((binding) => {
+      const rule =
+        [undefined, request.namespace].includes(binding.namespace) &&
+        this.rulesOf(binding).find((each) => ruleAllows(each, request));
+      return rule ? { binding, rule } : [];
+    });
+  }
+}

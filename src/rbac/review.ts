@@ -1,0 +1,46 @@
+import { Field, isMapping } from '../documents/field.js';
+import { list, openStruct, string, struct, anything, type ShapeFault } from '../documents/shape.js';
+import type { AccessRequest, Identity } from './request.js';
+
+const specShape = struct({
+  user: string,
+  groups: list(string),
+  uid: string,
+  extra: anything,
+  resourceAttributes: struct({
+    verb: string,
+    group: string,
+    version: string,
+    resource: string,
+    subresource: string,
+    name: string,
+    namespace: string,
+    fieldSelector: anything,
+    labelSelector: anything,
+  }),
+  nonResourceAttributes: openStruct({ verb: string, path: string }),
+});
+
+const SOURCE = { name: 'review', origin: 'stdin', text: '' } as const;
+
+/** Reads a SubjectAccessReview, or its bare spec, literally. Returns what is wrong with it as a string. */
+export function readReview(review: unknown): { identity: Identity; request: AccessRequest } | string {
+  const value = isMapping(review) && 'spec' in review ? review.spec : review;
+  if (!isMapping(value)) return 'not a SubjectAccessReview';
+  const faults: ShapeFault[] = [];
+  const {
+    user = '',
+    groups = [],
+    resourceAttributes,
+    nonResourceAttributes,
+  } = specShape.decode(Field.root({ source: SOURCE, value, start: 0, end: 0 }), faults) ?? {};
+  if (faults[0]) return `${faults[0].message} ${faults[0].remedy}`;
+  if (!user && !groups.length) return 'a review needs a user or groups';
+  if (!resourceAttributes === !nonResourceAttributes)
+    return 'a review needs exactly one of resourceAttributes and nonResourceAttributes';
+  const { verb = '', group = '', resource = '', subresource, name, namespace } = resourceAttributes ?? {};
+  const request = nonResourceAttributes
+    ? { verb: nonResourceAttributes.verb ?? '', group, resource, path: nonResourceAttributes.path ?? '' }
+    : { verb, group, resource, subresource, name, namespace };
+  return { identity: { user, groups }, request };
+}
