@@ -1,0 +1,71 @@
+import type { Build } from '../config/registry.js';
+import type { Edit } from '../documents/edit.js';
+import type { Field } from '../documents/field.js';
+import type { Place } from '../documents/locate.js';
+import type { Source } from '../documents/source.js';
+import type { Argument } from './argv.js';
+import type { FileView, Mount } from './files.js';
+import type { Image } from './image.js';
+import type { Workload } from './workload.js';
+
+export type Severity = 'error' | 'warning' | 'info';
+
+/** Something wrong that a reader of the input met, for a rule to report. */
+export interface Problem {
+  readonly severity: Severity;
+  readonly at: Place;
+  readonly message: string;
+  readonly remedy: string;
+  readonly edits?: readonly Edit[];
+}
+
+export interface NotChecked {
+  readonly what: string;
+  readonly why: string;
+}
+
+/** The service account whose token a pod gets. */
+export interface PodAccount {
+  readonly user: string;
+  readonly at: Field;
+  /** The setting that keeps the token from being mounted. */
+  readonly disabledAt?: Field;
+  /** The pod runs in a management cluster, and not in the one that it should schedule. */
+  readonly inManagementCluster?: boolean;
+}
+
+/** How a distribution starts one scheduler: all that the rest needs to know of the distribution. */
+export interface Launch {
+  readonly name: string;
+  readonly distribution: string;
+  /** The distribution's name in a sentence. */
+  readonly title: string;
+  readonly at: Place;
+  /** The words after the program, with the distribution's own. */
+  readonly args: readonly Argument[];
+  readonly build: Build;
+  readonly image?: Image;
+  /** The release that the input states, such as `1.34`. */
+  readonly release?: string;
+  readonly files: FileView;
+  readonly mounts?: readonly Mount[];
+  /** What a relative path is resolved against, where the input fixes that. */
+  readonly workingDirectory?: string;
+  /** Where the distribution keeps the scheduler's kubeconfig, as the scheduler sees it. */
+  readonly ownKubeconfig?: string;
+  /** Absent where no token can be mounted: a host process or a static pod. */
+  readonly account?: PodAccount;
+  /** It is the cluster's own scheduler, and not a second one. */
+  readonly primary: boolean;
+  /** It shares the network of a control plane node. */
+  readonly onControlPlaneHost: boolean;
+  /** A config that no flag names: a file by itself, or a part of another document whose header and kubeconfig the distribution supplies. */
+  readonly givenConfig?: { readonly file: Source } | { readonly inline: Field };
+  /** Nothing is known of what starts it. */
+  readonly bare?: boolean;
+  readonly pod?: { readonly workload: Workload; readonly container: Field };
+  /** The distribution probes this port, whatever the flags say. */
+  readonly probedPort?: number;
+  readonly problems?: readonly Problem[];
+  readonly notChecked?: readonly NotChecked[];
+}

@@ -1,0 +1,88 @@
+import type { EffectiveConfig } from '../config/load.js';
+import { pluginIn, type Binary } from '../config/registry.js';
+import { requestFor, type AccessRequest } from '../rbac/request.js';
+import type { Purpose } from '../releases/data-format.js';
+import { own, releaseNamed } from '../releases/release.js';
+import { OLDEST_RELEASE } from '../releases/version.js';
+
+/** A request that a scheduler makes. */
+export interface Need {
+  readonly request: AccessRequest;
+  readonly purpose: Purpose | 'informer' | 'plugin';
+  /** Denied, no pod is ever bound. */
+  readonly blocks: boolean;
+  /** This very binary and config are known to make it. */
+  readonly certain: boolean;
+}
+
+/** Which checks of its own HTTPS port a scheduler makes with its main identity. */
+export interface Delegation {
+  readonly lookup: 'required' | 'tolerated' | 'none';
+  readonly tokenReviews: boolean;
+  readonly accessReviews: boolean;
+}
+
+export const FULL_DELEGATION: Delegation = { lookup: 'tolerated', tokenReviews: true, accessReviews: true };
+
+/** What goes wrong when a request that does not block scheduling is denied. */
+export const CONSEQUENCES: Partial<Record<Need['purpose'], string>> = {
+  authentication: 'the log fills with denials, and client certificates are not accepted on its port',
+  metrics: '/metrics cannot be scraped',
+  events: 'no events are recorded',
+  status: 'a pending pod does not say why it waits',
+  preemption: 'no pod is preempted',
+  volumes: 'a pod with an unbound claim stays pending',
+  devices: 'a pod with a resource claim stays pending',
+  plugin: 'a plugin cannot do its work',
+};
+
+function informerNeeds(enabled: ReadonlySet<string>, binary: Binary, configKnown: boolean): Need[] {
+  const { release, turned } = binary.features;
+  const informersOf = ({ data }: typeof release) => [...data.informers, ...[...enabled].flatMap((name) => own(data.pluginInformers, name) ?? [])];
+  const dropped = turned.flatMap(([, effect]) => effect.dropsInformers ?? []);
+  const wanted = informersOf(release).filter((resource) => !dropped.includes(resource));
+  // Of an unknown release, only what the oldest known one lists too is certain.
+  const sure = new Set(binary.releaseGuessed ? informersOf(releaseNamed(OLDEST_RELEASE)) : wanted);
+  const added = turned.flatMap(([, effect]) => effect.addsInformers ?? []);
+  return [...new Set([...wanted, ...added])].flatMap((resource) =>
+    ['list', 'watch'].map((verb) => ({
+      request: requestFor(verb, resource),
+      purpose: 'informer' as const,
+      blocks: true,
+      certain: sure.has(resource) && (configKnown || release.data.informers.includes(resource)),
+    })),
+  );
+}
+
+/** Every request that this binary makes with this config. `configKnown` is false when the defaults stand in. */
+export function needsOf(config: EffectiveConfig, binary: Binary, delegation: Delegation, configKnown = true): Need[] {
+  const enabled = new Set(config.profiles.flatMap(({ plugins }) => [...plugins.keys()]));
+  const { leaderElect, resourceName, resourceNamespace } = config.leaderElection;
+  const informers = informerNeeds(enabled, binary, configKnown);
+  const extenderBinds = config.extenders?.some(({ bindVerb, managedResources }) => bindVerb && !managedResources?.length);
+  const wanted: Record<Purpose, boolean> = {
+    lease: leaderElect && configKnown,
+    authentication: delegation.lookup !== 'none',
+    binding: enabled.has('DefaultBinder') && !extenderBinds,
+    events: true,
+    status: true,
+    preemption: enabled.has('DefaultPreemption') || enabled.has('CapacityScheduling') || enabled.has('PreemptionToleration'),
+    volumes: enabled.has('VolumeBinding'),
+    devices: enabled.has('DynamicResources') && informers.some(({ request }) => request.resource === 'resourceclaims'),
+    metrics: true,
+  };
+  const requests = binary.features.release.data.requests.flatMap(({ purpose, resource: path, ...observed }): Need[] => {
+    const [resource = '', subresource] = path.split('/');
+    // Only the election records events through the core group.
+    const unused = { tokenreviews: !delegation.tokenReviews, subjectaccessreviews: !delegation.accessReviews, events: !observed.group && !leaderElect };
+    if (!wanted[purpose] || own(unused, resource)) return [];
+    const lease = purpose === 'lease' ? { namespace: resourceNamespace, name: observed.verb === 'create' ? undefined : resourceName } : {};
+    const exits = purpose === 'authentication' && observed.verb === 'get' && delegation.lookup === 'required';
+    const blocks = purpose === 'lease' || purpose === 'binding' || exits;
+    return [{ request: { ...observed, resource, subresource, ...lease }, purpose, blocks, certain: true }];
+  });
+  const plugins = [...new Set([...enabled].flatMap((name) => pluginIn(binary, name)?.reads ?? []))].flatMap((resource) =>
+    ['get', 'list', 'watch'].map((verb) => ({ request: requestFor(verb, resource), purpose: 'plugin' as const, blocks: verb !== 'get', certain: true })),
+  );
+  return [...informers, ...plugins, ...requests];
+}

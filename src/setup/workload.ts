@@ -1,0 +1,124 @@
+import type { Field } from '../documents/field.js';
+import type { Inventory, KubeObject } from '../documents/objects.js';
+import { serviceAccountUser } from '../rbac/request.js';
+import { expandReferences, type Argument, type Variables } from './argv.js';
+import { keysOf } from './volumes.js';
+
+/** An object that runs pods. */
+export interface Workload {
+  readonly object: KubeObject;
+  readonly spec: Field;
+  readonly namespace: string;
+  readonly account: string;
+  /** Where the account is named, or would be. */
+  readonly accountAt: Field;
+  readonly user: string;
+  /** A kubelet reads it from a file. */
+  readonly isStatic: boolean;
+}
+
+const TEMPLATE = ['spec', 'template', 'spec'];
+const POD_SPECS: Record<string, { groups: string[]; path: string[] }> = {
+  Pod: { groups: [''], path: ['spec'] },
+  Deployment: { groups: ['apps', 'extensions'], path: TEMPLATE },
+  DaemonSet: { groups: ['apps', 'extensions'], path: TEMPLATE },
+  StatefulSet: { groups: ['apps'], path: TEMPLATE },
+  ReplicaSet: { groups: ['apps', 'extensions'], path: TEMPLATE },
+  ReplicationController: { groups: [''], path: TEMPLATE },
+  Job: { groups: ['batch'], path: TEMPLATE },
+  CronJob: { groups: ['batch'], path: ['spec', 'jobTemplate', ...TEMPLATE] },
+};
+
+const STATIC_POD_FILE = /(^|\/)(kubernetes\/manifests|pod-manifests|kubelet\.d|static-pods?)\/[^/.][^/]*$/;
+
+/** Whether a kubelet reads this file, by the folders in which distributions keep static pods. */
+export const isStaticPodFile = (path: string | undefined): boolean => STATIC_POD_FILE.test(path?.replaceAll('\\', '/') ?? '');
+
+export const isMirrorPod = ({ field }: KubeObject): boolean =>
+  field.get('metadata', 'annotations', 'kubernetes.io/config.mirror').exists;
+
+function isStaticPod(object: KubeObject): boolean {
+  const { field, kind } = object;
+  if (kind !== 'Pod') return false;
+  const labels = field.get('metadata', 'labels');
+  const likeKubeadm = labels.get('tier').text === 'control-plane' && labels.get('component').exists;
+  const hostCredentials = field
+    .get('spec', 'volumes')
+    .items.some((volume) => volume.get('hostPath', 'path').text?.endsWith('/scheduler.conf'));
+  // A pod that the API server has stored without the mirror annotation did not come from a file.
+  const likeStatic = !field.get('metadata', 'uid').exists && field.get('spec', 'hostNetwork').value === true;
+  return isStaticPodFile(field.document.source.path) || isMirrorPod(object) || (likeStatic && (likeKubeadm || hostCredentials));
+}
+
+export function workloadsIn(inventory: Inventory, defaultNamespace: string): Workload[] {
+  return Object.entries(POD_SPECS).flatMap(([kind, { groups, path }]) =>
+    inventory.ofKind(kind).flatMap((object) => {
+      const namespace = object.namespace ?? defaultNamespace;
+      const owned = object.field
+        .get('metadata', 'ownerReferences')
+        .items.map((owner) => inventory.find(owner.get('kind').text ?? '', namespace, owner.get('name').text ?? ''))
+        .some((owner) => owner && Object.hasOwn(POD_SPECS, owner.kind));
+      if (owned || (object.apiVersion && !groups.includes(object.group))) return [];
+      const spec = object.field.get(...path);
+      const [current, old] = [spec.get('serviceAccountName'), spec.get('serviceAccount')];
+      const accountAt = !current.nonEmpty && old.nonEmpty ? old : current;
+      const account = accountAt.nonEmpty ?? 'default';
+      const user = serviceAccountUser(namespace, account);
+      return { object, spec, namespace, account, accountAt, user, isStatic: isStaticPod(object) };
+    }),
+  );
+}
+
+export function variablesOf(container: Field, { namespace }: Workload, inventory: Inventory): Variables {
+  const values = new Map<string, string | null>();
+  const variables: Variables = (name) => {
+    if (values.has(name)) return values.get(name);
+    return container.get('envFrom').items.length || /_(SERVICE_HOST|PORT)/.test(name) ? null : undefined;
+  };
+  for (const entry of container.get('env').items) {
+    const from = entry.get('valueFrom');
+    let value: string | null = null;
+    if (!from.exists) {
+      const expanded = expandReferences(entry.get('value').scalar ?? '', variables);
+      if (!expanded.unresolved) value = expanded.text;
+    } else if (from.get('fieldRef', 'fieldPath').text === 'metadata.namespace') value = namespace;
+    const map = inventory.find('ConfigMap', namespace, from.get('configMapKeyRef', 'name').text ?? '');
+    if (map) value = keysOf(map.field).get(from.get('configMapKeyRef', 'key').text ?? '')?.field.text ?? null;
+    values.set(entry.get('name').text ?? '', value);
+  }
+  return variables;
+}
+
+/** The words of `command` or `args`. */
+export function wordsOf(list: Field, variables: Variables): Argument[] {
+  return list.items.map((at) => ({ ...expandReferences(at.scalar ?? '', variables), at, entry: at }));
+}
+
+/** The field that keeps a service account token out of a pod, if one does. */
+export function tokenDisabledAt({ spec, namespace, account }: Workload, inventory: Inventory): Field | undefined {
+  const own = spec.get('automountServiceAccountToken');
+  const setting = own.exists ? own : inventory.find('ServiceAccount', namespace, account)?.field.get('automountServiceAccountToken');
+  return setting?.value === false ? setting : undefined;
+}
+
+/**
+ * The namespace that objects without one are meant for: the only one in which the subjects of the input, or the
+ * given users, name their accounts.
+ */
+export function impliedNamespace(inventory: Inventory, accounts: readonly { namespace: string; name: string }[]): string | undefined {
+  const unplaced = new Set([
+    ...inventory.ofKind('ServiceAccount').flatMap(({ name, namespace }) => (namespace ? [] : name)),
+    ...['Deployment', 'DaemonSet', 'StatefulSet'].flatMap((kind) =>
+      inventory.ofKind(kind).flatMap(({ field, namespace }) => (namespace ? [] : (field.get(...TEMPLATE, 'serviceAccountName').text ?? []))),
+    ),
+  ]);
+  if (!unplaced.size) return undefined;
+  const subjects = [...inventory.ofKind('ClusterRoleBinding'), ...inventory.ofKind('RoleBinding')]
+    .flatMap(({ field }) => field.get('subjects').items)
+    .map((subject) => ({ name: subject.get('name').text ?? '', namespace: subject.get('namespace').text ?? '' }));
+  for (const candidates of [accounts, subjects]) {
+    const namespaces = new Set(candidates.flatMap(({ name, namespace }) => (unplaced.has(name) && namespace ? namespace : [])));
+    if (namespaces.size === 1) return [...namespaces][0];
+  }
+  return undefined;
+}
