@@ -23,6 +23,25 @@ export class SchedkitError extends Error {
   }
 }
 
+export class RelativeDataDirError extends SchedkitError {
+  override readonly name = 'RelativeDataDirError';
+
+  constructor(readonly dataDir: string) {
+    super(
+      'relative-data-dir',
+      `the data directory ${JSON.stringify(dataDir)} is relative, so it would resolve against wherever the server starts; give an absolute path`,
+    );
+  }
+}
+
+export class NothingToTuneError extends SchedkitError {
+  override readonly name = 'NothingToTuneError';
+
+  constructor() {
+    super('nothing-to-tune', 'there is nothing to tune, so no one would read the file; give --config, --preset or --set');
+  }
+}
+
 export function errnoOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
 }

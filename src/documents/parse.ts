@@ -30,8 +30,10 @@ export function parse(source: Source): Parsed {
   let parsed = cache.get(source);
   if (!parsed) {
     const results = parseJson(source) ?? documentRanges(source.text).map((range) => parseYaml(source, range));
+    const documents = results.filter((result): result is Document => 'value' in result && result.value != null);
+    const { templateOf } = source;
     parsed = {
-      documents: results.filter((result): result is Document => 'value' in result && result.value != null),
+      documents: templateOf ? documents.map((document) => ({ ...document, template: templateOf(document) })) : documents,
       problems: results.filter((result) => 'cause' in result),
     };
     cache.set(source, parsed);

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import type { Field } from './field.js';
+import type { Document, Field } from './field.js';
 
 export type Encoding = 'utf8' | 'utf8-bom' | 'utf16le' | 'utf16be' | 'latin1';
 
@@ -14,6 +14,8 @@ export interface Source {
   readonly encoding?: Encoding;
   /** The string field that holds this text, such as a ConfigMap's key. */
   readonly host?: { readonly field: Field; readonly base64: boolean };
+  /** For a tool's output: the file that a document was made from. */
+  readonly templateOf?: (document: Document) => Source | undefined;
 }
 
 export interface Span {

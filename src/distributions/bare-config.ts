@@ -1,0 +1,65 @@
+import { CONFIG_GROUP, CONFIG_KIND } from '../config/schema.js';
+import type { Field } from '../documents/field.js';
+import { firstRoot, parse } from '../documents/parse.js';
+import { embeddedSource, type Source } from '../documents/source.js';
+import { nodeView } from '../setup/files.js';
+import type { Image } from '../setup/image.js';
+import type { Launch } from '../setup/launch.js';
+import { keysOf } from '../setup/volumes.js';
+import type { Survey } from './distribution.js';
+import type { Target } from './plan.js';
+
+const HEADER = /^[\s{,]*"?(kind"?\s*:\s*["']?KubeSchedulerConfiguration|apiVersion"?\s*:\s*["']?kubescheduler\.config)/im;
+const hasHeader = (root: Field) => root.get('kind').text === CONFIG_KIND || root.get('apiVersion').text?.startsWith(`${CONFIG_GROUP}/`);
+
+/** Whether a text is meant as a scheduler's config, even if it cannot be read. */
+export function isSchedulerConfig(source: Source): boolean {
+  if (!/kubescheduler/i.test(source.text)) return false;
+  const { documents, problems } = parse(source);
+  const [broken] = problems;
+  if (broken && broken.at.start < (documents[0]?.start ?? Infinity)) return HEADER.test(broken.text) && !/^kind: (ConfigMap|Secret)/m.test(broken.text);
+  return hasHeader(firstRoot(source)) === true;
+}
+
+/** Every scheduler config in the input: files, documents among others, and keys of ConfigMaps and Secrets. */
+export function configsIn({ sources, inventory }: Survey): ({ file: Source } | { document: Field })[] {
+  const files = sources.filter(isSchedulerConfig);
+  const keys = [...inventory.ofKind('ConfigMap', ''), ...inventory.ofKind('Secret', '')].flatMap(({ field }) =>
+    [...keysOf(field).values()].map((key) => embeddedSource(key.field, key.base64)).filter(isSchedulerConfig),
+  );
+  const later = inventory.ofKind(CONFIG_KIND).filter(({ field }) => !files.includes(field.document.source) || parse(field.document.source).documents[0] !== field.document);
+  return [...[...files, ...keys].map((file) => ({ file })), ...later.map(({ field }) => ({ document: field }))];
+}
+
+/** A config that nothing in the input starts. */
+export function bareLaunch(config: { file: Source } | { document: Field }, { node }: Survey, image: Image | undefined): Launch {
+  const at = 'file' in config ? firstRoot(config.file) : config.document;
+  const { source } = at.document;
+  return {
+    name: source.host ? String(source.host.field.key) : source.name,
+    distribution: 'config',
+    title: 'the launcher',
+    at: at.exists ? at.get('kind') : { source, start: 0, end: 0 },
+    args: [],
+    build: image?.build ?? 'unknown',
+    image,
+    release: image?.release,
+    files: nodeView(node, source),
+    primary: false,
+    onControlPlaneHost: false,
+    givenConfig: 'file' in config ? config : { inline: config.document },
+    bare: true,
+  };
+}
+
+export const configTarget: Target = {
+  summary: 'The config file alone',
+  takes: ['image'],
+  render: (plan) => ({
+    files: [plan.configFile('scheduler-config.yaml')],
+    steps: [
+      'Pass the file with --config, and restart the scheduler.',
+      'Unless it runs in a pod with its own ServiceAccount, set clientConnection.kubeconfig: with --config, --kubeconfig is ignored.',
+    ],
+  }),
+};

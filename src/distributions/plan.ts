@@ -1,0 +1,147 @@
+import { posix } from 'node:path';
+import type { EffectiveConfig } from '../config/load.js';
+import { withSetting } from '../config/presets.js';
+import type { Binary } from '../config/registry.js';
+import { requireValid, tunedConfig, type Tuning } from '../config/tuning.js';
+import { toYaml, toYamlDocuments } from '../documents/emit.js';
+import { Field, formatPath, type Key } from '../documents/field.js';
+import { Inventory } from '../documents/objects.js';
+import { RelativeDataDirError, SchedkitError } from '../errors.js';
+import { grantName, grantObjects } from '../rbac/grant.js';
+import { Policy } from '../rbac/policy.js';
+import { authenticated, SCHEDULER_USER, type AccessRequest } from '../rbac/request.js';
+import type { Release } from '../releases/release.js';
+import { FULL_DELEGATION, needsOf } from '../setup/needs.js';
+
+export interface RenderedFile {
+  /** Absolute for a file on the node; a bare name for an API manifest or a tool's config. */
+  readonly path: string;
+  readonly content: string;
+  readonly mode: number;
+  /** Folders from this one down are created with mode 0700. */
+  readonly privateFrom?: string;
+}
+
+export interface Output {
+  readonly files: readonly RenderedFile[];
+  /** What to do with the files, in order. */
+  readonly steps: readonly string[];
+  /** The same wiring as arguments of the distribution's own command, where it takes any. */
+  readonly args?: readonly string[];
+}
+
+export type PlanOption = 'dataDir' | 'name' | 'namespace' | 'image' | 'grants' | 'kind';
+
+export interface Target {
+  readonly summary: string;
+  readonly takes: readonly PlanOption[];
+  readonly render: (plan: Plan) => Output;
+}
+
+export interface PlanOptions {
+  readonly tuning: Tuning;
+  readonly binary: Binary;
+  readonly dataDir?: string;
+  readonly name?: string;
+  readonly namespace?: string;
+  readonly image?: string;
+  readonly grants: readonly AccessRequest[];
+  readonly kind?: string;
+}
+
+/** A word for a shell command in a step. */
+export const quoted = (word: string): string => (/^[\w./:=@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+export const yamlFile = (path: string, ...documents: unknown[]): RenderedFile => ({ path, content: toYamlDocuments(documents), mode: 0o644 });
+
+/** The config being rendered, which a target completes before it writes its wiring. */
+export class Plan {
+  readonly notes: string[] = [];
+  private value: unknown;
+
+  constructor(readonly options: PlanOptions) {
+    this.value = tunedConfig(options.tuning);
+  }
+
+  get release(): Release {
+    return this.options.binary.features.release;
+  }
+
+  get config(): Field {
+    return Field.of(this.value, 'config', 'generated');
+  }
+
+  get tuned(): boolean {
+    return this.config.entries.some(([key]) => key !== 'apiVersion' && key !== 'kind');
+  }
+
+  get electionOff(): boolean {
+    return this.config.get('leaderElection', 'leaderElect').value === false;
+  }
+
+  /** The full version to name in an image or a tool's config. */
+  get version(): string {
+    return `v${this.release.exact ? this.release.data.version.replace(/^v/, '') : `${this.release.name}.0`}`;
+  }
+
+  get image(): string {
+    return this.options.image ?? `registry.k8s.io/kube-scheduler:${this.version}`;
+  }
+
+  dataDir(fallback: string): string {
+    const { dataDir = fallback } = this.options;
+    if (!dataDir.startsWith('/')) throw new RelativeDataDirError(dataDir);
+    if (dataDir.includes('\0')) throw new SchedkitError('usage', 'the data directory holds a NUL character');
+    return posix.resolve(dataDir);
+  }
+
+  /** Sets a field that the user left out. */
+  suggest(path: readonly Key[], value: unknown): void {
+    if (!this.config.get(...path).exists) this.value = withSetting(this.value, path, value);
+  }
+
+  /** Sets a field that the target cannot do without, and notes it if the user wrote something else. */
+  require(path: readonly Key[], value: string | boolean | undefined, because: string): void {
+    const before = this.config.get(...path);
+    if (before.exists && before.value !== value) this.notes.push(`${formatPath(path)} is ${value === undefined ? 'left out' : `set to ${value}`}: ${because}.`);
+    if (before.exists || value !== undefined) this.value = withSetting(this.value, path, value);
+  }
+
+  useKubeconfig(path: string): void {
+    this.require(['clientConnection', 'kubeconfig'], path, "that is where this target keeps the scheduler's credentials");
+  }
+
+  /** Validates the config as it now stands. */
+  effective(): EffectiveConfig {
+    const { effective, doubts } = requireValid(this.value, this.options.binary, this.options.tuning.base);
+    this.notes.push(...doubts.filter((doubt) => !this.notes.includes(doubt)));
+    return effective;
+  }
+
+  configText(): string {
+    this.effective();
+    return toYaml(this.value);
+  }
+
+  configFile(path: string): RenderedFile {
+    return { path, content: this.configText(), mode: 0o644 };
+  }
+
+  /** Every request that the scheduler and its plugins make. */
+  requests(): AccessRequest[] {
+    return [...needsOf(this.effective(), this.options.binary, FULL_DELEGATION).map(({ request }) => request), ...this.options.grants];
+  }
+
+  /** Adds the RBAC that the user system:kube-scheduler needs beyond its built-in roles, if it needs any. */
+  withUserRbac(output: Output, where = ''): Output {
+    const policy = new Policy(this.release, new Inventory([]), { namespace: 'default' });
+    const lacking = this.requests().filter((request) => !policy.authorize(authenticated(SCHEDULER_USER), request));
+    if (!lacking.length) return output;
+    const name = this.options.name ? `${this.options.name}-extra` : grantName(SCHEDULER_USER);
+    const rbac = yamlFile('rbac.yaml', ...grantObjects(SCHEDULER_USER, lacking, (suffix) => name + suffix));
+    const step = `Give ${SCHEDULER_USER} its extra rights${where}: kubectl apply -f rbac.yaml`;
+    return { ...output, files: [...output.files, rbac], steps: [step, ...output.steps] };
+  }
+}
+
+export const COPY_TO_NODES = 'Copy the files under host/ to the same paths on every control plane node.';
