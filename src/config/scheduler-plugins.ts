@@ -7,6 +7,8 @@ export interface ExternalPlugin {
   readonly args?: Shape<unknown>;
   /** Resources, as `resource.group`, that it gets, lists and watches. */
   readonly reads?: readonly string[];
+  /** Further requests that it makes. */
+  readonly requests?: readonly { readonly verb: string; readonly group: string; readonly resource: string }[];
 }
 
 const args = (fields: Record<string, Shape<unknown>>) => struct({ apiVersion: string, kind: string, ...fields });

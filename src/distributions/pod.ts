@@ -56,6 +56,7 @@ function recogniseContainer(workload: Workload, container: Field, { inventory, n
     }
   }
   const first = argv[0];
+  const ownToken = mounts.some(({ path }) => path.includes('/run/secrets/kubernetes.io/serviceaccount'));
   const primary = isStatic && (object.name === 'kube-scheduler' || (object.field.get('metadata', 'uid').exists && object.name.startsWith('kube-scheduler-')));
   const launch: Launch = {
     name: describeObject({ ...object, namespace }),
@@ -69,7 +70,7 @@ function recogniseContainer(workload: Workload, container: Field, { inventory, n
     files,
     mounts,
     workingDirectory: container.get('workingDir').nonEmpty ?? (image.build === 'stock' ? '/' : undefined),
-    account: isStatic ? undefined : { user: workload.user, at: workload.accountAt, disabledAt: tokenDisabledAt(workload, inventory) },
+    account: isStatic ? undefined : { user: workload.user, at: workload.accountAt, disabledAt: ownToken ? undefined : tokenDisabledAt(workload, inventory) },
     primary,
     onControlPlaneHost: spec.get('hostNetwork').value === true && (isStatic || prefersControlPlane(spec)),
     pod: { workload, container },

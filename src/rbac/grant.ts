@@ -1,6 +1,6 @@
 import { groupBy } from '../documents/objects.js';
 import { RBAC_GROUP } from './objects.js';
-import { ANONYMOUS, ruleResource, serviceAccountOf, type AccessRequest, type Identity } from './request.js';
+import { ANONYMOUS, requestFor, ruleResource, serviceAccountOf, type AccessRequest, type Identity } from './request.js';
 
 export interface PolicyRule {
   readonly apiGroups?: readonly string[];
@@ -28,6 +28,16 @@ export function isGrantable({ user, groups }: Identity, request: AccessRequest):
     !ESCALATING.includes(request.verb) &&
     ![request.verb, request.group, ruleResource(request), request.path].some((part) => part?.includes('*'))
   );
+}
+
+/** Reads `VERBS:RESOURCE[.GROUP][/SUBRESOURCE]`. Returns what is wrong with it as a string. */
+export function parseGrant(text: string): AccessRequest[] | string {
+  const [, verbs, resource] = /^([^:]+):([a-z\d.-]+(?:\/[a-z\d-]+)?)$/i.exec(text) ?? [];
+  if (text.includes('*')) return 'name each verb and resource; a wildcard is never granted';
+  if (verbs === undefined || resource === undefined) return 'write VERBS:RESOURCE, as in get,list,watch:podgroups.scheduling.x-k8s.io';
+  const unknown = verbs.split(',').find((verb) => !VERB_ORDER.includes(verb));
+  if (unknown !== undefined) return `the verb "${unknown}" is not one of ${VERB_ORDER.join(', ')}`;
+  return verbs.split(',').map((verb) => requestFor(verb, resource));
 }
 
 /** The fewest rules that allow these requests and no others, except that an informer's `list` brings `watch`. */

@@ -20,7 +20,8 @@ export type Variables = (name: string) => string | null | undefined;
 
 /** Kubernetes' `$(VAR)`: `$$` escapes, and a reference to an unset variable stays as it is. */
 export function expandReferences(text: string, variables: Variables): { text: string; unresolved: boolean } {
-  let unresolved = false;
+  // What a template engine or envsubst has yet to fill in is unknown too.
+  let unresolved = /\{\{|\$\{/.test(text);
   const expanded = text.replace(/\$\$|\$\(([^()]*)\)/g, (written, name: string | undefined) => {
     if (name === undefined) return '$';
     const value = variables(name);

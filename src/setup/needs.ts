@@ -81,8 +81,12 @@ export function needsOf(config: EffectiveConfig, binary: Binary, delegation: Del
     const blocks = purpose === 'lease' || purpose === 'binding' || exits;
     return [{ request: { ...observed, resource, subresource, ...lease }, purpose, blocks, certain: true }];
   });
-  const plugins = [...new Set([...enabled].flatMap((name) => pluginIn(binary, name)?.reads ?? []))].flatMap((resource) =>
-    ['get', 'list', 'watch'].map((verb) => ({ request: requestFor(verb, resource), purpose: 'plugin' as const, blocks: verb !== 'get', certain: true })),
-  );
+  const plugins = [...enabled].flatMap((name) => {
+    const { reads = [], requests: declared = [] } = pluginIn(binary, name) ?? {};
+    return [...reads.flatMap((resource) => ['get', 'list', 'watch'].map((verb) => requestFor(verb, resource))), ...declared].map(
+      // An informer that cannot fill its cache keeps the scheduler from starting.
+      (request): Need => ({ request, purpose: 'plugin', blocks: ['list', 'watch'].includes(request.verb), certain: true }),
+    );
+  });
   return [...informers, ...plugins, ...requests];
 }

@@ -1,0 +1,90 @@
+import type { AccessRequest } from '../rbac/request.js';
+
+export interface Moment {
+  readonly line: number;
+  /** As the log wrote it. */
+  readonly time?: string;
+  /** For differences within one log only: a klog header has no year. */
+  readonly ms?: number;
+}
+
+/** Equal lines, counted. */
+export interface Tally {
+  count: number;
+  readonly first: Moment;
+  last: Moment;
+}
+
+export interface DeniedRequest {
+  readonly user: string;
+  readonly groups?: readonly string[];
+  readonly request: AccessRequest;
+  /** The roles that the server says a binding of this user refers to in vain. */
+  readonly missingRoles?: readonly string[];
+  /** An authorizer other than RBAC that had its say. */
+  readonly authorizer?: 'Node' | 'GKE IAM' | 'Azure RBAC';
+  /** The client called itself kube-scheduler. */
+  readonly fromScheduler?: boolean;
+}
+
+export interface Denial extends DeniedRequest, Tally {
+  readonly kind: 'denial';
+  /** Objects of other names were denied too. */
+  manyNames: boolean;
+  /** An audit log shows the same request allowed after the last denial. */
+  laterAllowed: boolean;
+}
+
+export type SignalKind =
+  | 'static-pod'
+  | 'escalation'
+  | 'config-applied'
+  | 'config-version'
+  | 'unknown-plugin'
+  | 'lease-timing'
+  | 'config-refused'
+  | 'no-configuration'
+  | 'gate'
+  | 'flag'
+  | 'port-taken'
+  | 'probe'
+  | 'file'
+  | 'unauthorized'
+  | 'x509'
+  | 'not-served'
+  | 'watch-refused'
+  | 'cluster-dns'
+  | 'unreachable'
+  | 'lease-lost'
+  | 'lease-held'
+  | 'exited';
+
+/** A known failure other than a denial. */
+export interface Signal extends Tally {
+  readonly kind: SignalKind;
+  /** The part that differs from case to case, such as a flag's name. It is text from the log, and untrusted. */
+  readonly subject: string;
+}
+
+export type LogEvent = Denial | Signal;
+
+/** What a log says beside its failures. */
+export interface Facts {
+  isScheduler: boolean;
+  release?: string;
+  /** client-go said that it uses the pod's token. */
+  inCluster: boolean;
+  /** `namespace/name`, and when it was last tried. */
+  lease?: { readonly name: string; readonly at: Moment };
+  /** The last line that shows a request having succeeded. */
+  success?: Moment;
+  /** The last line that shows a scheduler at work, with all its caches filled. */
+  working?: Moment;
+  end: Moment;
+}
+
+export interface LogSummary {
+  readonly name: string;
+  readonly events: readonly LogEvent[];
+  readonly facts: Facts;
+}
