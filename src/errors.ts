@@ -38,7 +38,10 @@ export class NothingToTuneError extends SchedkitError {
   override readonly name = 'NothingToTuneError';
 
   constructor() {
-    super('nothing-to-tune', 'there is nothing to tune, so no one would read the file; give --config, --preset or --set');
+    super(
+      'nothing-to-tune',
+      'there is nothing to tune, so no one would read the file; give --config, --preset or --set',
+    );
   }
 }
 

@@ -26,7 +26,8 @@ function mostAllocated(config: Field): Setting[] {
 export const PRESETS = {
   'scale-from-zero': {
     does: 'Initial and maximum backoff of 1 s; leader election on with 4 s / 3 s / 1 s. For clusters that start without nodes.',
-    costs: 'A pod that fits nowhere is retried up to ten times as often, and an API server that stalls for 3 s restarts the scheduler.',
+    costs:
+      'A pod that fits nowhere is retried up to ten times as often, and an API server that stalls for 3 s restarts the scheduler.',
     settings: () => [
       [['podInitialBackoffSeconds'], 1],
       [['podMaxBackoffSeconds'], 1],
@@ -67,7 +68,8 @@ export function withPresets(config: unknown, names: readonly string[]): unknown 
   let result = config;
   for (const [name, { settings }] of Object.entries<Preset>(PRESETS)) {
     if (!names.includes(name)) continue;
-    for (const [path, value] of settings(Field.of(result, name, 'generated'))) result = withSetting(result, path, value);
+    for (const [path, value] of settings(Field.of(result, name, 'generated')))
+      result = withSetting(result, path, value);
   }
   return result;
 }

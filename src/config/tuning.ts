@@ -22,10 +22,12 @@ export interface Tuning {
 
 export function readBaseConfig(source: Source): Field {
   const parsed = parseComponentFile(source);
-  if ('cause' in parsed) throw new SchedkitError('invalid-config', `${describePlace(parsed.at)}: ${parsed.cause}. ${parsed.remedy}`);
+  if ('cause' in parsed)
+    throw new SchedkitError('invalid-config', `${describePlace(parsed.at)}: ${parsed.cause}. ${parsed.remedy}`);
   const root = Field.root(parsed);
   const [repeated] = repeatedKeys(root);
-  if (repeated) throw new SchedkitError('invalid-config', `${describePlace(repeated.at)}: the key ${repeated.key} is set twice`);
+  if (repeated)
+    throw new SchedkitError('invalid-config', `${describePlace(repeated.at)}: the key ${repeated.key} is set twice`);
   if (isMapping(root.value) && (root.get('kind').text ?? CONFIG_KIND) === CONFIG_KIND) return root;
   throw new SchedkitError('invalid-config', `${source.name} is not a ${CONFIG_KIND}`);
 }
@@ -33,11 +35,13 @@ export function readBaseConfig(source: Source): Field {
 function applySetting(config: unknown, setting: string): unknown {
   const refuse = (why: string) => new SchedkitError('usage', `--set ${setting}: ${why}`);
   const [, written, text] = /^([\w-]+(?:\.[\w-]+|\[\d+\])*)=(.*)$/s.exec(setting) ?? [];
-  if (written === undefined || text === undefined) throw refuse('write PATH=VALUE, as in profiles[0].schedulerName=batch');
+  if (written === undefined || text === undefined)
+    throw refuse('write PATH=VALUE, as in profiles[0].schedulerName=batch');
   const path = written.split(/[.[\]]+/).flatMap((key): Key[] => (key ? [/^\d+$/.test(key) ? Number(key) : key] : []));
   let [field, shape]: [Field, Shape<unknown> | undefined] = [Field.of(config, 'config', 'generated'), configShape];
   for (const key of path) {
-    if (typeof key === 'number' && key > field.items.length) throw refuse(`${formatPath(field.path)} has ${field.items.length} items`);
+    if (typeof key === 'number' && key > field.items.length)
+      throw refuse(`${formatPath(field.path)} has ${field.items.length} items`);
     [field, shape] = [field.get(key), shape?.child?.(key)];
   }
   if (shape?.schema.type === 'string') return withSetting(config, path, text);
@@ -50,7 +54,10 @@ export function tunedConfig({ base, presets, settings }: Tuning): unknown {
   for (const name of presets) {
     if (Object.hasOwn(PRESETS, name)) continue;
     const known = Object.keys(PRESETS);
-    throw new SchedkitError('usage', `there is no preset "${name}".${didYouMean(name, known)} Presets: ${known.join(', ')}`);
+    throw new SchedkitError(
+      'usage',
+      `there is no preset "${name}".${didYouMean(name, known)} Presets: ${known.join(', ')}`,
+    );
   }
   // The two last beta versions have the fields of v1, and validation finds any that differ.
   const converts = base && /^v1beta[23]$/.test(configVersionOf(base) ?? '');
@@ -59,7 +66,11 @@ export function tunedConfig({ base, presets, settings }: Tuning): unknown {
 }
 
 /** The effective config and what is doubtful in it. Throws if the binary would refuse it. */
-export function requireValid(config: unknown, binary: Binary, base?: Field): { effective: EffectiveConfig; doubts: string[] } {
+export function requireValid(
+  config: unknown,
+  binary: Binary,
+  base?: Field,
+): { effective: EffectiveConfig; doubts: string[] } {
   const { effective, faults } = loadConfig(Field.of(config, 'config', 'generated'), binary);
   const worded = (fatal: boolean) =>
     faults

@@ -14,7 +14,11 @@ export function ownArguments(flags: Readonly<Record<string, string>>, at: Place)
 }
 
 /** A distribution's defaults, less those that the user replaces, and then the user's. */
-export function overDefaults(defaults: Readonly<Record<string, string>>, given: readonly Argument[], at: Place): Argument[] {
+export function overDefaults(
+  defaults: Readonly<Record<string, string>>,
+  given: readonly Argument[],
+  at: Place,
+): Argument[] {
   const replaced = new Set(given.map(nameOfArgument));
   return [...ownArguments(defaults, at).filter((argument) => !replaced.has(nameOfArgument(argument))), ...given];
 }

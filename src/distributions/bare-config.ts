@@ -9,15 +9,18 @@ import { keysOf } from '../setup/volumes.js';
 import type { Survey } from './distribution.js';
 import type { Target } from './plan.js';
 
-const HEADER = /^[\s{,]*"?(kind"?\s*:\s*["']?KubeSchedulerConfiguration|apiVersion"?\s*:\s*["']?kubescheduler\.config)/im;
-const hasHeader = (root: Field) => root.get('kind').text === CONFIG_KIND || root.get('apiVersion').text?.startsWith(`${CONFIG_GROUP}/`);
+const HEADER =
+  /^[\s{,]*"?(kind"?\s*:\s*["']?KubeSchedulerConfiguration|apiVersion"?\s*:\s*["']?kubescheduler\.config)/im;
+const hasHeader = (root: Field) =>
+  root.get('kind').text === CONFIG_KIND || root.get('apiVersion').text?.startsWith(`${CONFIG_GROUP}/`);
 
 /** Whether a text is meant as a scheduler's config, even if it cannot be read. */
 export function isSchedulerConfig(source: Source): boolean {
   if (!/kubescheduler/i.test(source.text)) return false;
   const { documents, problems } = parse(source);
   const [broken] = problems;
-  if (broken && broken.at.start < (documents[0]?.start ?? Infinity)) return HEADER.test(broken.text) && !/^kind: (ConfigMap|Secret)/m.test(broken.text);
+  if (broken && broken.at.start < (documents[0]?.start ?? Infinity))
+    return HEADER.test(broken.text) && !/^kind: (ConfigMap|Secret)/m.test(broken.text);
   return hasHeader(firstRoot(source)) === true;
 }
 
@@ -27,12 +30,21 @@ export function configsIn({ sources, inventory }: Survey): ({ file: Source } | {
   const keys = [...inventory.ofKind('ConfigMap', ''), ...inventory.ofKind('Secret', '')].flatMap(({ field }) =>
     [...keysOf(field).values()].map((key) => embeddedSource(key.field, key.base64)).filter(isSchedulerConfig),
   );
-  const later = inventory.ofKind(CONFIG_KIND).filter(({ field }) => !files.includes(field.document.source) || parse(field.document.source).documents[0] !== field.document);
+  const later = inventory
+    .ofKind(CONFIG_KIND)
+    .filter(
+      ({ field }) =>
+        !files.includes(field.document.source) || parse(field.document.source).documents[0] !== field.document,
+    );
   return [...[...files, ...keys].map((file) => ({ file })), ...later.map(({ field }) => ({ document: field }))];
 }
 
 /** A config that nothing in the input starts. */
-export function bareLaunch(config: { file: Source } | { document: Field }, { node }: Survey, image: Image | undefined): Launch {
+export function bareLaunch(
+  config: { file: Source } | { document: Field },
+  { node }: Survey,
+  image: Image | undefined,
+): Launch {
   const at = 'file' in config ? firstRoot(config.file) : config.document;
   const { source } = at.document;
   return {

@@ -1,9 +1,17 @@
 import type { Plan } from './plan.js';
 
 /** The parts of a scheduler's container that every pod shares. `host` is for a scheduler that binds to loopback. */
-export function schedulerContainer(plan: Plan, flags: Readonly<Record<string, string>>, port: number, host?: string): object {
+export function schedulerContainer(
+  plan: Plan,
+  flags: Readonly<Record<string, string>>,
+  port: number,
+  host?: string,
+): object {
   const { healthPaths } = plan.release.data;
-  const probe = (path: string) => ({ httpGet: { host, path: healthPaths.includes(path) ? path : '/healthz', port, scheme: 'HTTPS' }, timeoutSeconds: 15 });
+  const probe = (path: string) => ({
+    httpGet: { host, path: healthPaths.includes(path) ? path : '/healthz', port, scheme: 'HTTPS' },
+    timeoutSeconds: 15,
+  });
   const program = plan.options.binary.build === 'scheduler-plugins' ? '/bin/kube-scheduler' : 'kube-scheduler';
   return {
     name: 'kube-scheduler',
@@ -29,7 +37,11 @@ export function ownNameAndLease(plan: Plan, name: string, namespace: string): vo
   if (plan.electionOff) return;
   const lease = plan.config.get('leaderElection', 'resourceName');
   if ((lease.nonEmpty ?? 'kube-scheduler') === 'kube-scheduler') {
-    plan.require(lease.path, name === 'kube-scheduler' ? 'second-kube-scheduler' : name, "the lease kube-scheduler is held by the cluster's own");
+    plan.require(
+      lease.path,
+      name === 'kube-scheduler' ? 'second-kube-scheduler' : name,
+      "the lease kube-scheduler is held by the cluster's own",
+    );
   }
   plan.suggest(['leaderElection', 'resourceNamespace'], namespace);
 }

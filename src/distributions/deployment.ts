@@ -13,7 +13,10 @@ export const deploymentTarget: Target = {
   takes: ['name', 'namespace', 'image', 'grants'],
   render(plan) {
     const profile = plan.config.get('profiles', 0, 'schedulerName').text ?? '';
-    const { name = isDnsLabel(profile) && !/^(default|kube)-scheduler$/.test(profile) ? profile : 'second-scheduler', namespace = 'kube-system' } = plan.options;
+    const {
+      name = isDnsLabel(profile) && !/^(default|kube)-scheduler$/.test(profile) ? profile : 'second-scheduler',
+      namespace = 'kube-system',
+    } = plan.options;
     plan.require(['clientConnection', 'kubeconfig'], undefined, 'the pod connects as its ServiceAccount');
     ownNameAndLease(plan, name, namespace);
     const config = plan.configText();
@@ -21,7 +24,11 @@ export const deploymentTarget: Target = {
     const labels = { 'app.kubernetes.io/name': name };
     const container = {
       ...schedulerContainer(plan, { config: `${FOLDER}/config.yaml` }, DEFAULT_PORT),
-      securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
+      securityContext: {
+        allowPrivilegeEscalation: false,
+        readOnlyRootFilesystem: true,
+        capabilities: { drop: ['ALL'] },
+      },
       volumeMounts: [{ name: 'config', mountPath: FOLDER, readOnly: true }],
     };
     const deployment = {
@@ -35,17 +42,26 @@ export const deploymentTarget: Target = {
         selector: { matchLabels: labels },
         template: {
           // The scheduler reads its config only at start, so a new config must make a new pod.
-          metadata: { labels, annotations: { 'schedkit/config-sha256': createHash('sha256').update(config).digest('hex') } },
+          metadata: {
+            labels,
+            annotations: { 'schedkit/config-sha256': createHash('sha256').update(config).digest('hex') },
+          },
           spec: {
             serviceAccountName: name,
-            securityContext: { runAsNonRoot: true, runAsUser: 65532, runAsGroup: 65532, seccompProfile: { type: 'RuntimeDefault' } },
+            securityContext: {
+              runAsNonRoot: true,
+              runAsUser: 65532,
+              runAsGroup: 65532,
+              seccompProfile: { type: 'RuntimeDefault' },
+            },
             containers: [container],
             volumes: [{ name: 'config', configMap: { name } }],
           },
         },
       },
     };
-    const roleName = (suffix: string, scope: string | undefined) => (scope === namespace ? name : `${namespace}:${name}`) + suffix;
+    const roleName = (suffix: string, scope: string | undefined) =>
+      (scope === namespace ? name : `${namespace}:${name}`) + suffix;
     const objects = [
       { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
       ...grantObjects(serviceAccountUser(namespace, name), plan.requests(), roleName),
@@ -56,7 +72,9 @@ export const deploymentTarget: Target = {
     return {
       files: [yamlFile('scheduler.yaml', ...objects)],
       steps: [
-        ...(['kube-system', 'default'].includes(namespace) ? [] : [`Create the namespace if it is new: kubectl create namespace ${namespace}`]),
+        ...(['kube-system', 'default'].includes(namespace)
+          ? []
+          : [`Create the namespace if it is new: kubectl create namespace ${namespace}`]),
         'Apply it; a changed config restarts the pod by itself: kubectl apply -f scheduler.yaml',
         `Wait for it: kubectl -n ${namespace} rollout status deployment/${name}`,
         `Send pods to it with spec.schedulerName: ${profiles.join(' or ')}`,

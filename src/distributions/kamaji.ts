@@ -43,7 +43,11 @@ const credentials: Mount = {
   read: (relative) =>
     relative === 'scheduler.conf'
       ? { state: 'unknown', why: 'Kamaji creates it', nodePath: KUBECONFIG }
-      : { state: 'absent', why: 'Kamaji mounts a Secret over /etc/kubernetes that holds only scheduler.conf', remedy: 'Mount it under another folder.' },
+      : {
+          state: 'absent',
+          why: 'Kamaji mounts a Secret over /etc/kubernetes that holds only scheduler.conf',
+          remedy: 'Mount it under another folder.',
+        },
 };
 
 function recognise(object: KubeObject, layout: Layout, { inventory, node, namespace: fallback }: Survey): Launch {
@@ -56,7 +60,13 @@ function recognise(object: KubeObject, layout: Layout, { inventory, node, namesp
     const forced = own(FORCED, nameOfArgument(argument));
     if (forced !== undefined && ![`=${forced}`, ''].includes(argument.text.replace(/^[^=]*/, ''))) {
       const message = `Kamaji silently overwrites --${nameOfArgument(argument)} with ${forced}.`;
-      problems.push({ severity: 'warning', at: entry, message, remedy: 'Remove it.', edits: [{ op: 'remove', at: entry }] });
+      problems.push({
+        severity: 'warning',
+        at: entry,
+        message,
+        remedy: 'Remove it.',
+        edits: [{ op: 'remove', at: entry }],
+      });
     }
     return forced === undefined ? argument : [];
   });
@@ -64,14 +74,20 @@ function recognise(object: KubeObject, layout: Layout, { inventory, node, namesp
     const before = given[index - 1];
     if (word.text.startsWith('-') || !before?.text.startsWith('--') || before.text.includes('=')) continue;
     const value = `${before.text}=${word.text}`;
-    const edits = [{ op: 'set', at: before.entry, value }, { op: 'remove', at: word.entry }] as const;
+    const edits = [
+      { op: 'set', at: before.entry, value },
+      { op: 'remove', at: word.entry },
+    ] as const;
     const message = `Kamaji sorts the arguments, which parts ${before.text} from its value, so the scheduler exits at start.`;
     problems.push({ severity: 'error', at: before.at, message, remedy: `Write one item: ${value}`, edits });
   }
   const stock = (field('image').nonEmpty ?? 'kube-scheduler') === 'kube-scheduler';
   const sources = { inventory, namespace, node: nodeView(node, object.field.document.source) };
   const mounts = [credentials, ...volumeMounts(field('mounts'), field('volumes'), sources)];
-  const [account, token] = [field('deployment').get('serviceAccountName'), field('deployment').get('automountServiceAccountToken')];
+  const [account, token] = [
+    field('deployment').get('serviceAccountName'),
+    field('deployment').get('automountServiceAccountToken'),
+  ];
   return {
     name: describeObject({ ...object, namespace }),
     distribution: 'kamaji',
@@ -80,7 +96,10 @@ function recognise(object: KubeObject, layout: Layout, { inventory, node, namesp
     args: [...given, ...ownArguments(FORCED, at)],
     build: stock ? 'stock' : 'unknown',
     release: releaseIn(field('version').scalar),
-    files: mountedView(mounts, imageView(stock, mounts, `Add a volume to spec.${layout.volumes}, and a mount to spec.${layout.mounts}.`)),
+    files: mountedView(
+      mounts,
+      imageView(stock, mounts, `Add a volume to spec.${layout.volumes}, and a mount to spec.${layout.mounts}.`),
+    ),
     mounts,
     workingDirectory: '/',
     ownKubeconfig: KUBECONFIG,
@@ -102,18 +121,29 @@ const target: Target = {
   takes: ['name', 'namespace', 'kind', 'grants'],
   render(plan) {
     const { name = 'tenant', namespace = 'default', kind: written = 'TenantControlPlane' } = plan.options;
-    const [kind, layout] = Object.entries(KINDS).find(([known]) => known.toLowerCase() === written.toLowerCase().replaceAll('-', '')) ?? [];
+    const [kind, layout] =
+      Object.entries(KINDS).find(([known]) => known.toLowerCase() === written.toLowerCase().replaceAll('-', '')) ?? [];
     if (!kind || !layout) throw new SchedkitError('usage', `--kind must be ${Object.keys(KINDS).join(' or ')}`);
     plan.useKubeconfig(KUBECONFIG);
-    if (plan.electionOff) plan.require(['leaderElection', 'leaderElect'], true, 'Kamaji always passes --leader-elect=true');
-    const configMap = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: `${name}-scheduler`, namespace }, data: { 'config.yaml': plan.configText() } };
+    if (plan.electionOff)
+      plan.require(['leaderElection', 'leaderElect'], true, 'Kamaji always passes --leader-elect=true');
+    const configMap = {
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: { name: `${name}-scheduler`, namespace },
+      data: { 'config.yaml': plan.configText() },
+    };
     const spec = Object.entries({
       [layout.args]: ['--config=/etc/kube-scheduler/config.yaml'],
       [layout.mounts]: [{ name: 'scheduler-config', mountPath: '/etc/kube-scheduler', readOnly: true }],
       [layout.volumes]: [{ name: 'scheduler-config', configMap: { name: configMap.metadata.name } }],
     }).reduce<unknown>((value, [path, setting]) => withSetting(value, path.split('.'), setting), {});
-    if (kind === 'KamajiControlPlane') plan.notes.push('Before v0.20 of the Cluster API provider, the apiVersion ends in v1alpha1.');
-    const files = [yamlFile('configmap.yaml', configMap), yamlFile('control-plane.yaml', { apiVersion: layout.apiVersion, kind, metadata: { name, namespace }, spec })];
+    if (kind === 'KamajiControlPlane')
+      plan.notes.push('Before v0.20 of the Cluster API provider, the apiVersion ends in v1alpha1.');
+    const files = [
+      yamlFile('configmap.yaml', configMap),
+      yamlFile('control-plane.yaml', { apiVersion: layout.apiVersion, kind, metadata: { name, namespace }, spec }),
+    ];
     const steps = [
       'In the management cluster: kubectl apply -f configmap.yaml',
       `Merge the spec of control-plane.yaml into your ${kind}, adding to any lists that it already has. Kamaji then restarts the pods.`,
@@ -124,6 +154,9 @@ const target: Target = {
 };
 
 export const kamaji: Distribution = {
-  recognise: (survey) => Object.entries(KINDS).flatMap(([kind, layout]) => survey.inventory.ofKind(kind).map((object) => recognise(object, layout, survey))),
+  recognise: (survey) =>
+    Object.entries(KINDS).flatMap(([kind, layout]) =>
+      survey.inventory.ofKind(kind).map((object) => recognise(object, layout, survey)),
+    ),
   targets: { kamaji: target },
 };

@@ -13,17 +13,32 @@ function schedulerSection(plan: Plan, asList: boolean): object {
   const flags = { config: KUBEADM_CONFIG, ...(plan.electionOff ? { 'leader-elect': 'false' } : {}) };
   return {
     extraArgs: asList ? Object.entries(flags).map(([name, value]) => ({ name, value })) : flags,
-    extraVolumes: [{ name: 'scheduler-config', hostPath: KUBEADM_CONFIG, mountPath: KUBEADM_CONFIG, readOnly: true, pathType: 'File' }],
+    extraVolumes: [
+      {
+        name: 'scheduler-config',
+        hostPath: KUBEADM_CONFIG,
+        mountPath: KUBEADM_CONFIG,
+        readOnly: true,
+        pathType: 'File',
+      },
+    ],
   };
 }
 
 export function kubeadmFiles(plan: Plan): RenderedFile[] {
   const current = plan.release.minor >= 31;
   const apiVersion = `kubeadm.k8s.io/${current ? 'v1beta4' : 'v1beta3'}`;
-  const cluster = { apiVersion, kind: 'ClusterConfiguration', kubernetesVersion: plan.version, scheduler: schedulerSection(plan, current) };
+  const cluster = {
+    apiVersion,
+    kind: 'ClusterConfiguration',
+    kubernetesVersion: plan.version,
+    scheduler: schedulerSection(plan, current),
+  };
   const { image } = plan.options;
   if (image === undefined) return [yamlFile('kubeadm.yaml', cluster)];
-  plan.notes.push(`kubeadm sets one component's image only by a patch: pass --patches ${PATCHES} to every kubeadm join and kubeadm upgrade.`);
+  plan.notes.push(
+    `kubeadm sets one component's image only by a patch: pass --patches ${PATCHES} to every kubeadm join and kubeadm upgrade.`,
+  );
   return [
     yamlFile('kubeadm.yaml', cluster, { apiVersion, kind: 'InitConfiguration', patches: { directory: PATCHES } }),
     yamlFile(`${PATCHES}/kube-scheduler+strategic.yaml`, { spec: { containers: [{ name: 'kube-scheduler', image }] } }),
@@ -55,9 +70,20 @@ export const kindTarget: Target = {
     // Without an apiVersion, kind applies a map of extraArgs to v1beta3 and v1beta4 alike.
     const patch = toYaml({ kind: 'ClusterConfiguration', scheduler: schedulerSection(plan, false) });
     const extraMounts = [{ hostPath: `./host${KUBEADM_CONFIG}`, containerPath: KUBEADM_CONFIG, readOnly: true }];
-    const cluster = { apiVersion: 'kind.x-k8s.io/v1alpha4', kind: 'Cluster', kubeadmConfigPatches: [patch], nodes: [{ role: 'control-plane', extraMounts }] };
-    const { files, steps } = plan.withUserRbac({ files: [plan.configFile(KUBEADM_CONFIG), yamlFile('kind.yaml', cluster)], steps: [] });
+    const cluster = {
+      apiVersion: 'kind.x-k8s.io/v1alpha4',
+      kind: 'Cluster',
+      kubeadmConfigPatches: [patch],
+      nodes: [{ role: 'control-plane', extraMounts }],
+    };
+    const { files, steps } = plan.withUserRbac({
+      files: [plan.configFile(KUBEADM_CONFIG), yamlFile('kind.yaml', cluster)],
+      steps: [],
+    });
     const create = 'In the output folder, since the mount is relative to it: kind create cluster --config kind.yaml';
-    return { files, steps: [create, ...steps, 'After a change to the config, restart by deleting and creating the cluster.'] };
+    return {
+      files,
+      steps: [create, ...steps, 'After a change to the config, restart by deleting and creating the cluster.'],
+    };
   },
 };

@@ -10,7 +10,8 @@ import type { Plan, RenderedFile, Target } from './plan.js';
 const DATA_DIR = '/var/lib/microshift';
 const CONFIG = '/resources/kube-scheduler/config/config.yaml';
 const KUBECONFIG = '/resources/kube-scheduler/kubeconfig';
-const REWRITTEN = 'stock MicroShift rewrites this file at every start, so the layout is for those who embed a scheduler the same way';
+const REWRITTEN =
+  'stock MicroShift rewrites this file at every start, so the layout is for those who embed a scheduler the same way';
 
 function recognise(source: Source, { node }: Survey): Launch {
   const root = firstRoot(source);
@@ -38,7 +39,11 @@ function recognise(source: Source, { node }: Survey): Launch {
 /** The config of a scheduler that a program embeds: private to its user, and with no election unless one is asked for. */
 export function embeddedConfig(plan: Plan, dataDir: string, kubeconfig: string, leaderElect: boolean): RenderedFile {
   plan.useKubeconfig(kubeconfig);
-  plan.require(['leaderElection', 'leaderElect'], leaderElect, 'an embedded scheduler has no rival; ask for an election with --set leaderElection.leaderElect=true');
+  plan.require(
+    ['leaderElection', 'leaderElect'],
+    leaderElect,
+    'an embedded scheduler has no rival; ask for an election with --set leaderElection.leaderElect=true',
+  );
   return { ...plan.configFile(posix.join(dataDir, CONFIG)), mode: 0o400, privateFrom: dataDir };
 }
 
@@ -47,17 +52,23 @@ const target: Target = {
   takes: ['dataDir', 'grants'],
   render(plan) {
     const dataDir = plan.dataDir(DATA_DIR);
-    const asked = !plan.electionOff && plan.options.tuning.settings.some((setting) => setting.startsWith('leaderElection.leaderElect='));
+    const asked =
+      !plan.electionOff &&
+      plan.options.tuning.settings.some((setting) => setting.startsWith('leaderElection.leaderElect='));
     plan.notes.push(`Mind that ${REWRITTEN}.`);
     return plan.withUserRbac({
       files: [embeddedConfig(plan, dataDir, posix.join(dataDir, KUBECONFIG), asked)],
-      steps: ['Copy the file under host/ to the same path, keeping its modes (cp -a).', 'Restart the program that embeds the scheduler.'],
+      steps: [
+        'Copy the file under host/ to the same path, keeping its modes (cp -a).',
+        'Restart the program that embeds the scheduler.',
+      ],
     });
   },
 };
 
 export const microshift: Distribution = {
   locations: [DATA_DIR + CONFIG],
-  recognise: (survey) => survey.sources.filter(({ path }) => path?.endsWith(CONFIG)).map((source) => recognise(source, survey)),
+  recognise: (survey) =>
+    survey.sources.filter(({ path }) => path?.endsWith(CONFIG)).map((source) => recognise(source, survey)),
   targets: { microshift: target },
 };

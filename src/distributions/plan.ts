@@ -50,9 +50,14 @@ export interface PlanOptions {
 }
 
 /** A word for a shell command in a step. */
-export const quoted = (word: string): string => (/^[\w./:=@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+export const quoted = (word: string): string =>
+  /^[\w./:=@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
-export const yamlFile = (path: string, ...documents: unknown[]): RenderedFile => ({ path, content: toYamlDocuments(documents), mode: 0o644 });
+export const yamlFile = (path: string, ...documents: unknown[]): RenderedFile => ({
+  path,
+  content: toYamlDocuments(documents),
+  mode: 0o644,
+});
 
 /** The config being rendered, which a target completes before it writes its wiring. */
 export class Plan {
@@ -103,12 +108,17 @@ export class Plan {
   /** Sets a field that the target cannot do without, and notes it if the user wrote something else. */
   require(path: readonly Key[], value: string | boolean | undefined, because: string): void {
     const before = this.config.get(...path);
-    if (before.exists && before.value !== value) this.notes.push(`${formatPath(path)} is ${value === undefined ? 'left out' : `set to ${value}`}: ${because}.`);
+    if (before.exists && before.value !== value)
+      this.notes.push(`${formatPath(path)} is ${value === undefined ? 'left out' : `set to ${value}`}: ${because}.`);
     if (before.exists || value !== undefined) this.value = withSetting(this.value, path, value);
   }
 
   useKubeconfig(path: string): void {
-    this.require(['clientConnection', 'kubeconfig'], path, "that is where this target keeps the scheduler's credentials");
+    this.require(
+      ['clientConnection', 'kubeconfig'],
+      path,
+      "that is where this target keeps the scheduler's credentials",
+    );
   }
 
   /** Validates the config as it now stands. */
@@ -129,7 +139,10 @@ export class Plan {
 
   /** Every request that the scheduler and its plugins make. */
   requests(): AccessRequest[] {
-    return [...needsOf(this.effective(), this.options.binary, FULL_DELEGATION).map(({ request }) => request), ...this.options.grants];
+    return [
+      ...needsOf(this.effective(), this.options.binary, FULL_DELEGATION).map(({ request }) => request),
+      ...this.options.grants,
+    ];
   }
 
   /** Adds the RBAC that the user system:kube-scheduler needs beyond its built-in roles, if it needs any. */

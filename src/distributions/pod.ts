@@ -18,10 +18,21 @@ function configPathIn(args: readonly Argument[]): string | undefined {
 
 function prefersControlPlane(spec: Field): boolean {
   const role = /^node-role\.kubernetes\.io\/(control-plane|master)$/;
-  const terms = spec.get('affinity', 'nodeAffinity', 'requiredDuringSchedulingIgnoredDuringExecution', 'nodeSelectorTerms').items;
+  const terms = spec.get(
+    'affinity',
+    'nodeAffinity',
+    'requiredDuringSchedulingIgnoredDuringExecution',
+    'nodeSelectorTerms',
+  ).items;
   const requiresRole = (term: Field) =>
-    term.get('matchExpressions').items.some((each) => role.test(each.get('key').text ?? '') && /^(In|Exists)$/.test(each.get('operator').text ?? ''));
-  return spec.get('nodeSelector').entries.some(([key]) => role.test(key)) || (terms.length > 0 && terms.every(requiresRole));
+    term
+      .get('matchExpressions')
+      .items.some(
+        (each) => role.test(each.get('key').text ?? '') && /^(In|Exists)$/.test(each.get('operator').text ?? ''),
+      );
+  return (
+    spec.get('nodeSelector').entries.some(([key]) => role.test(key)) || (terms.length > 0 && terms.every(requiresRole))
+  );
 }
 
 function recogniseContainer(workload: Workload, container: Field, { inventory, node, skip }: Survey): Launch[] {
@@ -33,9 +44,13 @@ function recogniseContainer(workload: Workload, container: Field, { inventory, n
   const image = readImage(reference);
   const what = `${describeObject(object)}, container ${container.get('name').text ?? ''}`;
   const variables = variablesOf(container, workload, inventory);
-  const argv = innermostCommand([...wordsOf(container.get('command'), variables), ...wordsOf(container.get('args'), variables)], variables);
+  const argv = innermostCommand(
+    [...wordsOf(container.get('command'), variables), ...wordsOf(container.get('args'), variables)],
+    variables,
+  );
   if (!argv) {
-    if (written.some((text) => text.includes('kube-scheduler'))) skip({ what, why: 'its shell script is more than a plain sequence of commands' });
+    if (written.some((text) => text.includes('kube-scheduler')))
+      skip({ what, why: 'its shell script is more than a plain sequence of commands' });
     return [];
   }
   // Without a command, the image's entrypoint is the program.
@@ -43,9 +58,15 @@ function recogniseContainer(workload: Workload, container: Field, { inventory, n
   const args = program === undefined ? argv : argv.slice(1);
   const sources = { inventory, namespace, node: nodeView(node, object.field.document.source) };
   const mounts = volumeMounts(container.get('volumeMounts'), spec.get('volumes'), sources);
-  const files = mountedView(mounts, imageView(image.build !== 'unknown', mounts, 'Add a volume that holds it, and a volumeMount.'));
+  const files = mountedView(
+    mounts,
+    imageView(image.build !== 'unknown', mounts, 'Add a volume that holds it, and a volumeMount.'),
+  );
 
-  const byName = program === undefined ? image.isScheduler : isSchedulerProgram(program) || (image.isScheduler && program.includes('sched'));
+  const byName =
+    program === undefined
+      ? image.isScheduler
+      : isSchedulerProgram(program) || (image.isScheduler && program.includes('sched'));
   if (!byName) {
     const path = configPathIn(args);
     const config = path?.startsWith('/') ? files(path, 'config') : undefined;
@@ -57,7 +78,10 @@ function recogniseContainer(workload: Workload, container: Field, { inventory, n
   }
   const first = argv[0];
   const ownToken = mounts.some(({ path }) => path.includes('/run/secrets/kubernetes.io/serviceaccount'));
-  const primary = isStatic && (object.name === 'kube-scheduler' || (object.field.get('metadata', 'uid').exists && object.name.startsWith('kube-scheduler-')));
+  const primary =
+    isStatic &&
+    (object.name === 'kube-scheduler' ||
+      (object.field.get('metadata', 'uid').exists && object.name.startsWith('kube-scheduler-')));
   const launch: Launch = {
     name: describeObject({ ...object, namespace }),
     distribution: isStatic ? 'static-pod' : object.kind.toLowerCase(),
@@ -70,7 +94,13 @@ function recogniseContainer(workload: Workload, container: Field, { inventory, n
     files,
     mounts,
     workingDirectory: container.get('workingDir').nonEmpty ?? (image.build === 'stock' ? '/' : undefined),
-    account: isStatic ? undefined : { user: workload.user, at: workload.accountAt, disabledAt: ownToken ? undefined : tokenDisabledAt(workload, inventory) },
+    account: isStatic
+      ? undefined
+      : {
+          user: workload.user,
+          at: workload.accountAt,
+          disabledAt: ownToken ? undefined : tokenDisabledAt(workload, inventory),
+        },
     primary,
     onControlPlaneHost: spec.get('hostNetwork').value === true && (isStatic || prefersControlPlane(spec)),
     pod: { workload, container },
@@ -87,7 +117,12 @@ function recogniseContainer(workload: Workload, container: Field, { inventory, n
         : [],
     notChecked:
       program === undefined && image.build === 'stock'
-        ? [{ what: `the entrypoint of ${reference}`, why: 'the container has no command; the official image needs command: [kube-scheduler]' }]
+        ? [
+            {
+              what: `the entrypoint of ${reference}`,
+              why: 'the container has no command; the official image needs command: [kube-scheduler]',
+            },
+          ]
         : [],
   };
   return [launch];

@@ -35,7 +35,11 @@ export class ServerSettings {
 
   private addFromFile(key: string, field: Field): void {
     const name = key.replace(/\+$/, '');
-    const items = (field.scalar === undefined ? field.items : [field]).map((at) => ({ text: at.scalar ?? '', at, entry: at }));
+    const items = (field.scalar === undefined ? field.items : [field]).map((at) => ({
+      text: at.scalar ?? '',
+      at,
+      entry: at,
+    }));
     const earlier = this.list(name);
     if (key === 'kube-scheduler-arg' && earlier.length) {
       this.problems.push({
@@ -69,13 +73,20 @@ const STANDARD = /\/rancher\/(k3s|rke2)\/config\.yaml$/;
 function configPathOf({ command, environment }: Unit, product: Product): string {
   const words = command.flatMap(({ text }) => text.split(/=(.*)/s));
   const flag = words.findIndex((word) => word === '--config' || word === '-c');
-  return environment.get(`${product.toUpperCase()}_CONFIG_FILE`) ?? (flag < 0 ? undefined : words[flag + 1]) ?? `/etc/rancher/${product}/config.yaml`;
+  return (
+    environment.get(`${product.toUpperCase()}_CONFIG_FILE`) ??
+    (flag < 0 ? undefined : words[flag + 1]) ??
+    `/etc/rancher/${product}/config.yaml`
+  );
 }
 
 export function serversIn(survey: Survey): ServerSettings[] {
   const candidates = survey.sources.filter((source) => /\.ya?ml$/i.test(source.name) || source.origin === 'stdin');
   const groups = new Map(
-    [...groupBy(candidates, mainOf)].map(([main, files]) => [main, files.sort((a, b) => (slashed(a) < slashed(b) ? -1 : 1))]),
+    [...groupBy(candidates, mainOf)].map(([main, files]) => [
+      main,
+      files.sort((a, b) => (slashed(a) < slashed(b) ? -1 : 1)),
+    ]),
   );
   const servers = unitsIn(survey).flatMap((unit) => {
     const product = /(?:^|\/)(k3s|rke2)$/.exec(unit.command[0]?.text ?? '')?.[1] as Product | undefined;
@@ -87,9 +98,13 @@ export function serversIn(survey: Survey): ServerSettings[] {
   });
   for (const [main, files] of groups) {
     const [first] = files;
-    const passesArguments = (source: Source) => source.text.includes('kube-scheduler-') && firstRoot(source).entries.some(([key]) => key.startsWith('kube-scheduler-'));
+    const passesArguments = (source: Source) =>
+      source.text.includes('kube-scheduler-') &&
+      firstRoot(source).entries.some(([key]) => key.startsWith('kube-scheduler-'));
     if (!first || !(STANDARD.test(main) || files.some(passesArguments))) continue;
-    const product = STANDARD.exec(main)?.[1] ?? (/rke2[^/]*(\/[^/]*)?$/.test(main) || files.some(({ text }) => text.includes('rke2')) ? 'rke2' : 'k3s');
+    const product =
+      STANDARD.exec(main)?.[1] ??
+      (/rke2[^/]*(\/[^/]*)?$/.test(main) || files.some(({ text }) => text.includes('rke2')) ? 'rke2' : 'k3s');
     servers.push(new ServerSettings(product as Product, first, files));
   }
   return servers;

@@ -22,7 +22,8 @@ function asFlag(argument: Argument): Argument {
 function dataDirOf(server: ServerSettings): string {
   const user = server.unit?.settings.get('User') ?? 'root';
   const home = server.unit?.environment.get('HOME') ?? `/home/${user}`;
-  const fallback = server.product === 'k3s' && !['root', '0'].includes(user) ? `${home}/.rancher/k3s` : defaultDataDir(server.product);
+  const fallback =
+    server.product === 'k3s' && !['root', '0'].includes(user) ? `${home}/.rancher/k3s` : defaultDataDir(server.product);
   return server.last('data-dir')?.text ?? server.unit?.environment.get('K3S_DATA_DIR') ?? fallback;
 }
 
@@ -34,7 +35,10 @@ function rke2Mounts(server: ServerSettings, args: readonly Argument[], dataDir: 
     return hostMount(path, hostPath, undefined, at, node);
   });
   const files = [...named].filter((path) => !extra.some((mount) => isWithin(mount.path, path)));
-  return [...[...files, posix.join(dataDir, 'server/tls')].map((path) => hostMount(path, path, undefined, undefined, node)), ...extra];
+  return [
+    ...[...files, posix.join(dataDir, 'server/tls')].map((path) => hostMount(path, path, undefined, undefined, node)),
+    ...extra,
+  ];
 }
 
 function recognise(server: ServerSettings, survey: Survey): Launch[] {
@@ -48,9 +52,15 @@ function recognise(server: ServerSettings, survey: Survey): Launch[] {
   const dataDir = posix.resolve(base ?? '/', written);
   if (!written.startsWith('/') && base === undefined) {
     const message = `The data directory ${written} is relative, so it resolves against wherever the server starts.`;
-    problems.push({ severity: 'warning', at: server.last('data-dir')?.at ?? at, message, remedy: 'Use an absolute path.' });
+    problems.push({
+      severity: 'warning',
+      at: server.last('data-dir')?.at ?? at,
+      message,
+      remedy: 'Use an absolute path.',
+    });
   }
-  const sqlite = product === 'k3s' && !['cluster-init', 'server', 'datastore-endpoint'].some((name) => server.isSet(name));
+  const sqlite =
+    product === 'k3s' && !['cluster-init', 'server', 'datastore-endpoint'].some((name) => server.isSet(name));
   const defaults = {
     ...kubeconfigFlags(kubeconfigUnder(dataDir)),
     'bind-address': '127.0.0.1',
@@ -69,7 +79,12 @@ function recognise(server: ServerSettings, survey: Survey): Launch[] {
     at,
     args,
     build: stock ? 'stock' : 'unknown',
-    files: mounts ? mountedView(mounts, imageView(stock, [], 'RKE2 mounts only files that a flag names: add it to kube-scheduler-extra-mount.')) : node,
+    files: mounts
+      ? mountedView(
+          mounts,
+          imageView(stock, [], 'RKE2 mounts only files that a flag names: add it to kube-scheduler-extra-mount.'),
+        )
+      : node,
     ownKubeconfig: kubeconfigUnder(dataDir),
     primary: true,
     onControlPlaneHost: true,
@@ -88,9 +103,14 @@ function target(product: Product): Target {
       const path = posix.join(dataDir, 'server/kube-scheduler.yaml');
       plan.useKubeconfig(kubeconfigUnder(dataDir));
       if (product === 'k3s' && plan.config.get('leaderElection', 'leaderElect').value === true) {
-        plan.notes.push('With SQLite, k3s passes --leader-elect=false, which beats the file: the election runs only with etcd or an external database.');
+        plan.notes.push(
+          'With SQLite, k3s passes --leader-elect=false, which beats the file: the election runs only with etcd or an external database.',
+        );
       }
-      const dropIn = { 'data-dir': dataDir === defaultDataDir(product) ? undefined : dataDir, 'kube-scheduler-arg+': [`config=${path}`] };
+      const dropIn = {
+        'data-dir': dataDir === defaultDataDir(product) ? undefined : dataDir,
+        'kube-scheduler-arg+': [`config=${path}`],
+      };
       const argument = `--kube-scheduler-arg=config=${path}`;
       return plan.withUserRbac({
         files: [plan.configFile(path), yamlFile(`/etc/rancher/${product}/config.yaml.d/90-scheduler.yaml`, dropIn)],

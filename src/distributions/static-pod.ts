@@ -14,7 +14,12 @@ export const staticPodTarget: Target = {
     const port = primary ? DEFAULT_PORT : DEFAULT_PORT + 1;
     plan.useKubeconfig(KUBEADM_KUBECONFIG);
     if (!primary) ownNameAndLease(plan, name, 'kube-system');
-    const flags = { config: configPath, ...kubeconfigFlags(KUBEADM_KUBECONFIG), 'bind-address': '127.0.0.1', 'secure-port': String(port) };
+    const flags = {
+      config: configPath,
+      ...kubeconfigFlags(KUBEADM_KUBECONFIG),
+      'bind-address': '127.0.0.1',
+      'secure-port': String(port),
+    };
     const files = Object.entries({ kubeconfig: KUBEADM_KUBECONFIG, config: configPath });
     const pod = {
       apiVersion: 'v1',

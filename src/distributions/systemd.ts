@@ -25,7 +25,10 @@ export const systemd: Distribution = {
         workingDirectory: settings.get('WorkingDirectory')?.replace(/^-/, '') ?? '/',
         primary: name === 'kube-scheduler.service',
         onControlPlaneHost: true,
-        notChecked: unset.map(({ text }) => ({ what: `${text} in ${name}`, why: 'its EnvironmentFile is not in the input' })),
+        notChecked: unset.map(({ text }) => ({
+          what: `${text} in ${name}`,
+          why: 'its EnvironmentFile is not in the input',
+        })),
       };
       return [launch];
     }),

@@ -9,7 +9,10 @@ import type { Distribution } from './distribution.js';
 import { yamlFile, type Target } from './plan.js';
 
 const KUBECONFIG = '/system/secrets/kubernetes/kube-scheduler/kubeconfig';
-const REFUSED = { config: '/system/config/kubernetes/kube-scheduler/scheduler-config.yaml', ...kubeconfigFlags(KUBECONFIG) };
+const REFUSED = {
+  config: '/system/config/kubernetes/kube-scheduler/scheduler-config.yaml',
+  ...kubeconfigFlags(KUBECONFIG),
+};
 const DEFAULTS = {
   ...REFUSED,
   'leader-elect': 'true',
@@ -24,14 +27,26 @@ function recognise(scheduler: Field, rival: Field | undefined): Launch {
   const given = namedArguments(scheduler.get('extraArgs')).filter((argument) => {
     const name = nameOfArgument(argument);
     if (own(REFUSED, name) === undefined) return true;
-    const remedy = name === 'config' ? 'Write the configuration inline, under config.' : 'Remove it: Talos supplies the kubeconfig.';
-    problems.push({ severity: 'error', at: argument.at, message: `Talos refuses ${name} in the scheduler's extraArgs.`, remedy });
+    const remedy =
+      name === 'config' ? 'Write the configuration inline, under config.' : 'Remove it: Talos supplies the kubeconfig.';
+    problems.push({
+      severity: 'error',
+      at: argument.at,
+      message: `Talos refuses ${name} in the scheduler's extraArgs.`,
+      remedy,
+    });
     return false;
   });
   const kubeconfig = scheduler.get('config', 'clientConnection', 'kubeconfig');
   if (kubeconfig.nonEmpty && kubeconfig.text !== KUBECONFIG) {
     const message = `Talos overwrites clientConnection.kubeconfig with ${KUBECONFIG}.`;
-    problems.push({ severity: 'warning', at: kubeconfig, message, remedy: 'Remove it.', edits: [{ op: 'remove', at: kubeconfig }] });
+    problems.push({
+      severity: 'warning',
+      at: kubeconfig,
+      message,
+      remedy: 'Remove it.',
+      edits: [{ op: 'remove', at: kubeconfig }],
+    });
   }
   if (rival) {
     const message = 'Talos refuses cluster.scheduler beside a KubeSchedulerConfig document.';
@@ -43,7 +58,13 @@ function recognise(scheduler: Field, rival: Field | undefined): Launch {
     ...scheduler.get('extraVolumes').items.map((at) => {
       if (at.get('readOnly').exists) {
         const edits = [{ op: 'rename', at: at.get('readOnly'), to: 'readonly' }] as const;
-        problems.push({ severity: 'error', at: at.get('readOnly'), message: 'Talos has no key readOnly.', remedy: 'Write readonly.', edits });
+        problems.push({
+          severity: 'error',
+          at: at.get('readOnly'),
+          message: 'Talos has no key readOnly.',
+          remedy: 'Write readonly.',
+          edits,
+        });
       }
       return hostMount(at.get('mountPath').text ?? '', at.get('hostPath').text ?? '', undefined, at, node);
     }),
@@ -74,10 +95,16 @@ const target: Target = {
   takes: ['image', 'grants'],
   render(plan) {
     plan.require(['clientConnection', 'kubeconfig'], undefined, 'Talos overwrites it');
-    const scheduler = { image: plan.options.image, config: plan.config.value, extraArgs: plan.electionOff ? { 'leader-elect': 'false' } : undefined };
+    const scheduler = {
+      image: plan.options.image,
+      config: plan.config.value,
+      extraArgs: plan.electionOff ? { 'leader-elect': 'false' } : undefined,
+    };
     return plan.withUserRbac({
       files: [yamlFile('talos-patch.yaml', { cluster: { scheduler } })],
-      steps: ['Patch each control plane node; Talos restarts the scheduler by itself: talosctl --nodes NODE patch machineconfig --patch @talos-patch.yaml'],
+      steps: [
+        'Patch each control plane node; Talos restarts the scheduler by itself: talosctl --nodes NODE patch machineconfig --patch @talos-patch.yaml',
+      ],
     });
   },
 };
@@ -87,11 +114,17 @@ const KEYS = ['config', 'extraArgs', 'extraVolumes', 'image'];
 export const talos: Distribution = {
   recognise: ({ sources }) =>
     sources.flatMap((source) => {
-      const roots = /^\W*(cluster"?:|kind: KubeSchedulerConfig\s*$)/m.test(source.text) ? parse(source).documents.map((each) => Field.root(each)) : [];
-      const document = roots.find((root) => root.get('kind').text === 'KubeSchedulerConfig' && root.get('apiVersion').text === 'v1alpha1');
+      const roots = /^\W*(cluster"?:|kind: KubeSchedulerConfig\s*$)/m.test(source.text)
+        ? parse(source).documents.map((each) => Field.root(each))
+        : [];
+      const document = roots.find(
+        (root) => root.get('kind').text === 'KubeSchedulerConfig' && root.get('apiVersion').text === 'v1alpha1',
+      );
       // A machine config, or a patch of one, has no other keys; a chart's values with a `cluster` key have.
       const sections = roots
-        .filter((root) => root.entries.every(([key]) => ['version', 'debug', 'persist', 'machine', 'cluster'].includes(key)))
+        .filter((root) =>
+          root.entries.every(([key]) => ['version', 'debug', 'persist', 'machine', 'cluster'].includes(key)),
+        )
         .map((root) => root.get('cluster', 'scheduler'))
         .filter((section) => KEYS.some((key) => section.get(key).exists));
       return document ? [recognise(document, sections[0])] : sections.map((section) => recognise(section, undefined));

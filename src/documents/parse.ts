@@ -33,7 +33,9 @@ export function parse(source: Source): Parsed {
     const documents = results.filter((result): result is Document => 'value' in result && result.value != null);
     const { templateOf } = source;
     parsed = {
-      documents: templateOf ? documents.map((document) => ({ ...document, template: templateOf(document) })) : documents,
+      documents: templateOf
+        ? documents.map((document) => ({ ...document, template: templateOf(document) }))
+        : documents,
       problems: results.filter((result) => 'cause' in result),
     };
     cache.set(source, parsed);

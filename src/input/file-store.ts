@@ -18,7 +18,9 @@ export function readNamedFile(name: string, cwd = '.'): Source {
     requireReadableSize(name, status.size);
     return sourceOfBytes(name, readFileSync(path), status.isFile() ? 'file' : 'stdin', path);
   } catch (error) {
-    throw error instanceof SchedkitError ? error : new SchedkitError('unreadable', `cannot read ${name}: ${causeOf(error)}`);
+    throw error instanceof SchedkitError
+      ? error
+      : new SchedkitError('unreadable', `cannot read ${name}: ${causeOf(error)}`);
   }
 }
 

@@ -4,7 +4,7 @@ import { toYaml } from '../documents/emit.js';
 import { requireReadableSize } from '../documents/limits.js';
 import type { Source } from '../documents/source.js';
 import { SchedkitError } from '../errors.js';
-import { finish } from '../runtime/process.js';
+import { finish, withoutCluster } from '../runtime/process.js';
 import { inWorkspace } from '../runtime/workspace.js';
 import type { Entry } from './walk.js';
 
@@ -26,14 +26,24 @@ export interface Generator {
 }
 
 /** Runs a tool that prints manifests, where it can find no cluster. */
-export async function generate(folder: Entry, { label, binary, args, templateOf }: Generator, env: NodeJS.ProcessEnv): Promise<Source> {
-  const clean = Object.fromEntries(Object.entries(env).filter(([name]) => !/^(KUBERNETES_|KUBECONFIG$|HELM_KUBE)/.test(name)));
+export async function generate(
+  folder: Entry,
+  { label, binary, args, templateOf }: Generator,
+  env: NodeJS.ProcessEnv,
+): Promise<Source> {
   const { ok, stdout, stderr } = await inWorkspace(async (workspace) => {
     const kubeconfig = join(workspace, 'kubeconfig');
     await writeFile(kubeconfig, toYaml(NO_CLUSTER), { mode: 0o600 });
-    return finish(binary, args(kubeconfig), { env: clean, timeoutMs: 120_000 });
+    return finish(binary, args(kubeconfig), { env: withoutCluster(env), timeoutMs: 120_000 });
   });
-  if (!ok) throw new SchedkitError('process', `${label} failed: ${stderr.trim().replace(/\s*\n\s*/g, ' ').slice(0, 1000)}`);
+  if (!ok)
+    throw new SchedkitError(
+      'process',
+      `${label} failed: ${stderr
+        .trim()
+        .replace(/\s*\n\s*/g, ' ')
+        .slice(0, 1000)}`,
+    );
   const name = `${folder.name} (${label})`;
   requireReadableSize(name, stdout.length);
   return { name, origin: 'generated', text: stdout, path: folder.path, templateOf };

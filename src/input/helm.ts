@@ -13,15 +13,31 @@ export interface HelmOptions {
   readonly release?: string;
 }
 
-export function helmGenerator(chart: Entry, { values, namespace, release }: HelmOptions, env: NodeJS.ProcessEnv, store: FileStore): Generator {
+export function helmGenerator(
+  chart: Entry,
+  { values, namespace, release }: HelmOptions,
+  env: NodeJS.ProcessEnv,
+  store: FileStore,
+): Generator {
   const binary = onPath('helm', env);
-  if (!binary) throw new SchedkitError('missing-tool', 'it is a Helm chart, and helm is not on PATH; install it, or pipe rendered manifests to "schedkit check -"');
+  if (!binary)
+    throw new SchedkitError(
+      'missing-tool',
+      'it is a Helm chart, and helm is not on PATH; install it, or pipe rendered manifests to "schedkit check -"',
+    );
   const name = /[a-z\d](?:[a-z\d-]{0,40}[a-z\d])?/.exec(basename(chart.path).toLowerCase())?.[0] ?? 'release';
   return {
     label: 'helm template',
     binary,
     args: (kubeconfig) => [
-      ...['template', name, chart.path, '--include-crds', `--kubeconfig=${kubeconfig}`, `--namespace=${namespace ?? 'default'}`],
+      ...[
+        'template',
+        name,
+        chart.path,
+        '--include-crds',
+        `--kubeconfig=${kubeconfig}`,
+        `--namespace=${namespace ?? 'default'}`,
+      ],
       ...(release ? [`--kube-version=${release}.0`] : []),
       ...values.map((path) => `--values=${path}`),
     ],

@@ -56,13 +56,26 @@ export async function readStream(name: string, stream: NonNullable<InputOptions[
 
 function standardFiles(root: HostRoot, walk: Walk): Entry[] {
   // A node has many links and units that have nothing to do with a scheduler.
-  const quiet = { ...walk, skip: (entry: NotChecked) => (/no such file|not a folder/.test(entry.why) ? undefined : walk.skip(entry)) };
+  const quiet = {
+    ...walk,
+    skip: (entry: NotChecked) => (/no such file|not a folder/.test(entry.why) ? undefined : walk.skip(entry)),
+  };
   return DISTRIBUTIONS.flatMap(({ locations = [] }) => locations)
-    .flatMap((location) => filesUnder({ path: root.appearance(location), name: join(root.name, location) }, quiet, location.includes('systemd')))
+    .flatMap((location) =>
+      filesUnder(
+        { path: root.appearance(location), name: join(root.name, location) },
+        quiet,
+        location.includes('systemd'),
+      ),
+    )
     .filter(({ path }) => !/\.(wants|requires)[/\\]/.test(path));
 }
 
-export async function readInput(options: InputOptions, isIgnored: Walk['isIgnored'], release: string | undefined): Promise<Input> {
+export async function readInput(
+  options: InputOptions,
+  isIgnored: Walk['isIgnored'],
+  release: string | undefined,
+): Promise<Input> {
   const { paths = [], cwd = '.', env = {}, namespace } = options;
   const store = new FileStore();
   const notChecked: NotChecked[] = [];
@@ -74,7 +87,8 @@ export async function readInput(options: InputOptions, isIgnored: Walk['isIgnore
   for (const name of new Set(paths)) {
     const path = resolve(cwd, name);
     if (name === '-') sources.add(await readStream('stdin', options.stdin ?? ''));
-    else if (!existsSync(path) || !(statSync(path).isFile() || statSync(path).isDirectory())) sources.add(readNamedFile(name, cwd));
+    else if (!existsSync(path) || !(statSync(path).isFile() || statSync(path).isDirectory()))
+      sources.add(readNamedFile(name, cwd));
     else if (!isIgnored(path)) for (const entry of filesUnder({ path, name }, walk)) entries.push(entry);
     given.add(path);
   }
@@ -85,15 +99,24 @@ export async function readInput(options: InputOptions, isIgnored: Walk['isIgnore
       await read();
     } catch (error) {
       if (error instanceof SchedkitError && error.code === 'limit') throw error;
-      if (isNamed) throw new SchedkitError(error instanceof SchedkitError ? error.code : 'unreadable', `cannot read ${entry.name}: ${causeOf(error)}`);
+      if (isNamed)
+        throw new SchedkitError(
+          error instanceof SchedkitError ? error.code : 'unreadable',
+          `cannot read ${entry.name}: ${causeOf(error)}`,
+        );
       notChecked.push({ what: entry.name, why: causeOf(error) });
     }
   };
   const build = (folder: Entry, marker: string | undefined, generator: () => Generator) =>
-    attempt(folder, async () => void sources.add(await generate(folder, generator(), env)), given.has(folder.path) || given.has(marker));
+    attempt(
+      folder,
+      async () => void sources.add(await generate(folder, generator(), env)),
+      given.has(folder.path) || given.has(marker),
+    );
 
   const kustomizations: ReturnType<typeof readKustomization>[] = [];
-  for (const entry of entries.filter(({ path }) => isKustomization(path))) await attempt(entry, () => void kustomizations.push(readKustomization(entry, store)));
+  for (const entry of entries.filter(({ path }) => isKustomization(path)))
+    await attempt(entry, () => void kustomizations.push(readKustomization(entry, store)));
   const claimed = new Set(kustomizations.flatMap(({ source, files }) => [source, ...files]));
   for (const entry of entries) {
     if (basename(entry.path) === 'Chart.yaml') {
@@ -105,11 +128,14 @@ export async function readInput(options: InputOptions, isIgnored: Walk['isIgnore
         const source = store.read(entry.path, entry.name, targetOf(entry.path, root));
         if (!claimed.has(source)) sources.add(source);
       });
-    } else if (/\.ya?ml\.(j2|tpl|tmpl|gotmpl|template|in)$/i.test(entry.path)) notChecked.push({ what: entry.name, why: 'it is a template; check its rendered output' });
+    } else if (/\.ya?ml\.(j2|tpl|tmpl|gotmpl|template|in)$/i.test(entry.path))
+      notChecked.push({ what: entry.name, why: 'it is a template; check its rendered output' });
   }
   // A base is checked through the overlays that complete it.
   const bases = new Set(kustomizations.flatMap((each) => [...each.bases]));
-  for (const each of kustomizations.filter(({ folder, isComponent }) => !isComponent && (given.has(folder.path) || !bases.has(folder.path)))) {
+  for (const each of kustomizations.filter(
+    ({ folder, isComponent }) => !isComponent && (given.has(folder.path) || !bases.has(folder.path)),
+  )) {
     await build(each.folder, each.source.path, () => kustomizeGenerator(each, env));
   }
   return { sources: [...sources], entries, named: given, root, store, notChecked };

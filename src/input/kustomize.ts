@@ -27,16 +27,29 @@ export interface Kustomization {
   readonly remote: string[];
 }
 
-const textsIn = (field: Field): string[] => (field.text === undefined ? [...field.items, ...field.entries.map(([, child]) => child)].flatMap(textsIn) : [field.text]);
-const LOADED = /^(resources|bases|components|crds|patches.*|\w+Generator|generators|transformers|validators|configurations|replacements|openapi)$/;
+const textsIn = (field: Field): string[] =>
+  field.text === undefined
+    ? [...field.items, ...field.entries.map(([, child]) => child)].flatMap(textsIn)
+    : [field.text];
+const LOADED =
+  /^(resources|bases|components|crds|patches.*|\w+Generator|generators|transformers|validators|configurations|replacements|openapi)$/;
 
 export function readKustomization(file: Entry, store: FileStore): Kustomization {
   const source = store.read(file.path, file.name);
   const folder = { path: dirname(file.path), name: dirname(file.name) };
-  const found = { folder, source, isComponent: firstRoot(source).get('kind').text === 'Component', files: [] as Source[], bases: new Set<string>(), remote: [] as string[] };
+  const found = {
+    folder,
+    source,
+    isComponent: firstRoot(source).get('kind').text === 'Component',
+    files: [] as Source[],
+    bases: new Set<string>(),
+    remote: [] as string[],
+  };
   const read = (path: string) => store.read(path, join(folder.name, relative(folder.path, path)));
   const follow = (kustomization: Source, base: string) => {
-    const written = firstRoot(kustomization).entries.flatMap(([key, field]) => (LOADED.test(key) ? textsIn(field) : []));
+    const written = firstRoot(kustomization).entries.flatMap(([key, field]) =>
+      LOADED.test(key) ? textsIn(field) : [],
+    );
     for (const text of written.filter((each) => each && !each.includes('\n') && !each.includes('\0'))) {
       const path = resolve(base, text.replace(/^[\w.-]+=/, ''));
       if (REMOTE.test(text)) found.remote.push(text);
@@ -53,23 +66,43 @@ export function readKustomization(file: Entry, store: FileStore): Kustomization 
   return found;
 }
 
-export function kustomizeGenerator({ folder, source, files, remote }: Kustomization, env: NodeJS.ProcessEnv): Generator {
-  if (remote[0]) throw new SchedkitError('usage', `it loads ${remote[0]} from the network; build it yourself, and pipe the result to "schedkit check -"`);
+export function kustomizeGenerator(
+  { folder, source, files, remote }: Kustomization,
+  env: NodeJS.ProcessEnv,
+): Generator {
+  if (remote[0])
+    throw new SchedkitError(
+      'usage',
+      `it loads ${remote[0]} from the network; build it yourself, and pipe the result to "schedkit check -"`,
+    );
   const [kustomize, kubectl] = [onPath('kustomize', env), onPath('kubectl', env)];
   const binary = kustomize ?? kubectl;
-  if (!binary) throw new SchedkitError('missing-tool', 'it is a kustomization, and neither kustomize nor kubectl is on PATH; install one');
-  const written = files.filter(({ name }) => /\.(ya?ml|json)$/i.test(name)).flatMap((file) => parse(file).documents.flatMap(objectsIn));
+  if (!binary)
+    throw new SchedkitError(
+      'missing-tool',
+      'it is a kustomization, and neither kustomize nor kubectl is on PATH; install one',
+    );
+  const written = files
+    .filter(({ name }) => /\.(ya?ml|json)$/i.test(name))
+    .flatMap((file) => parse(file).documents.flatMap(objectsIn));
   return {
     label: kustomize ? 'kustomize build' : 'kubectl kustomize',
     binary,
-    args: (kubeconfig) => (kustomize ? ['build', folder.path] : ['kustomize', folder.path, `--kubeconfig=${kubeconfig}`]),
+    args: (kubeconfig) =>
+      kustomize ? ['build', folder.path] : ['kustomize', folder.path, `--kubeconfig=${kubeconfig}`],
     templateOf(document) {
       const [built] = objectsIn(document);
-      const data = Field.root(document).get('data').entries.map(([, value]) => value.text);
+      const data = Field.root(document)
+        .get('data')
+        .entries.map(([, value]) => value.text);
       // Prefixes, suffixes and hashes are added to a name, so the longest name within it is the original.
       const [original] = written
         .filter(({ kind, name }) => kind === built?.kind && built.name.includes(name))
-        .sort((a, b) => b.name.length - a.name.length || b.field.document.end - b.field.document.start - (a.field.document.end - a.field.document.start));
+        .sort(
+          (a, b) =>
+            b.name.length - a.name.length ||
+            b.field.document.end - b.field.document.start - (a.field.document.end - a.field.document.start),
+        );
       return original?.field.document.source ?? files.find(({ text }) => data.includes(text)) ?? source;
     },
   };

@@ -13,18 +13,25 @@ export function rootedFiles(root: HostRoot, store: FileStore): NodeFiles {
     pathOf: ({ path }) => root.nodePathOf(path),
     read(nodePath, kind) {
       try {
-        return { state: 'found', nodePath, source: store.read(root.appearance(nodePath), join(root.name, nodePath), root.resolve(nodePath)) };
+        return {
+          state: 'found',
+          nodePath,
+          source: store.read(root.appearance(nodePath), join(root.name, nodePath), root.resolve(nodePath)),
+        };
       } catch (error) {
         if (error instanceof SchedkitError) throw error;
         const why = causeOf(error);
-        if (errnoOf(error) === 'EACCES') return { state: 'unknown', nodePath, why: `${nodePath} cannot be read: ${why}` };
+        if (errnoOf(error) === 'EACCES')
+          return { state: 'unknown', nodePath, why: `${nodePath} cannot be read: ${why}` };
         const gone = errnoOf(error) === 'ENOENT';
         return {
           state: 'absent',
           nodePath,
           // People leave credentials out of what they check.
           doubtful: gone && kind !== 'config',
-          why: gone ? `the node has no ${nodePath} (looked under ${root.name})` : `${nodePath} is no file on the node: ${why}`,
+          why: gone
+            ? `the node has no ${nodePath} (looked under ${root.name})`
+            : `${nodePath} is no file on the node: ${why}`,
           remedy: 'Put the file there, or correct the path.',
         };
       }
@@ -64,13 +71,29 @@ export function filesBySuffix(entries: readonly Entry[], store: FileStore): Node
         .flatMap(tryRead)
         .map((source) => {
           const parts = (source.path ?? '').split(sep);
-          return { source, suffix: sharedStart(wanted, parts.toReversed()), nearness: sharedStart(parts, (near.path ?? '').split(sep)) };
+          return {
+            source,
+            suffix: sharedStart(wanted, parts.toReversed()),
+            nearness: sharedStart(parts, (near.path ?? '').split(sep)),
+          };
         })
-        .filter(({ source, suffix }) => (suffix === wanted.length && suffix > 1) || (source.path !== near.path && LOOKS[kind].test(source.text)))
+        .filter(
+          ({ source, suffix }) =>
+            (suffix === wanted.length && suffix > 1) || (source.path !== near.path && LOOKS[kind].test(source.text)),
+        )
         .sort((a, b) => b.suffix - a.suffix || b.nearness - a.nearness);
-      if (!best) return { state: 'unknown', nodePath, why: `${nodePath} is on the node; add it to the input, or give --host-root` };
+      if (!best)
+        return {
+          state: 'unknown',
+          nodePath,
+          why: `${nodePath} is on the node; add it to the input, or give --host-root`,
+        };
       if (second?.suffix === best.suffix && second.nearness === best.nearness) {
-        return { state: 'unknown', nodePath, why: `both ${best.source.name} and ${second.source.name} could be ${nodePath}; give --host-root` };
+        return {
+          state: 'unknown',
+          nodePath,
+          why: `both ${best.source.name} and ${second.source.name} could be ${nodePath}; give --host-root`,
+        };
       }
       return { state: 'found', nodePath, source: best.source, bySuffix: best.suffix < wanted.length };
     },

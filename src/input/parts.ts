@@ -13,17 +13,23 @@ export interface Parts {
   rbacUnread: boolean;
 }
 
-export const looksLikeManifest = (text: string): boolean => /(^|[{,\s])["']?(apiVersion|kind|kube-scheduler-arg\+?)["']?\s*:/.test(text);
+export const looksLikeManifest = (text: string): boolean =>
+  /(^|[{,\s])["']?(apiVersion|kind|kube-scheduler-arg\+?)["']?\s*:/.test(text);
 
 function isTemplate(source: Source): boolean {
   if (source.origin === 'generated' || !/\{[{%]/.test(source.text)) return false;
   const { documents, problems } = parse(source);
   // YAML reads a bare `{{ x }}` as a mapping whose key is a mapping.
-  return problems.some(({ text }) => /\{[{%]/.test(text)) || documents.some(({ start, end, value }) => source.text.slice(start, end).includes('{{') && hasMappingKey(value));
+  return (
+    problems.some(({ text }) => /\{[{%]/.test(text)) ||
+    documents.some(({ start, end, value }) => source.text.slice(start, end).includes('{{') && hasMappingKey(value))
+  );
 }
 
 const hasMappingKey = (value: unknown): boolean =>
-  typeof value === 'object' && value !== null && (Object.hasOwn(value, '[object Object]') || Object.values(value).some(hasMappingKey));
+  typeof value === 'object' &&
+  value !== null &&
+  (Object.hasOwn(value, '[object Object]') || Object.values(value).some(hasMappingKey));
 
 /** Sorts sources into what can be checked, what is broken, and what cannot be read as it stands. */
 export function partsOf(sources: readonly Source[], named: ReadonlySet<string | undefined>): Parts {
@@ -34,17 +40,31 @@ export function partsOf(sources: readonly Source[], named: ReadonlySet<string | 
     if (text.includes('\0')) {
       const plain = text.replaceAll('\0', '');
       const [cause, remedy] = ['it holds NUL bytes, as UTF-16 without a byte order mark does', 'Save it as UTF-8.'];
-      if (looksLikeManifest(plain)) result.broken.push({ at: { source, start: 0, end: 0 }, cause, remedy, text: plain });
+      if (looksLikeManifest(plain))
+        result.broken.push({ at: { source, start: 0, end: 0 }, cause, remedy, text: plain });
       else result.notChecked.push({ what: name, why: 'it is a binary file' });
       unread(plain);
-    } else if (isUnitFile(path ?? '') || /^\[(Unit|Service)\]\s*$/m.test(source.origin === 'stdin' ? text.slice(0, 200) : '')) {
+    } else if (
+      isUnitFile(path ?? '') ||
+      /^\[(Unit|Service)\]\s*$/m.test(source.origin === 'stdin' ? text.slice(0, 200) : '')
+    ) {
       result.parts.push({ source, objects: [] });
     } else if (isTemplate(source)) {
-      if (looksLikeManifest(text)) result.notChecked.push({ what: name, why: 'it is a template; check its chart, or its rendered output' });
+      if (looksLikeManifest(text))
+        result.notChecked.push({ what: name, why: 'it is a template; check its chart, or its rendered output' });
       unread(text);
-    } else if (named.has(path) || source.origin !== 'file' || /kind|apiVersion|scheduler|data-dir/i.test(text) || path?.includes('rancher')) {
+    } else if (
+      named.has(path) ||
+      source.origin !== 'file' ||
+      /kind|apiVersion|scheduler|data-dir/i.test(text) ||
+      path?.includes('rancher')
+    ) {
       const { documents, problems } = parse(source);
-      const relevant = named.has(path) || source.origin !== 'file' || looksLikeManifest(text) || /\/rancher\/\w+\/config\.yaml/.test(path ?? '');
+      const relevant =
+        named.has(path) ||
+        source.origin !== 'file' ||
+        looksLikeManifest(text) ||
+        /\/rancher\/\w+\/config\.yaml/.test(path ?? '');
       for (const problem of relevant ? problems : []) {
         result.broken.push(problem);
         unread(problem.text);

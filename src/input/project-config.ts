@@ -45,25 +45,33 @@ export function readProjectConfig(name: string, cwd: string, ruleNames: readonly
   const [broken] = parse(source).problems;
   if (broken) throw refuse(broken.at, `${broken.cause}. ${broken.remedy}`);
   const root = firstRoot(source);
-  if ((root.get('version').value ?? 1) !== 1) throw refuse(root.get('version'), 'this schedkit reads version 1 of the file. For the Kubernetes release, write kubernetesVersion.');
+  if ((root.get('version').value ?? 1) !== 1)
+    throw refuse(
+      root.get('version'),
+      'this schedkit reads version 1 of the file. For the Kubernetes release, write kubernetesVersion.',
+    );
 
   const faults: ShapeFault[] = [];
   const { kubernetesVersion, ignore = [] } = shape.decode(root, faults) ?? {};
   // YAML reads an unquoted `off` as false.
   const [fault] = faults.filter(({ at }) => at.parent?.key !== 'rules' || at.value !== false);
   if (fault) throw refuse(fault.at, `${fault.message} ${fault.remedy}`);
-  if (kubernetesVersion !== undefined && !releaseIn(kubernetesVersion)) throw refuse(root.get('kubernetesVersion'), 'write a version such as "1.34".');
+  if (kubernetesVersion !== undefined && !releaseIn(kubernetesVersion))
+    throw refuse(root.get('kubernetesVersion'), 'write a version such as "1.34".');
 
   const severities = root.get('rules').entries.map(([rule, at]) => {
     if (!ruleNames.includes(rule)) throw refuse(at, `there is no rule ${rule}.${didYouMean(rule, ruleNames)}`);
-    const severity = (['error', 'warning', 'info', 'off'] as const).find((each) => each === (at.value === false ? 'off' : at.text));
+    const severity = (['error', 'warning', 'info', 'off'] as const).find(
+      (each) => each === (at.value === false ? 'off' : at.text),
+    );
     if (!severity) throw refuse(at, 'write error, warning, info or off.');
     return [rule, severity] as const;
   });
   const plugins = root.get('plugins').entries.map(([plugin, at]): [string, ExternalPlugin] => {
     const points = at.get('extensionPoints');
     const unknown = points.items.find(({ text }) => !EXTENSION_POINTS.some((point) => point === text));
-    if (unknown) throw refuse(unknown, `there is no such extension point.${didYouMean(unknown.text ?? '', EXTENSION_POINTS)}`);
+    if (unknown)
+      throw refuse(unknown, `there is no such extension point.${didYouMean(unknown.text ?? '', EXTENSION_POINTS)}`);
     const requests = at.get('permissions').items.flatMap((item) => {
       const parsed = parseGrant(item.text ?? '');
       if (typeof parsed === 'string') throw refuse(item, parsed);
@@ -74,8 +82,13 @@ export function readProjectConfig(name: string, cwd: string, ruleNames: readonly
 
   const base = dirname(resolve(cwd, name));
   // As in .gitignore, a pattern without a slash matches at any depth, and a folder brings all that is in it.
-  const patterns = ignore.map((pattern) => pattern.replace(/\/$/, '')).flatMap((pattern) => (pattern.includes('/') ? pattern.replace(/^\.?\//, '') : pattern ? `**/${pattern}` : []));
-  const matches = picomatch(patterns.flatMap((pattern) => [pattern, `${pattern}/**`]), { dot: true, nonegate: true });
+  const patterns = ignore
+    .map((pattern) => pattern.replace(/\/$/, ''))
+    .flatMap((pattern) => (pattern.includes('/') ? pattern.replace(/^\.?\//, '') : pattern ? `**/${pattern}` : []));
+  const matches = picomatch(
+    patterns.flatMap((pattern) => [pattern, `${pattern}/**`]),
+    { dot: true, nonegate: true },
+  );
   return {
     kubernetesVersion,
     isIgnored: (path) => matches(relative(base, path).replaceAll(sep, '/')),

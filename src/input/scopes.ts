@@ -17,9 +17,11 @@ interface Branch {
 /** Declaring one of these twice does not show that two clusters are meant. */
 const SHARED_KINDS = new Set(['Namespace', 'CustomResourceDefinition', 'ServiceAccount']);
 
-export const keyOfObject = ({ kind, namespace, name }: KubeObject): string => `${kind}/${kind.startsWith('Cluster') ? '' : (namespace ?? '')}/${name}`;
+export const keyOfObject = ({ kind, namespace, name }: KubeObject): string =>
+  `${kind}/${kind.startsWith('Cluster') ? '' : (namespace ?? '')}/${name}`;
 
-const keysOf = ({ objects }: Part) => objects.flatMap((object) => (object.name && !SHARED_KINDS.has(object.kind) ? keyOfObject(object) : []));
+const keysOf = ({ objects }: Part) =>
+  objects.flatMap((object) => (object.name && !SHARED_KINDS.has(object.kind) ? keyOfObject(object) : []));
 
 /** The n-th variant of the whole takes the n-th of each list, so that `dev` goes with `dev`. */
 function zip(lists: readonly (readonly (readonly Part[])[])[]): Part[][] {
@@ -43,7 +45,9 @@ function combine(branches: readonly Branch[]): Branch {
     for (const member of family) families.set(member, family);
   }
   const alternatives = [...new Set(families.values())].map((family) =>
-    [...groupBy(family, (member) => teamOf.get(member)).values()].flatMap((team) => zip(team.map(({ variants }) => variants))),
+    [...groupBy(family, (member) => teamOf.get(member)).values()].flatMap((team) =>
+      zip(team.map(({ variants }) => variants)),
+    ),
   );
   return { variants: zip(alternatives), keys: new Set(owners.keys()) };
 }
@@ -54,7 +58,10 @@ function branchOf(parts: readonly Part[], depth: number, splitFiles: boolean): B
   const leaf = (own: readonly Part[]): Branch => ({ variants: [own], keys: new Set(own.flatMap(keysOf)) });
   const files = parts.filter(isLeaf);
   const joined = splitFiles ? [] : files.filter(({ source }) => source.origin !== 'generated');
-  const folders = groupBy(parts.filter((part) => !isLeaf(part)), (part) => segments(part)[depth]);
+  const folders = groupBy(
+    parts.filter((part) => !isLeaf(part)),
+    (part) => segments(part)[depth],
+  );
   const branches = [
     ...(joined.length ? [leaf(joined)] : []),
     ...files.flatMap((part) => (joined.includes(part) ? [] : leaf([part]))),
@@ -70,5 +77,7 @@ function branchOf(parts: readonly Part[], depth: number, splitFiles: boolean): B
 export function scopesOf(parts: readonly Part[], splitFiles: boolean): Part[][] {
   if (parts.length < 2) return [[...parts]];
   const order = new Map(parts.map((part, index) => [part, index]));
-  return branchOf(parts, 0, splitFiles).variants.map((variant) => variant.toSorted((a, b) => (order.get(a) ?? 0) - (order.get(b) ?? 0)));
+  return branchOf(parts, 0, splitFiles).variants.map((variant) =>
+    variant.toSorted((a, b) => (order.get(a) ?? 0) - (order.get(b) ?? 0)),
+  );
 }

@@ -14,18 +14,22 @@ const MAX_WRAPPED_LINES = 40;
 const FOLLOWED_LINES = 2000;
 
 /** How a record starts, after any prefix that kubectl, stern, the journal or the runtime put there. */
-const HEADER = /^.{0,200}?(?:\b[IWEF]\d{4} \d\d:|\{"\w+":|\btime="|\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:)|^[A-Z][a-z]{2} [ \d]\d \d\d:|^(?:Error|error)\b/;
+const HEADER =
+  /^.{0,200}?(?:\b[IWEF]\d{4} \d\d:|\{"\w+":|\btime="|\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:)|^[A-Z][a-z]{2} [ \d]\d \d\d:|^(?:Error|error)\b/;
 const CRI_PREFIX = /^\d{4}-\S+ std(?:out|err) ([PF]) /;
 
 function plain(text: string): string {
   const uncoloured = text.includes('\x1b') ? stripVTControlCharacters(text) : text;
   return uncoloured
-    .replace(/\\+(?:u00(22|26|3c|3e)|([nt"]))|\\+/g, (all, code?: string, letter?: string) => (code ? String.fromCharCode(parseInt(code, 16)) : letter ? (letter === '"' ? letter : ' ') : all))
+    .replace(/\\+(?:u00(22|26|3c|3e)|([nt"]))|\\+/g, (all, code?: string, letter?: string) =>
+      code ? String.fromCharCode(parseInt(code, 16)) : letter ? (letter === '"' ? letter : ' ') : all,
+    )
     .replace(/[“”]|&quot;|&#34;/g, '"')
     .replaceAll('\u00a0', ' ');
 }
 
-const keyOf = ({ user, request }: DeniedRequest) => [user, request.verb, request.group, ruleResource(request), request.namespace, request.path].join('\0');
+const keyOf = ({ user, request }: DeniedRequest) =>
+  [user, request.verb, request.group, ruleResource(request), request.namespace, request.path].join('\0');
 
 /** Takes a log line by line, and keeps only a count of each distinct event. */
 export class Digest {
@@ -37,6 +41,10 @@ export class Digest {
   private partial = false;
 
   constructor(readonly name: string) {}
+
+  get hasRoom(): boolean {
+    return this.events.size < MAX_DISTINCT_EVENTS / 2;
+  }
 
   add(written: string, line: number): void {
     if (isAuditLine(written) && this.addAudit(written, line)) return;
@@ -64,14 +72,18 @@ export class Digest {
     const lines = texts.map(plain);
     const at = momentOf(lines[0] ?? '', line);
     this.facts.end = at.ms === undefined ? { ...this.facts.end, line } : at;
-    const found = lines.flatMap((text, index) => denialsIn(text).map((denied) => ({ denied, at: { ...at, line: line + index } })));
+    const found = lines.flatMap((text, index) =>
+      denialsIn(text).map((denied) => ({ denied, at: { ...at, line: line + index } })),
+    );
     const whole = lines.length > 1 ? plain(texts.join('')) : (lines[0] ?? '');
     const rejoined = lines.length > 1 ? denialsIn(whole).map((denied) => ({ denied, at })) : found;
-    const denials = rejoined.length >= found.length && (rejoined.length < 2 || rejoined.length > found.length) ? rejoined : found;
+    const denials =
+      rejoined.length >= found.length && (rejoined.length < 2 || rejoined.length > found.length) ? rejoined : found;
     for (const each of denials) this.countDenial(each.denied, each.at);
     this.noteFacts(whole, at);
     if (denials.length) return;
-    const signal = signalIn(lines.map((text) => text.trim()).join(' ')) ?? (lines.length > 1 ? signalIn(whole) : undefined);
+    const signal =
+      signalIn(lines.map((text) => text.trim()).join(' ')) ?? (lines.length > 1 ? signalIn(whole) : undefined);
     if (signal) this.countSignal(signal, at);
   }
 
@@ -80,7 +92,10 @@ export class Digest {
     if (text.includes('Starting Kubernetes Scheduler')) facts.release = /\bv(1\.\d+)\./.exec(text)?.[1];
     facts.isScheduler ||= /Starting Kubernetes Scheduler|kube-scheduler\[\d+\]/.test(text);
     facts.inCluster ||= text.includes('Using the inClusterConfig');
-    const lease = /ttempting to acquire leader lease(?:\.{3}".{0,100}?(?:lock|lease)"?[=:]")? ?([\w.-]+\/[\w-]+(?:\.[\w-]+)*)/.exec(text)?.[1];
+    const lease =
+      /ttempting to acquire leader lease(?:\.{3}".{0,100}?(?:lock|lease)"?[=:]")? ?([\w.-]+\/[\w-]+(?:\.[\w-]+)*)/.exec(
+        text,
+      )?.[1];
     if (lease) facts.lease = structuredClone({ name: lease, at });
     if (/uccessfully acquired lease|Successfully bound pod/.test(text)) facts.success = facts.working = at;
     else if (/Caches are synced|Starting workers/.test(text)) facts.success = at;
@@ -98,15 +113,23 @@ export class Digest {
       if (!known && this.followed.size < 4) this.followed.set(denied.user, FOLLOWED_LINES);
       this.countDenial(denied, at);
     } else if (outcome === 'allowed' && known?.kind === 'denial') {
- known.laterAllowed ||= known.request.name === denied.request.name;
-}
-    const signal = outcome === 'unauthorized' ? ({ kind: 'unauthorized', subject: '' } as const) : outcome === 'other' && signalIn(message.replaceAll('\n', ' '));
+      known.laterAllowed ||= known.request.name === denied.request.name;
+    }
+    const signal =
+      outcome === 'unauthorized'
+        ? ({ kind: 'unauthorized', subject: '' } as const)
+        : outcome === 'other' && signalIn(message.replaceAll('\n', ' '));
     if (signal) this.countSignal(signal, at);
     return true;
   }
 
   private countDenial(denied: DeniedRequest, at: Moment): void {
-    const denial = this.count<Denial>(keyOf(denied), at, { ...denied, kind: 'denial', manyNames: false, laterAllowed: false });
+    const denial = this.count<Denial>(keyOf(denied), at, {
+      ...denied,
+      kind: 'denial',
+      manyNames: false,
+      laterAllowed: false,
+    });
     denial.manyNames ||= denial.request.name !== denied.request.name;
     denial.laterAllowed = false;
   }
@@ -118,7 +141,11 @@ export class Digest {
   private count<E extends LogEvent>(key: string, at: Moment, fresh: Omit<E, 'count' | 'first' | 'last'>): E {
     let event = this.events.get(key) as E | undefined;
     if (!event) {
-      if (this.events.size >= MAX_DISTINCT_EVENTS) throw overLimit(this.name, `more than the limit of ${MAX_DISTINCT_EVENTS} distinct denials; filter the log by user`);
+      if (this.events.size >= MAX_DISTINCT_EVENTS)
+        throw overLimit(
+          this.name,
+          `more than the limit of ${MAX_DISTINCT_EVENTS} distinct denials; filter the log by user`,
+        );
       // A substring keeps its whole line alive, and a clone does not.
       event = structuredClone({ ...fresh, count: 0, first: at, last: at }) as E;
       this.events.set(structuredClone(key), event);

@@ -22,11 +22,11 @@ async function peek(chunks: Chunks): Promise<[Buffer, AsyncIterable<Buffer>]> {
     return result.done ? undefined : Buffer.isBuffer(result.value) ? result.value : Buffer.from(result.value);
   };
   let head = Buffer.alloc(0);
-  for (let chunk; head.length < 3 && (chunk = await next()); ) head = Buffer.concat([head, chunk]);
+  for (let chunk; head.length < 3 && (chunk = await next());) head = Buffer.concat([head, chunk]);
   async function* all() {
     try {
       yield head;
-      for (let chunk; (chunk = await next()); ) yield chunk;
+      for (let chunk; (chunk = await next());) yield chunk;
     } finally {
       void iterator.return?.();
     }
@@ -40,7 +40,9 @@ async function* decoded(chunks: Chunks): AsyncGenerator<Buffer> {
   const encoding = encodingOf(head.subarray(0, 3));
   if (head[0] === 0x1f && head[1] === 0x8b) {
     const gunzip = createGunzip({ chunkSize: 2 ** 18 });
-    Readable.from(all).on('error', (error) => gunzip.destroy(error)).pipe(gunzip);
+    Readable.from(all)
+      .on('error', (error) => gunzip.destroy(error))
+      .pipe(gunzip);
     yield* decoded(gunzip);
   } else if (encoding === 'utf8' || encoding === 'latin1') yield* all;
   else {
@@ -66,7 +68,7 @@ class LineReader {
       if (at < start) follows.set(user, (at = (text.indexOf(JSON.stringify(user), start) + 1 || Infinity) - 1));
       return at;
     };
-    for (let start = 0; start < text.length; ) {
+    for (let start = 0; start < text.length;) {
       const end = (text.indexOf('\n', start) + 1 || text.length + 1) - 1;
       this.line++;
       let wanted = !this.isAudit || text[start] !== '{';
@@ -74,7 +76,8 @@ class LineReader {
         REFUSED.lastIndex = start;
         if (refused < start) refused = REFUSED.exec(text)?.index ?? Infinity;
         wanted = refused < end;
-        if (this.digest.followed.size) for (const user of this.digest.followed.keys()) wanted ||= nextOf(user, start) < end;
+        if (this.digest.followed.size)
+          for (const user of this.digest.followed.keys()) wanted ||= nextOf(user, start) < end;
       }
       if (wanted) {
         const written = block.toString('utf8', start, end);
@@ -87,7 +90,11 @@ class LineReader {
 }
 
 /** Reads a log to its end, or until the signal aborts, in bounded memory. */
-export async function readLog(name: string, chunks: Chunks, signal?: AbortSignal): Promise<LogSummary & { cutShort?: string }> {
+export async function readLog(
+  name: string,
+  chunks: Chunks,
+  signal?: AbortSignal,
+): Promise<LogSummary & { cutShort?: string }> {
   const digest = new Digest(name);
   const reader = new LineReader(digest);
   let rest: Buffer[] = [];
@@ -96,7 +103,8 @@ export async function readLog(name: string, chunks: Chunks, signal?: AbortSignal
       if (signal?.aborted) return;
       const [first, last] = [chunk.indexOf(NEWLINE), chunk.lastIndexOf(NEWLINE)];
       rest.push(first < 0 ? chunk : chunk.subarray(0, first + 1));
-      if (rest.reduce((size, { length }) => size + length, 0) > MAX_LINE_BYTES) throw overLimit(name, `has a line longer than the limit of ${MAX_LINE_BYTES / 2 ** 20} MiB`);
+      if (rest.reduce((size, { length }) => size + length, 0) > MAX_LINE_BYTES)
+        throw overLimit(name, `has a line longer than the limit of ${MAX_LINE_BYTES / 2 ** 20} MiB`);
       if (first < 0) continue;
       reader.read(Buffer.concat(rest));
       reader.read(chunk.subarray(first + 1, last + 1));
@@ -110,7 +118,8 @@ export async function readLog(name: string, chunks: Chunks, signal?: AbortSignal
     if (signal?.aborted) cutShort = 'reading was interrupted';
   } catch (error) {
     if (error instanceof SchedkitError) throw error;
-    if (errnoOf(error) !== 'Z_BUF_ERROR') throw new SchedkitError('unreadable', `cannot read ${name}: ${causeOf(error)}`);
+    if (errnoOf(error) !== 'Z_BUF_ERROR')
+      throw new SchedkitError('unreadable', `cannot read ${name}: ${causeOf(error)}`);
     cutShort = 'the gzip data ends early';
   }
   reader.read(Buffer.concat(rest));

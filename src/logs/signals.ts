@@ -2,39 +2,86 @@ import type { SignalKind } from './events.js';
 
 /** The first match wins. A pattern's groups, joined, are the signal's subject. */
 const PATTERNS: readonly (readonly [SignalKind, RegExp])[] = [
-  ['static-pod', /((?:static pods|a mirror pod) may not (?:reference|use) [\w ]+|can not create pods that reference [\w ]+)/],
-  ['escalation', /user "([^"]+)" \(groups=.{0,2000}?\) is attempting to grant RBAC permissions not currently held:(.{0,600})|attempt to grant extra privileges:(.{0,600})/i],
-  ['config-applied', /no matches for kind "KubeSchedulerConfiguration"|Kind=KubeSchedulerConfiguration.{0,200}(?:no matches|could not find)/],
+  [
+    'static-pod',
+    /((?:static pods|a mirror pod) may not (?:reference|use) [\w ]+|can not create pods that reference [\w ]+)/,
+  ],
+  [
+    'escalation',
+    /user "([^"]+)" \(groups=.{0,2000}?\) is attempting to grant RBAC permissions not currently held:(.{0,600})|attempt to grant extra privileges:(.{0,600})/i,
+  ],
+  [
+    'config-applied',
+    /no matches for kind "KubeSchedulerConfiguration"|Kind=KubeSchedulerConfiguration.{0,200}(?:no matches|could not find)/,
+  ],
   ['config-version', /no kind "KubeSchedulerConfiguration" is registered for version "([^"]+)"/],
   ['unknown-plugin', /(?:Plugin|plugin|creating profile.{0,300}?) "([^"]+)" does not exist/],
   ['lease-timing', /((?:leaseDuration|renewDeadline).{0,60}?must be greater than [`\w* ]+)/],
   ['no-configuration', /no configuration has been provided/],
   ['gate', /(unrecognized feature gate: \w+|cannot set feature gate \w+ to \w+, feature is locked to \w+)/],
-  ['flag', /(unknown (?:shorthand )?flag: .{1,200}|flag provided but not defined: \S+|invalid argument ".{0,200}" for "[^"]+" flag|does not take any arguments, got .{1,200}|flag needs an argument: \S+)/],
+  [
+    'flag',
+    /(unknown (?:shorthand )?flag: .{1,200}|flag provided but not defined: \S+|invalid argument ".{0,200}" for "[^"]+" flag|does not take any arguments, got .{1,200}|flag needs an argument: \S+)/,
+  ],
   ['port-taken', /listen tcp\d? (\S+): bind: address already in use/],
-  ['probe', /(?:"Probe failed"|(?:Liveness|Startup) probe failed).{0,600}?(?:Get "(https?:[^"]+:1025\d[^"]*)"|scheduler.{0,300}?(statuscode: 4\d\d))/],
-  ['file', /(?:command failed|^error:|^Error:|^F\d{4}).{0,400}?\b(?:open|read|stat) (\S+: (?:no such file or directory|is a directory|permission denied))/],
-  ['config-refused', /((?:strict decoding error|error converting YAML to JSON|yaml: (?:unmarshal errors|line \d)|json: cannot unmarshal|decoding .?profiles\[|Object 'Kind' is missing).{0,600})/],
-  ['unauthorized', /(?:: |="|":")Unauthorized\b|You must be logged in to the server|has asked for the client to provide credentials/],
+  [
+    'probe',
+    /(?:"Probe failed"|(?:Liveness|Startup) probe failed).{0,600}?(?:Get "(https?:[^"]+:1025\d[^"]*)"|scheduler.{0,300}?(statuscode: 4\d\d))/,
+  ],
+  [
+    'file',
+    /(?:command failed|^error:|^Error:|^F\d{4}).{0,400}?\b(?:open|read|stat) (\S+: (?:no such file or directory|is a directory|permission denied))/,
+  ],
+  [
+    'config-refused',
+    /((?:strict decoding error|error converting YAML to JSON|yaml: (?:unmarshal errors|line \d)|json: cannot unmarshal|decoding .?profiles\[|Object 'Kind' is missing).{0,600})/,
+  ],
+  [
+    'unauthorized',
+    /(?:: |="|":")Unauthorized\b|You must be logged in to the server|has asked for the client to provide credentials/,
+  ],
   ['x509', /x509: (certificate has expired or is not yet valid|certificate signed by unknown authority|[^"]{1,200})/],
-  ['not-served', /(?:list|watch) \*?(\w+\.\w+): the server could not find the requested resource|could not find the requested resource(?: \(\w+ ([\w.-]+)\))?|no matches for kind "(\w+)" in version "([^"]+)"/],
+  [
+    'not-served',
+    /(?:list|watch) \*?(\w+\.\w+): the server could not find the requested resource|could not find the requested resource(?: \(\w+ ([\w.-]+)\))?|no matches for kind "(\w+)" in version "([^"]+)"/,
+  ],
   ['watch-refused', /unknown \((?:get|list|watch) ([\w.-]+)/],
   ['cluster-dns', /lookup ([\w.-]+\.svc(?:\.[\w.-]+)?)(?: on \S+)?: no such host/],
-  ['unreachable', /(?:\/apis?\b|[Ff]ailed to (?:list|watch)).{0,1000}?dial tcp:? (\S+?):? (?:connect: )?(connection refused|i\/o timeout|no route to host|network is unreachable)/],
+  [
+    'unreachable',
+    /(?:\/apis?\b|[Ff]ailed to (?:list|watch)).{0,1000}?dial tcp:? (\S+?):? (?:connect: )?(connection refused|i\/o timeout|no route to host|network is unreachable)/,
+  ],
   ['lease-lost', /[Ll]eader ?election lost|[Ff]ailed to renew lease/],
-  ['lease-held', /[Ll]ock is held by (?:and has not yet expired".{0,300}?holder="([^"]+)"|(\S+) and has not yet expired)/],
-  ['config-refused', /"command failed" err="(\[?(?:profiles|extenders|leaderElection|clientConnection|parallelism|percentageOf|pod\w+Seconds|initializing profiles).{0,600})/],
+  [
+    'lease-held',
+    /[Ll]ock is held by (?:and has not yet expired".{0,300}?holder="([^"]+)"|(\S+) and has not yet expired)/,
+  ],
+  [
+    'config-refused',
+    /"command failed" err="(\[?(?:profiles|extenders|leaderElection|clientConnection|parallelism|percentageOf|pod\w+Seconds|initializing profiles).{0,600})/,
+  ],
   ['exited', /"command failed" err="(?!finished without leader elect|context canceled)(.{1,600})/],
 ];
 
-const ANY = /may not|can not create|grant|no matches|no kind|not exist|must be|no configuration|gate|flag|arguments|in use|robe failed|file or dir|a directory|permission denied|decoding|YAML|yaml:|json:|'Kind'|Unauthorized|credentials|x509|not find|unknown \(|such host|dial tcp|lost|renew|held by|command failed/;
+const ANY =
+  /may not|can not create|grant|no matches|no kind|not exist|must be|no configuration|gate|flag|arguments|in use|robe failed|file or dir|a directory|permission denied|decoding|YAML|yaml:|json:|'Kind'|Unauthorized|credentials|x509|not find|unknown \(|such host|dial tcp|lost|renew|held by|command failed/;
 
 export function signalIn(text: string): { kind: SignalKind; subject: string } | undefined {
   if (!ANY.test(text)) return undefined;
   for (const [kind, pattern] of PATTERNS) {
     const groups: (string | undefined)[] | undefined = pattern.exec(text)?.slice(1);
     // A quoted value ends where the next field of the line begins.
-    if (groups) return { kind, subject: groups.filter(Boolean).join(' ').replace(/"(\s+\w+=.*|,"\w+":.*|\}?)$/, (end, _, at: number, all: string) => (all.slice(0, at).split('"').length % 2 ? '' : end)).trim() };
+    if (groups)
+      return {
+        kind,
+        subject: groups
+          .filter(Boolean)
+          .join(' ')
+          .replace(/"(\s+\w+=.*|,"\w+":.*|\}?)$/, (end, _, at: number, all: string) =>
+            all.slice(0, at).split('"').length % 2 ? '' : end,
+          )
+          .trim(),
+      };
   }
   return undefined;
 }

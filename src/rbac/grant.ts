@@ -16,7 +16,7 @@ export const AUTHENTICATION_READER = 'extension-apiserver-authentication-reader'
 export const readsAuthentication = ({ resource, namespace, name }: AccessRequest): boolean =>
   resource === 'configmaps' && namespace === 'kube-system' && name === 'extension-apiserver-authentication';
 
-const VERB_ORDER = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection'];
+export const VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection'];
 /** Verbs with which their holder can give itself any other right. */
 const ESCALATING = ['escalate', 'bind', 'impersonate'];
 
@@ -34,9 +34,10 @@ export function isGrantable({ user, groups }: Identity, request: AccessRequest):
 export function parseGrant(text: string): AccessRequest[] | string {
   const [, verbs, resource] = /^([^:]+):([a-z\d.-]+(?:\/[a-z\d-]+)?)$/i.exec(text) ?? [];
   if (text.includes('*')) return 'name each verb and resource; a wildcard is never granted';
-  if (verbs === undefined || resource === undefined) return 'write VERBS:RESOURCE, as in get,list,watch:podgroups.scheduling.x-k8s.io';
-  const unknown = verbs.split(',').find((verb) => !VERB_ORDER.includes(verb));
-  if (unknown !== undefined) return `the verb "${unknown}" is not one of ${VERB_ORDER.join(', ')}`;
+  if (verbs === undefined || resource === undefined)
+    return 'write VERBS:RESOURCE, as in get,list,watch:podgroups.scheduling.x-k8s.io';
+  const unknown = verbs.split(',').find((verb) => !VERBS.includes(verb));
+  if (unknown !== undefined) return `the verb "${unknown}" is not one of ${VERBS.join(', ')}`;
   return verbs.split(',').map((verb) => requestFor(verb, resource));
 }
 
@@ -53,7 +54,7 @@ export function smallestRules(requests: readonly AccessRequest[]): PolicyRule[] 
       JSON.stringify([request.path, request.group, ruleResource(request), nameOf(request)]),
     ).values(),
   ].flatMap((same) => {
-    const verbs = sorted(same.map(({ verb }) => verb)).sort((a, b) => VERB_ORDER.indexOf(a) - VERB_ORDER.indexOf(b));
+    const verbs = sorted(same.map(({ verb }) => verb)).sort((a, b) => VERBS.indexOf(a) - VERBS.indexOf(b));
     return same[0] ? { request: same[0], name: nameOf(same[0]), verbs } : [];
   });
   return [

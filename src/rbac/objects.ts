@@ -1,4 +1,4 @@
-import type { Field } from '../documents/field.js';
+import { Field } from '../documents/field.js';
 import type { KubeObject } from '../documents/objects.js';
 import { serviceAccountUser } from './request.js';
 
@@ -38,7 +38,14 @@ export interface Binding extends Named {
   readonly subjects: readonly Subject[];
 }
 
-export const isBuiltIn = ({ at }: { at: Field }): boolean => at.document.source.origin === 'built-in';
+/** Whether a role, rule or binding is one that the API server creates, as generated or as read from a cluster. */
+export function isBuiltIn({ at: { document } }: { at: Field }): boolean {
+  const { origin } = document.source;
+  return (
+    origin === 'built-in' ||
+    (origin === 'cluster' && Field.root(document).get('metadata', 'labels', 'kubernetes.io/bootstrapping').exists)
+  );
+}
 
 const namespaceOf = ({ kind, namespace }: KubeObject, fallback: string) =>
   kind.startsWith('Cluster') ? undefined : (namespace ?? fallback);

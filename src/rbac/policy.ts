@@ -25,6 +25,8 @@ export interface PolicyOptions {
   readonly namespace: string;
   /** The API server has restarted since the input was applied, and so has restored its built-in rules. */
   readonly reconciled?: boolean;
+  /** The inventory holds all of a cluster's RBAC, with the built-in objects as they are there. */
+  readonly whole?: boolean;
 }
 
 const KINDS = ['ClusterRole', 'Role', 'ClusterRoleBinding', 'RoleBinding'];
@@ -61,7 +63,10 @@ export class Policy {
       Field.of(release.data.rbac, `built into Kubernetes ${release.name}`, 'built-in').document,
     );
     const bindings = new Map<string, Binding>();
-    for (const object of [...builtIn, ...KINDS.flatMap((kind) => inventory.ofKind(kind, RBAC_GROUP))]) {
+    for (const object of [
+      ...(options.whole ? [] : builtIn),
+      ...KINDS.flatMap((kind) => inventory.ofKind(kind, RBAC_GROUP)),
+    ]) {
       const binding = object.kind.endsWith('Binding') ? readBinding(object, options.namespace) : undefined;
       const stored = ['built-in', 'cluster'].includes(object.field.document.source.origin);
       const refusals = stored ? [] : refusalsOf(object, release.minor);

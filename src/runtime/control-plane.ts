@@ -7,6 +7,7 @@ import { toYaml } from '../documents/emit.js';
 import { causeOf } from '../errors.js';
 import { findBinary, type BinaryOptions } from './binaries.js';
 import { freePorts } from './ports.js';
+import type { Child } from './process.js';
 import { processService } from './process-service.js';
 import { Supervisor } from './service.js';
 import { createWorkspace } from './workspace.js';
@@ -48,6 +49,8 @@ export interface ControlPlane {
   /** Writes a kubeconfig with this token, and returns its path. */
   kubeconfigFor(token: string | undefined): string;
   stop(): Promise<void>;
+  /** Leaves the processes and the folder in place after this process has ended. */
+  keep(): Promise<void>;
 }
 
 const ADMIN = { name: 'schedkit-admin', groups: ['system:masters'] };
@@ -125,10 +128,10 @@ async function start(
     admin.request('GET', path, { signal: waiting }).catch(() => undefined);
 
   const supervisor = new Supervisor();
-  const pids: Record<string, number | undefined> = {};
+  const children = new Map<string, Child>();
   const run = (definition: Parameters<typeof processService>[0]) =>
     supervisor.start(
-      processService({ ...definition, cwd: workspace.path, onStart: (pid) => (pids[definition.name] = pid) }),
+      processService({ ...definition, cwd: workspace.path, onStart: (child) => children.set(definition.name, child) }),
     );
 
   const [clientUrl, peerUrl] = [`http://127.0.0.1:${clientPort}`, `http://127.0.0.1:${peerPort}`];
@@ -222,11 +225,16 @@ async function start(
     kubeconfig,
     admin,
     auditLog: at('audit.log'),
-    pids,
+    pids: Object.fromEntries([...children].map(([name, { pid }]) => [name, pid])),
     supervisor,
     tokenOf,
     clientFor,
     kubeconfigFor,
     stop,
+    async keep() {
+      signal?.removeEventListener('abort', stopSoon);
+      agent.destroy();
+      await Promise.all([workspace.keep(), ...[...children.values()].map((child) => child.release())]);
+    },
   };
 }

@@ -1,5 +1,5 @@
 import { SchedkitError } from '../errors.js';
-import { launch, type LaunchOptions } from './process.js';
+import { launch, type Child, type LaunchOptions } from './process.js';
 import { aborted, until, withDeadline, type Service, type ServiceDefinition } from './service.js';
 
 export interface ProcessDefinition extends LaunchOptions {
@@ -8,7 +8,7 @@ export interface ProcessDefinition extends LaunchOptions {
   readonly binary: string;
   readonly args: readonly string[];
   readonly isReady: (signal: AbortSignal) => Promise<boolean> | boolean;
-  readonly onStart?: (pid: number | undefined) => void;
+  readonly onStart?: (child: Child) => void;
 }
 
 const START_TIMEOUT_MS = 90_000;
@@ -28,7 +28,7 @@ export function processService({
     after,
     async body(signal, ready) {
       const child = launch(binary, args, options);
-      onStart?.(child.pid);
+      onStart?.(child);
       const fail = (how: string) => {
         const said = child.lastLines
           .filter((line) => /^(E\d{4}|F\d{4}|Error|panic)|"(fatal|error)"| [CE] \| /.test(line))

@@ -5,6 +5,11 @@ import { causeOf } from '../errors.js';
 /** A Kubernetes binary sees nothing of the caller's environment, so no variable can point it at a cluster. */
 const CLEAN_ENVIRONMENT = { PATH: '/usr/local/bin:/usr/bin:/bin' };
 
+/** A caller's environment, for a tool that needs it, without what could point the tool at a cluster. */
+export function withoutCluster(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !/^(KUBERNETES_|KUBECONFIG$|HELM_KUBE)/.test(name)));
+}
+
 const KEPT_LINES = 30;
 
 export interface Child {
@@ -14,11 +19,13 @@ export interface Child {
   readonly lastLines: readonly string[];
   /** SIGTERM, then SIGKILL after the grace period. */
   stop(graceMs: number): Promise<void>;
+  /** Lets it run on after this process has ended. */
+  release(): Promise<void>;
 }
 
 export interface LaunchOptions {
   readonly cwd?: string;
-  readonly env?: Record<string, string>;
+  readonly env?: NodeJS.ProcessEnv;
   readonly onLine?: (line: string) => void;
 }
 
@@ -74,6 +81,15 @@ export function launch(binary: string, args: readonly string[], { cwd, env, onLi
     pid,
     ended,
     lastLines,
+    async release() {
+      for (const pipe of [child.stdout, child.stderr]) {
+        // A Go program dies when it writes to a pipe that nobody reads.
+        spawn('cat', [], { detached: true, env: CLEAN_ENVIRONMENT, stdio: [pipe, 'ignore', 'ignore'] }).unref();
+        pipe.destroy();
+      }
+      child.unref();
+      await disarm?.();
+    },
     async stop(graceMs) {
       child.kill(graceMs > 0 ? 'SIGTERM' : 'SIGKILL');
       const timer = setTimeout(() => child.kill('SIGKILL'), graceMs);

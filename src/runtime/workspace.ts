@@ -7,6 +7,8 @@ import { onSuddenDeath } from './process.js';
 export interface Workspace {
   readonly path: string;
   remove(): Promise<void>;
+  /** Lets it stay. */
+  keep(): Promise<void>;
 }
 
 export async function createWorkspace(): Promise<Workspace> {
@@ -15,6 +17,7 @@ export async function createWorkspace(): Promise<Workspace> {
   const disarm = onSuddenDeath(['sh', '-c', 'sleep 1; rm -rf -- "$1"', 'sh', path]);
   return {
     path,
+    keep: disarm,
     async remove() {
       await rm(path, { recursive: true, force: true, maxRetries: 3 });
       await disarm();

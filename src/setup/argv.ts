@@ -76,7 +76,10 @@ export function innermostCommand(argv: readonly Argument[], variables: Variables
   const commands = shellCommands(script.text);
   const words = commands?.find((each) => each.slice(0, 2).some(isSchedulerProgram)) ?? commands?.at(-1);
   const expanded = words?.map((word): Argument => {
-    const text = word.replace(/\$\{(\w+)\}|\$(\w+)/g, (written, a?: string, b?: string) => variables(a ?? b ?? '') ?? written);
+    const text = word.replace(
+      /\$\{(\w+)\}|\$(\w+)/g,
+      (written, a?: string, b?: string) => variables(a ?? b ?? '') ?? written,
+    );
     return { text, at: script.at, unresolved: text.includes('$') };
   });
   return expanded && innermostCommand(expanded, variables);

@@ -8,7 +8,8 @@ import { readKubeconfig, type Credentials } from './kubeconfig.js';
 import type { Launch } from './launch.js';
 
 /** `none`: the scheduler exits for lack of a connection. */
-export type IdentitySource = 'client-certificate' | 'token' | 'in-cluster' | 'well-known-file' | 'anonymous' | 'none' | 'unknown';
+export type IdentitySource =
+  'client-certificate' | 'token' | 'in-cluster' | 'well-known-file' | 'anonymous' | 'none' | 'unknown';
 
 export interface KubeconfigUse {
   /** As written. */
@@ -40,7 +41,9 @@ export const isWellKnownKubeconfig = (path: string): boolean => WELL_KNOWN.test(
 
 export function lookUp(launch: Launch, path: string, kind: 'config' | 'kubeconfig' | 'other'): Lookup | undefined {
   if (path.startsWith('/')) return launch.files(path, kind);
-  return launch.workingDirectory === undefined ? undefined : launch.files(posix.join(launch.workingDirectory, path), kind);
+  return launch.workingDirectory === undefined
+    ? undefined
+    : launch.files(posix.join(launch.workingDirectory, path), kind);
 }
 
 function inCluster({ account }: Launch, flags: Flags, chain: readonly Step[]): Connection {
@@ -54,13 +57,20 @@ function inCluster({ account }: Launch, flags: Flags, chain: readonly Step[]): C
     return { source: 'none', cluster: 'unknown', chain: [...chain, step] };
   }
   const { namespace = '', name = '' } = serviceAccountOf(account.user) ?? {};
-  const step = { at: account.at.exists ? account.at : undefined, text: `in-cluster token of ServiceAccount ${namespace}/${name}` };
+  const step = {
+    at: account.at.exists ? account.at : undefined,
+    text: `in-cluster token of ServiceAccount ${namespace}/${name}`,
+  };
   const cluster = account.inManagementCluster ? 'management' : 'own';
   return { source: 'in-cluster', identity: authenticated(account.user), cluster, chain: [...chain, step] };
 }
 
 /** The path of the kubeconfig that counts, which under `--config` is the file's and never the flag's. */
-function chooseKubeconfig(launch: Launch, flags: Flags, config: Field | undefined): { named?: KubeconfigUse; chain: Step[] } {
+function chooseKubeconfig(
+  launch: Launch,
+  flags: Flags,
+  config: Field | undefined,
+): { named?: KubeconfigUse; chain: Step[] } {
   const flag = flags.get('kubeconfig');
   if (launch.givenConfig && 'inline' in launch.givenConfig && launch.ownKubeconfig) {
     const text = `${launch.title} sets clientConnection.kubeconfig to ${launch.ownKubeconfig}`;
@@ -76,13 +86,27 @@ function chooseKubeconfig(launch: Launch, flags: Flags, config: Field | undefine
   const chain: Step[] = configFlag ? [{ at: configFlag.at, text: `--config is set${ignored}` }] : [];
   const at = config.get('clientConnection', 'kubeconfig');
   if (!at.nonEmpty) return { chain: [...chain, { at, text: 'the file has no clientConnection.kubeconfig' }] };
-  return { named: { path: at.nonEmpty, at }, chain: [...chain, { at, text: `clientConnection.kubeconfig is ${at.nonEmpty}` }] };
+  return {
+    named: { path: at.nonEmpty, at },
+    chain: [...chain, { at, text: `clientConnection.kubeconfig is ${at.nonEmpty}` }],
+  };
 }
 
 /** `config` is the root of the config file; `'unknown'` if one is named and could not be read. */
-export function connectionOf(launch: Launch, flags: Flags, config: Field | 'unknown' | undefined, now: Date): Connection {
-  const unknown = (chain: readonly Step[], kubeconfig?: KubeconfigUse): Connection => ({ source: 'unknown', cluster: 'unknown', chain, kubeconfig });
-  if (config === 'unknown') return unknown([{ at: flags.get('config')?.at, text: '--config is set, and its file could not be read' }]);
+export function connectionOf(
+  launch: Launch,
+  flags: Flags,
+  config: Field | 'unknown' | undefined,
+  now: Date,
+): Connection {
+  const unknown = (chain: readonly Step[], kubeconfig?: KubeconfigUse): Connection => ({
+    source: 'unknown',
+    cluster: 'unknown',
+    chain,
+    kubeconfig,
+  });
+  if (config === 'unknown')
+    return unknown([{ at: flags.get('config')?.at, text: '--config is set, and its file could not be read' }]);
   if (!config && (flags.get('kubeconfig')?.unresolved ?? flags.strays.some(({ word }) => word.unresolved))) {
     return unknown([{ at: launch.at, text: 'the command line holds a variable that the input does not set' }]);
   }
@@ -93,7 +117,8 @@ export function connectionOf(launch: Launch, flags: Flags, config: Field | 'unkn
   const path = posix.resolve(launch.workingDirectory ?? '/', named.path);
   const isOwn = launch.ownKubeconfig ? path === launch.ownKubeconfig : isWellKnownKubeconfig(lookup?.nodePath ?? '');
   // A file that was matched by its name alone does not prove that another distribution's path exists.
-  const foreign = !isOwn && launch.ownKubeconfig && isWellKnownKubeconfig(path) && lookup?.state === 'found' && lookup.bySuffix;
+  const foreign =
+    !isOwn && launch.ownKubeconfig && isWellKnownKubeconfig(path) && lookup?.state === 'found' && lookup.bySuffix;
   if (!lookup || foreign) return unknown(chain, named);
   chain.push(...(lookup.trail ?? []));
   const assume = (text: string, kubeconfig: KubeconfigUse, at?: Place): Connection => ({
@@ -106,17 +131,33 @@ export function connectionOf(launch: Launch, flags: Flags, config: Field | 'unkn
   });
   if (lookup.state !== 'found') {
     const provided = isOwn && lookup.nodePath !== undefined;
-    return provided ? assume("the distribution's own kubeconfig", { ...named, lookup, provided }) : unknown(chain, { ...named, lookup });
+    return provided
+      ? assume("the distribution's own kubeconfig", { ...named, lookup, provided })
+      : unknown(chain, { ...named, lookup });
   }
 
   const hasPodToken = launch.account !== undefined && !launch.account.disabledAt;
-  const credentials = readKubeconfig(lookup.source, { path, files: launch.files, now, hasPodToken, hasServer: !!flags.get('master') });
+  const credentials = readKubeconfig(lookup.source, {
+    path,
+    files: launch.files,
+    now,
+    hasPodToken,
+    hasServer: !!flags.get('master'),
+  });
   const { kind, user, groups, at, entryName } = credentials;
   const kubeconfig = { ...named, lookup, credentials };
   if (kind === 'in-cluster') return { ...inCluster(launch, flags, chain), kubeconfig };
   if (kind === 'unusable') return { source: 'none', cluster: 'unknown', chain, kubeconfig };
-  if (kind === 'opaque' && (isOwn || entryName === SCHEDULER_USER)) return assume('credentials that only the server can read', kubeconfig, at);
-  if (kind === 'opaque' || !user) return unknown([...chain, { at, text: 'credentials that only the server can read' }], kubeconfig);
+  if (kind === 'opaque' && (isOwn || entryName === SCHEDULER_USER))
+    return assume('credentials that only the server can read', kubeconfig, at);
+  if (kind === 'opaque' || !user)
+    return unknown([...chain, { at, text: 'credentials that only the server can read' }], kubeconfig);
   const text = kind === 'anonymous' ? `no credentials: ${user}` : `${kind.replace('-', ' ')} of ${user}`;
-  return { source: kind, identity: authenticated(user, groups), cluster: 'own', kubeconfig, chain: [...chain, { at, text }] };
+  return {
+    source: kind,
+    identity: authenticated(user, groups),
+    cluster: 'own',
+    kubeconfig,
+    chain: [...chain, { at, text }],
+  };
 }

@@ -78,7 +78,13 @@ export function mountedView(mounts: readonly Mount[], unmounted: FileView): File
 }
 
 /** A mount of a node's path, whose `type` is a hostPath type. */
-export function hostMount(path: string, hostPath: string, type: string | undefined, at: Place | undefined, node: FileView): Mount {
+export function hostMount(
+  path: string,
+  hostPath: string,
+  type: string | undefined,
+  at: Place | undefined,
+  node: FileView,
+): Mount {
   return {
     path,
     at,
@@ -91,8 +97,11 @@ export function hostMount(path: string, hostPath: string, type: string | undefin
       const lookup = node(nodePath, kind);
       const trail = at ? [{ at, text: `mounted from the node's ${nodePath}` }] : [];
       if (lookup.state !== 'absent') return { ...lookup, trail };
-      const created = relative ? undefined : { FileOrCreate: 'an empty file', DirectoryOrCreate: 'a folder' }[type ?? ''];
-      const why = typeof created === 'string' ? `${lookup.why}, and type ${type ?? ''} puts ${created} in its place` : lookup.why;
+      const created = relative
+        ? undefined
+        : { FileOrCreate: 'an empty file', DirectoryOrCreate: 'a folder' }[type ?? ''];
+      const why =
+        typeof created === 'string' ? `${lookup.why}, and type ${type ?? ''} puts ${created} in its place` : lookup.why;
       return { ...lookup, trail, why, at: at ?? lookup.at };
     },
   };

@@ -32,11 +32,16 @@ export class Flags {
     const words = args.flatMap((word) => {
       if (!/^--?[\w-]+(\s+\S|=.*\s--?[a-z])/s.test(word.text)) return word;
       this.joined.push(word);
-      return word.text.trim().split(/\s+/).map((text) => ({ ...word, text, entry: undefined }));
+      return word.text
+        .trim()
+        .split(/\s+/)
+        .map((text) => ({ ...word, text, entry: undefined }));
     });
     let ended = false;
     for (let word = words.shift(); word; word = words.shift()) {
-      const match = ended ? null : (/^--([^-=][^=]*)(?:=(.*))?$/s.exec(word.text) ?? /^-(v|h$)=?(.+)?$/s.exec(word.text));
+      const match = ended
+        ? null
+        : (/^--([^-=][^=]*)(?:=(.*))?$/s.exec(word.text) ?? /^-(v|h$)=?(.+)?$/s.exec(word.text));
       if (!match) {
         if (word.text === '--') ended = true;
         else if (word.text) this.strays.push({ word, after: this.all.at(-1) });
@@ -45,7 +50,8 @@ export class Flags {
       const name = match[1] === 'h' ? 'help' : (match[1] ?? '').replaceAll('_', '-');
       const type = typeOfFlag(release, name);
       // Whether an unknown flag takes a value is judged by what follows it.
-      const takesNext = match[2] === undefined && (type === undefined ? /^[^-]/.test(words[0]?.text ?? '') : type !== '');
+      const takesNext =
+        match[2] === undefined && (type === undefined ? /^[^-]/.test(words[0]?.text ?? '') : type !== '');
       const next = takesNext ? words.shift() : undefined;
       this.all.push({
         name,
@@ -96,12 +102,14 @@ export function expectedValue({ name, value = '' }: Flag, { data, exact }: Relea
     return allowed.length > 5 ? `a list of IANA names such as ${allowed[4] ?? ''}` : `one of ${allowed.join(', ')}`;
   }
   const integer = parseGoInteger(value);
-  if (name === 'secure-port') return integer !== undefined && integer >= 0 && integer < 65536 ? undefined : 'a port from 0 to 65535';
+  if (name === 'secure-port')
+    return integer !== undefined && integer >= 0 && integer < 65536 ? undefined : 'a port from 0 to 65535';
   if (type === '') return name === 'version' || parseBoolean(value) !== undefined ? undefined : 'true or false';
   if (type === 'Level') return /^\+?\d+$/.test(value) ? undefined : 'a whole number';
   if (type?.startsWith('int')) return integer === undefined ? 'a whole number' : undefined;
   if (type === 'float32') return /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(value) ? undefined : 'a number';
-  if (type === 'duration') return parseDuration(value) === undefined ? 'a duration with a unit, such as 15s' : undefined;
+  if (type === 'duration')
+    return parseDuration(value) === undefined ? 'a duration with a unit, such as 15s' : undefined;
   return type === 'ip' && value !== '' && !isIP(value.trim()) ? 'an IP address' : undefined;
 }
 

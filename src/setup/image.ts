@@ -23,5 +23,10 @@ export function readImage(reference: string): Image {
   const stock = STOCK_REPOSITORY.test(repository);
   // Another product's own v1.2.0 is not Kubernetes 1.2.
   const versioned = stock || ((isScheduler || repository.endsWith('hyperkube')) && /^v?1\.[1-9]\d\./.test(tag ?? ''));
-  return { reference, isScheduler, build: stock ? 'stock' : 'unknown', release: versioned ? releaseIn(tag) : undefined };
+  return {
+    reference,
+    isScheduler,
+    build: stock ? 'stock' : 'unknown',
+    release: versioned ? releaseIn(tag) : undefined,
+  };
 }

@@ -58,11 +58,28 @@ function judgeValidity({ validFrom, validTo }: X509Certificate, at: Field, now: 
   const left = Date.parse(validTo) - now.getTime();
   const remedy = 'Renew it (with kubeadm: kubeadm certs renew scheduler.conf), then restart the scheduler.';
   const outcome = 'so the API server answers Unauthorized';
-  if (left < 0) return [{ severity: 'error', at, remedy, message: `has a client certificate that expired on ${day(validTo)}, ${outcome}` }];
+  if (left < 0)
+    return [
+      {
+        severity: 'error',
+        at,
+        remedy,
+        message: `has a client certificate that expired on ${day(validTo)}, ${outcome}`,
+      },
+    ];
   if (Date.parse(validFrom) > now.getTime()) {
-    return [{ severity: 'warning', at, remedy: 'Check the clocks.', message: `has a client certificate that is not valid until ${day(validFrom)}` }];
+    return [
+      {
+        severity: 'warning',
+        at,
+        remedy: 'Check the clocks.',
+        message: `has a client certificate that is not valid until ${day(validFrom)}`,
+      },
+    ];
   }
-  return left < SOON_MS ? [{ severity: 'warning', at, remedy, message: `has a client certificate that expires on ${day(validTo)}` }] : [];
+  return left < SOON_MS
+    ? [{ severity: 'warning', at, remedy, message: `has a client certificate that expires on ${day(validTo)}` }]
+    : [];
 }
 
 type Reading = Omit<Credentials, 'server'>;
@@ -70,25 +87,45 @@ type Reading = Omit<Credentials, 'server'>;
 function readCertificate(user: Field, at: Field, { path, files, now }: KubeconfigContext): Reading {
   const problems: Problem[] = [];
   if (!user.get('client-key-data').nonEmpty && !user.get('client-key').nonEmpty) {
-    const message = 'has a client certificate but no key; the scheduler exits at start unless the key was only left out of this copy';
+    const message =
+      'has a client certificate but no key; the scheduler exits at start unless the key was only left out of this copy';
     problems.push({ severity: 'warning', at, message, remedy: 'Set client-key-data or client-key.' });
   }
-  const file = at.key === 'client-certificate' ? files(posix.resolve(posix.dirname(path), at.text ?? ''), 'certificate') : undefined;
+  const file =
+    at.key === 'client-certificate'
+      ? files(posix.resolve(posix.dirname(path), at.text ?? ''), 'certificate')
+      : undefined;
   if (file?.state === 'absent' && !file.doubtful) {
     const message = `names the certificate ${at.text ?? ''}, but ${file.why}; the scheduler exits at start`;
-    return { kind: 'unusable', at, problems: [{ severity: 'error', at, message, remedy: `${file.remedy} Or embed it as client-certificate-data.` }] };
+    return {
+      kind: 'unusable',
+      at,
+      problems: [{ severity: 'error', at, message, remedy: `${file.remedy} Or embed it as client-certificate-data.` }],
+    };
   }
   // Text that is no certificate is most often a placeholder for one that was left out.
-  const certificate = certificateIn(file ? (file.state === 'found' ? file.source.text : '') : embeddedSource(at, true).text);
+  const certificate = certificateIn(
+    file ? (file.state === 'found' ? file.source.text : '') : embeddedSource(at, true).text,
+  );
   if (!certificate) return { kind: 'opaque', at, problems };
   const { subject } = certificate.toLegacyObject() as { subject?: Record<string, string | string[] | undefined> };
   const [names, groups] = [[subject?.CN ?? []].flat(), [subject?.O ?? []].flat()];
-  return { kind: 'client-certificate', user: names.at(-1), groups, at, problems: [...problems, ...judgeValidity(certificate, at, now)] };
+  return {
+    kind: 'client-certificate',
+    user: names.at(-1),
+    groups,
+    at,
+    problems: [...problems, ...judgeValidity(certificate, at, now)],
+  };
 }
 
 function readUser(user: Field, context: KubeconfigContext): Reading | undefined {
-  const [certificate] = ['client-certificate-data', 'client-certificate'].map((key) => user.get(key)).filter((at) => at.nonEmpty);
-  const [at] = ['token', 'tokenFile', 'exec', 'auth-provider', 'username'].map((key) => user.get(key)).filter(({ value }) => value);
+  const [certificate] = ['client-certificate-data', 'client-certificate']
+    .map((key) => user.get(key))
+    .filter((at) => at.nonEmpty);
+  const [at] = ['token', 'tokenFile', 'exec', 'auth-provider', 'username']
+    .map((key) => user.get(key))
+    .filter(({ value }) => value);
   let reading = certificate && readCertificate(user, certificate, context);
   if (!reading && at) {
     const subject = at.key === 'token' ? subjectOfToken(at.text ?? '') : undefined;
@@ -105,39 +142,80 @@ export function readKubeconfig(source: Source, context: KubeconfigContext): Cred
   const root = firstRoot(source);
   const worded = (credentials: Credentials): Credentials => ({
     ...credentials,
-    problems: credentials.problems.map((problem) => ({ ...problem, message: `The kubeconfig ${context.path} ${problem.message}.` })),
+    problems: credentials.problems.map((problem) => ({
+      ...problem,
+      message: `The kubeconfig ${context.path} ${problem.message}.`,
+    })),
   });
   const unusable = (at: Problem['at'], fault: string, remedy: string) =>
-    worded({ kind: 'unusable', at: root, problems: [{ severity: 'error', at, message: `${fault}, so the scheduler exits at start`, remedy }] });
+    worded({
+      kind: 'unusable',
+      at: root,
+      problems: [{ severity: 'error', at, message: `${fault}, so the scheduler exits at start`, remedy }],
+    });
 
   const [broken] = parse(source).problems;
   if (broken && !root.exists) return unusable(broken.at, `cannot be read (${broken.cause})`, broken.remedy);
   if ((root.exists && !isMapping(root.value)) || (root.get('kind').text ?? 'Config') !== 'Config') {
-    return unusable(root.get('kind'), 'is no kubeconfig', 'Name a file of kind Config, with clusters, users and contexts.');
+    return unusable(
+      root.get('kind'),
+      'is no kubeconfig',
+      'Name a file of kind Config, with clusters, users and contexts.',
+    );
   }
   const current = root.get('current-context');
   const names = (list: string) => root.get(list).items.flatMap((item) => item.get('name').text ?? []);
-  const chosen = root.get('contexts').named(current.text ?? '')?.get('context');
+  const chosen = root
+    .get('contexts')
+    .named(current.text ?? '')
+    ?.get('context');
   if (current.nonEmpty && !chosen) {
     const hint = didYouMean(current.nonEmpty, names('contexts'));
-    return unusable(current, `has no context ${JSON.stringify(current.nonEmpty)}`, `Set current-context to one of its contexts.${hint}`);
+    return unusable(
+      current,
+      `has no context ${JSON.stringify(current.nonEmpty)}`,
+      `Set current-context to one of its contexts.${hint}`,
+    );
   }
-  const server = root.get('clusters').named(chosen?.get('cluster').text ?? '')?.get('cluster', 'server');
+  const server = root
+    .get('clusters')
+    .named(chosen?.get('cluster').text ?? '')
+    ?.get('cluster', 'server');
   if (!server?.nonEmpty && !context.hasServer) {
     if (context.hasPodToken) return { kind: 'in-cluster', at: root, problems: [] };
-    if (!root.exists) return unusable(root, 'is empty', 'Put the real kubeconfig there. A FileOrCreate mount of a missing file leaves an empty one.');
+    if (!root.exists)
+      return unusable(
+        root,
+        'is empty',
+        'Put the real kubeconfig there. A FileOrCreate mount of a missing file leaves an empty one.',
+      );
     return chosen
-      ? unusable(server ?? chosen.get('cluster'), 'names no server for its current context', 'Give the context a cluster that has a server.')
-      : unusable(current, 'has no current-context', `Set current-context${names('contexts').length ? ` to ${names('contexts').join(' or ')}` : ''}.`);
+      ? unusable(
+          server ?? chosen.get('cluster'),
+          'names no server for its current context',
+          'Give the context a cluster that has a server.',
+        )
+      : unusable(
+          current,
+          'has no current-context',
+          `Set current-context${names('contexts').length ? ` to ${names('contexts').join(' or ')}` : ''}.`,
+        );
   }
   const entryName = chosen?.get('user').text ?? '';
   const user = root.get('users').named(entryName)?.get('user');
   const reading = user && readUser(user, context);
   if (reading) return worded({ ...reading, entryName, server });
   // An empty user is what remains of one whose credentials were left out of the copy.
-  if (user || server?.text?.startsWith('http:')) return { kind: 'opaque', at: user ?? root, entryName, server, problems: [] };
+  if (user || server?.text?.startsWith('http:'))
+    return { kind: 'opaque', at: user ?? root, entryName, server, problems: [] };
   const at = chosen?.get('user') ?? current;
   const message = `has no user${entryName ? ` ${JSON.stringify(entryName)}` : ''} for its current context, so requests carry no credentials and are refused as ${ANONYMOUS} or Unauthorized`;
   const remedy = `Add the user with the scheduler's client certificate and key.${didYouMean(entryName, names('users'))}`;
-  return worded({ kind: 'anonymous', user: ANONYMOUS, at, server, problems: [{ severity: 'error', at, message, remedy }] });
+  return worded({
+    kind: 'anonymous',
+    user: ANONYMOUS,
+    at,
+    server,
+    problems: [{ severity: 'error', at, message, remedy }],
+  });
 }

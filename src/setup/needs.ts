@@ -38,7 +38,10 @@ export const CONSEQUENCES: Partial<Record<Need['purpose'], string>> = {
 
 function informerNeeds(enabled: ReadonlySet<string>, binary: Binary, configKnown: boolean): Need[] {
   const { release, turned } = binary.features;
-  const informersOf = ({ data }: typeof release) => [...data.informers, ...[...enabled].flatMap((name) => own(data.pluginInformers, name) ?? [])];
+  const informersOf = ({ data }: typeof release) => [
+    ...data.informers,
+    ...[...enabled].flatMap((name) => own(data.pluginInformers, name) ?? []),
+  ];
   const dropped = turned.flatMap(([, effect]) => effect.dropsInformers ?? []);
   const wanted = informersOf(release).filter((resource) => !dropped.includes(resource));
   // Of an unknown release, only what the oldest known one lists too is certain.
@@ -59,14 +62,17 @@ export function needsOf(config: EffectiveConfig, binary: Binary, delegation: Del
   const enabled = new Set(config.profiles.flatMap(({ plugins }) => [...plugins.keys()]));
   const { leaderElect, resourceName, resourceNamespace } = config.leaderElection;
   const informers = informerNeeds(enabled, binary, configKnown);
-  const extenderBinds = config.extenders?.some(({ bindVerb, managedResources }) => bindVerb && !managedResources?.length);
+  const extenderBinds = config.extenders?.some(
+    ({ bindVerb, managedResources }) => bindVerb && !managedResources?.length,
+  );
   const wanted: Record<Purpose, boolean> = {
     lease: leaderElect && configKnown,
     authentication: delegation.lookup !== 'none',
     binding: enabled.has('DefaultBinder') && !extenderBinds,
     events: true,
     status: true,
-    preemption: enabled.has('DefaultPreemption') || enabled.has('CapacityScheduling') || enabled.has('PreemptionToleration'),
+    preemption:
+      enabled.has('DefaultPreemption') || enabled.has('CapacityScheduling') || enabled.has('PreemptionToleration'),
     volumes: enabled.has('VolumeBinding'),
     devices: enabled.has('DynamicResources') && informers.some(({ request }) => request.resource === 'resourceclaims'),
     metrics: true,
@@ -74,18 +80,33 @@ export function needsOf(config: EffectiveConfig, binary: Binary, delegation: Del
   const requests = binary.features.release.data.requests.flatMap(({ purpose, resource: path, ...observed }): Need[] => {
     const [resource = '', subresource] = path.split('/');
     // Only the election records events through the core group.
-    const unused = { tokenreviews: !delegation.tokenReviews, subjectaccessreviews: !delegation.accessReviews, events: !observed.group && !leaderElect };
+    const unused = {
+      tokenreviews: !delegation.tokenReviews,
+      subjectaccessreviews: !delegation.accessReviews,
+      events: !observed.group && !leaderElect,
+    };
     if (!wanted[purpose] || own(unused, resource)) return [];
-    const lease = purpose === 'lease' ? { namespace: resourceNamespace, name: observed.verb === 'create' ? undefined : resourceName } : {};
+    const lease =
+      purpose === 'lease'
+        ? { namespace: resourceNamespace, name: observed.verb === 'create' ? undefined : resourceName }
+        : {};
     const exits = purpose === 'authentication' && observed.verb === 'get' && delegation.lookup === 'required';
     const blocks = purpose === 'lease' || purpose === 'binding' || exits;
     return [{ request: { ...observed, resource, subresource, ...lease }, purpose, blocks, certain: true }];
   });
   const plugins = [...enabled].flatMap((name) => {
     const { reads = [], requests: declared = [] } = pluginIn(binary, name) ?? {};
-    return [...reads.flatMap((resource) => ['get', 'list', 'watch'].map((verb) => requestFor(verb, resource))), ...declared].map(
+    return [
+      ...reads.flatMap((resource) => ['get', 'list', 'watch'].map((verb) => requestFor(verb, resource))),
+      ...declared,
+    ].map(
       // An informer that cannot fill its cache keeps the scheduler from starting.
-      (request): Need => ({ request, purpose: 'plugin', blocks: ['list', 'watch'].includes(request.verb), certain: true }),
+      (request): Need => ({
+        request,
+        purpose: 'plugin',
+        blocks: ['list', 'watch'].includes(request.verb),
+        certain: true,
+      }),
     );
   });
   return [...informers, ...plugins, ...requests];

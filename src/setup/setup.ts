@@ -52,7 +52,8 @@ export interface SetupOptions {
 
 function delegationOf(flags: Flags, port: number | undefined, { source, kubeconfig }: Connection): Delegation {
   // Each check has a client of its own, which is the main identity only if it comes from the same place.
-  const shares = (name: string) => port !== 0 && (flags.get(name) ? flags.text(name) === kubeconfig?.path : source === 'in-cluster');
+  const shares = (name: string) =>
+    port !== 0 && (flags.get(name) ? flags.text(name) === kubeconfig?.path : source === 'in-cluster');
   const tokenReviews = shares('authentication-kubeconfig');
   const hasAuthorities = flags.get('client-ca-file') && flags.get('requestheader-client-ca-file');
   const looksUp = tokenReviews && !flags.boolean('authentication-skip-lookup') && !hasAuthorities;
@@ -61,7 +62,10 @@ function delegationOf(flags: Flags, port: number | undefined, { source, kubeconf
 }
 
 function expectedKubeconfigOf(launch: Launch, flags: Flags): string | undefined {
-  const named = ['kubeconfig', ...(launch.account ? [] : ['authentication-kubeconfig', 'authorization-kubeconfig'])].map((name) => flags.text(name));
+  const named = [
+    'kubeconfig',
+    ...(launch.account ? [] : ['authentication-kubeconfig', 'authorization-kubeconfig']),
+  ].map((name) => flags.text(name));
   const mounted = launch.mounts?.map(({ path }) => path).find(isWellKnownKubeconfig);
   return launch.ownKubeconfig ?? named.find((path) => path?.startsWith('/')) ?? mounted;
 }
@@ -76,7 +80,8 @@ export function resolveSetup(launch: Launch, options: SetupOptions): SchedulerSe
   const binary: Binary = {
     features: featuresOf(release, gates),
     build: launch.build,
-    releaseGuessed: releaseFrom === 'default' && launch.build !== 'stock' && (!launch.bare || launch.image !== undefined),
+    releaseGuessed:
+      releaseFrom === 'default' && launch.build !== 'stock' && (!launch.bare || launch.image !== undefined),
     declared: options.plugins,
   };
 
@@ -86,16 +91,28 @@ export function resolveSetup(launch: Launch, options: SetupOptions): SchedulerSe
   const configLookup: Lookup | undefined = named
     ? ((path === undefined ? undefined : lookUp(launch, path, 'config')) ?? {
         state: 'unknown',
-        why: path === undefined ? 'its path holds a variable that the input does not set' : 'its path is relative, and the working directory is not known',
+        why:
+          path === undefined
+            ? 'its path holds a variable that the input does not set'
+            : 'its path is relative, and the working directory is not known',
       })
     : undefined;
-  const configSource = configLookup?.state === 'found' ? configLookup.source : givenConfig && 'file' in givenConfig ? givenConfig.file : undefined;
+  const configSource =
+    configLookup?.state === 'found'
+      ? configLookup.source
+      : givenConfig && 'file' in givenConfig
+        ? givenConfig.file
+        : undefined;
   const election = electionFlags(flags);
   const inline = givenConfig && 'inline' in givenConfig ? givenConfig.inline : undefined;
   const defaults = inline ?? Field.of({}, 'the defaults', 'built-in');
   const body = readBody(defaults, binary, election);
   // Without a file, only the election flags can be at fault.
-  const loaded: LoadedConfig | undefined = configSource ? loadConfigFile(configSource, binary, election) : named ? undefined : { root: defaults, ...body };
+  const loaded: LoadedConfig | undefined = configSource
+    ? loadConfigFile(configSource, binary, election)
+    : named
+      ? undefined
+      : { root: defaults, ...body };
 
   const root = loaded?.effective && (configSource ?? inline) ? loaded.root : undefined;
   const connection = connectionOf(launch, flags, root ?? (named || configSource ? 'unknown' : undefined), options.now);
@@ -125,4 +142,23 @@ export function resolveSetup(launch: Launch, options: SetupOptions): SchedulerSe
 /** The root of the config that the user wrote, for edits. */
 export function configRootOf({ loaded }: SchedulerSetup): Field | undefined {
   return loaded?.effective && loaded.root.document.source.origin !== 'built-in' ? loaded.root : undefined;
+}
+
+export const profileNames = ({ config }: SchedulerSetup): string[] =>
+  config.profiles.map(({ schedulerName }) => schedulerName);
+
+/** Whether a second scheduler stands for election on the lease that the cluster's own holds. */
+export function takesDefaultLease(setup: SchedulerSetup): boolean {
+  const { leaderElect, resourceName, resourceNamespace } = setup.config.leaderElection;
+  const second = !setup.launch.primary && !setup.launch.bare && !profileNames(setup).includes(DEFAULT_SCHEDULER);
+  return second && leaderElect && resourceName === 'kube-scheduler' && resourceNamespace === 'kube-system';
+}
+
+/** Whether the kubeconfig's path is relative, or is not found and differs from the one that the setup points to. */
+export function hasMisplacedKubeconfig({ connection, expectedKubeconfig, launch }: SchedulerSetup): boolean {
+  const { path = '/', lookup, provided } = connection.kubeconfig ?? {};
+  if (!connection.kubeconfig || /\{\{|\$[({]/.test(path)) return false;
+  if (!path.startsWith('/')) return true;
+  if (provided || lookup?.state === 'found' || [undefined, path].includes(expectedKubeconfig)) return false;
+  return launch.ownKubeconfig !== undefined || (lookup?.state === 'absent' && !lookup.doubtful);
 }

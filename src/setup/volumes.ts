@@ -13,7 +13,8 @@ export interface VolumeSources {
 
 /** The keys of a ConfigMap or Secret, each with its field and whether that is base64. */
 export function keysOf(object: Field): Map<string, { field: Field; base64: boolean }> {
-  const holders = object.get('kind').text === 'Secret' ? { data: true, stringData: false } : { binaryData: true, data: false };
+  const holders =
+    object.get('kind').text === 'Secret' ? { data: true, stringData: false } : { binaryData: true, data: false };
   return new Map(
     Object.entries(holders).flatMap(([holder, base64]) =>
       object.get(holder).entries.map(([key, field]) => [key, { field, base64 }] as const),
@@ -64,7 +65,9 @@ function readVolume(volume: Field, path: string, { inventory, namespace }: Volum
   return (
     unknown ?? {
       state: 'absent',
-      why: path ? `the volume ${name} ${holds}, and no ${path}` : `the volume ${name} is mounted there as a folder that ${holds}`,
+      why: path
+        ? `the volume ${name} ${holds}, and no ${path}`
+        : `the volume ${name} is mounted there as a folder that ${holds}`,
       remedy: path
         ? 'Make the file name and the key agree.'
         : 'Name the file inside that folder, or mount the one key with subPath.',
@@ -87,7 +90,12 @@ export function volumeMounts(mounts: Field, volumes: Field, sources: VolumeSourc
     const read = (relative: string): Lookup => {
       if (at.get('subPathExpr').exists) return { state: 'unknown', why: 'its mount uses subPathExpr' };
       if (volume) return readVolume(volume, posix.join(subPath, relative).replace(/^\.$/, ''), sources);
-      return { state: 'absent', at, why: `its mount names the volume ${name ?? ''}, which is not defined`, remedy: 'Define the volume.' };
+      return {
+        state: 'absent',
+        at,
+        why: `its mount names the volume ${name ?? ''}, which is not defined`,
+        remedy: 'Define the volume.',
+      };
     };
     return [{ path, at, read }];
   });

@@ -32,7 +32,8 @@ const POD_SPECS: Record<string, { groups: string[]; path: string[] }> = {
 const STATIC_POD_FILE = /(^|\/)(kubernetes\/manifests|pod-manifests|kubelet\.d|static-pods?)\/[^/.][^/]*$/;
 
 /** Whether a kubelet reads this file, by the folders in which distributions keep static pods. */
-export const isStaticPodFile = (path: string | undefined): boolean => STATIC_POD_FILE.test(path?.replaceAll('\\', '/') ?? '');
+export const isStaticPodFile = (path: string | undefined): boolean =>
+  STATIC_POD_FILE.test(path?.replaceAll('\\', '/') ?? '');
 
 export const isMirrorPod = ({ field }: KubeObject): boolean =>
   field.get('metadata', 'annotations', 'kubernetes.io/config.mirror').exists;
@@ -47,17 +48,25 @@ function isStaticPod(object: KubeObject): boolean {
     .items.some((volume) => volume.get('hostPath', 'path').text?.endsWith('/scheduler.conf'));
   // A pod that the API server has stored without the mirror annotation did not come from a file.
   const likeStatic = !field.get('metadata', 'uid').exists && field.get('spec', 'hostNetwork').value === true;
-  return isStaticPodFile(field.document.source.path) || isMirrorPod(object) || (likeStatic && (likeKubeadm || hostCredentials));
+  return (
+    isStaticPodFile(field.document.source.path) ||
+    isMirrorPod(object) ||
+    (likeStatic && (likeKubeadm || hostCredentials))
+  );
 }
 
 export function workloadsIn(inventory: Inventory, defaultNamespace: string): Workload[] {
   return Object.entries(POD_SPECS).flatMap(([kind, { groups, path }]) =>
     inventory.ofKind(kind).flatMap((object) => {
       const namespace = object.namespace ?? defaultNamespace;
+      const inCluster = object.field.document.source.origin === 'cluster';
       const owned = object.field
         .get('metadata', 'ownerReferences')
-        .items.map((owner) => inventory.find(owner.get('kind').text ?? '', namespace, owner.get('name').text ?? ''))
-        .some((owner) => owner && Object.hasOwn(POD_SPECS, owner.kind));
+        .items.map((owner) => [owner.get('kind').text ?? '', owner.get('name').text ?? ''] as const)
+        .some(
+          ([ownerKind, name]) =>
+            Object.hasOwn(POD_SPECS, ownerKind) && (inCluster || inventory.find(ownerKind, namespace, name)),
+        );
       if (owned || (object.apiVersion && !groups.includes(object.group))) return [];
       const spec = object.field.get(...path);
       const [current, old] = [spec.get('serviceAccountName'), spec.get('serviceAccount')];
@@ -97,7 +106,9 @@ export function wordsOf(list: Field, variables: Variables): Argument[] {
 /** The field that keeps a service account token out of a pod, if one does. */
 export function tokenDisabledAt({ spec, namespace, account }: Workload, inventory: Inventory): Field | undefined {
   const own = spec.get('automountServiceAccountToken');
-  const setting = own.exists ? own : inventory.find('ServiceAccount', namespace, account)?.field.get('automountServiceAccountToken');
+  const setting = own.exists
+    ? own
+    : inventory.find('ServiceAccount', namespace, account)?.field.get('automountServiceAccountToken');
   return setting?.value === false ? setting : undefined;
 }
 
@@ -105,11 +116,18 @@ export function tokenDisabledAt({ spec, namespace, account }: Workload, inventor
  * The namespace that objects without one are meant for: the only one in which the subjects of the input, or the
  * given users, name their accounts.
  */
-export function impliedNamespace(inventory: Inventory, accounts: readonly { namespace: string; name: string }[]): string | undefined {
+export function impliedNamespace(
+  inventory: Inventory,
+  accounts: readonly { namespace: string; name: string }[],
+): string | undefined {
   const unplaced = new Set([
     ...inventory.ofKind('ServiceAccount').flatMap(({ name, namespace }) => (namespace ? [] : name)),
     ...['Deployment', 'DaemonSet', 'StatefulSet'].flatMap((kind) =>
-      inventory.ofKind(kind).flatMap(({ field, namespace }) => (namespace ? [] : (field.get(...TEMPLATE, 'serviceAccountName').text ?? []))),
+      inventory
+        .ofKind(kind)
+        .flatMap(({ field, namespace }) =>
+          namespace ? [] : (field.get(...TEMPLATE, 'serviceAccountName').text ?? []),
+        ),
     ),
   ]);
   if (!unplaced.size) return undefined;
@@ -117,7 +135,9 @@ export function impliedNamespace(inventory: Inventory, accounts: readonly { name
     .flatMap(({ field }) => field.get('subjects').items)
     .map((subject) => ({ name: subject.get('name').text ?? '', namespace: subject.get('namespace').text ?? '' }));
   for (const candidates of [accounts, subjects]) {
-    const namespaces = new Set(candidates.flatMap(({ name, namespace }) => (unplaced.has(name) && namespace ? namespace : [])));
+    const namespaces = new Set(
+      candidates.flatMap(({ name, namespace }) => (unplaced.has(name) && namespace ? namespace : [])),
+    );
     if (namespaces.size === 1) return [...namespaces][0];
   }
   return undefined;

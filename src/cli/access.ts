@@ -1,0 +1,159 @@
+import { createReadStream } from 'node:fs';
+import type { Command } from 'commander';
+import { accessReviewer, canI, listAccess, whoCan, type AccessPath, type Question } from '../commands/access.js';
+import type { SessionOptions } from '../commands/session.js';
+import { overLimit } from '../documents/limits.js';
+import { describeObject } from '../documents/objects.js';
+import { causeOf, SchedkitError } from '../errors.js';
+import { MAX_LINE_BYTES } from '../logs/read-log.js';
+import { printable, printableJson } from '../report/printable.js';
+import {
+  repeated,
+  sessionOptions,
+  withExamples,
+  withInputOptions,
+  withLiveOptions,
+  type InputFlags,
+} from './options.js';
+import { formatOption, print, table, tell } from './terminal.js';
+
+interface Flags extends InputFlags, Pick<Question, 'subresource' | 'allNamespaces'> {
+  readonly filename?: string[];
+  readonly format: string;
+  readonly as?: string;
+  readonly asGroup?: string[];
+  readonly list?: boolean;
+  readonly quiet?: boolean;
+  readonly reviews?: string;
+}
+
+function withQuestionOptions(command: Command): Command {
+  command
+    .option('-f, --filename <path...>', 'files, folders or - with the RBAC and CRDs')
+    .option('-A, --all-namespaces', 'ask at the cluster scope')
+    .option('--subresource <name>', 'such as status or log')
+    .addOption(formatOption(['text', 'json']));
+  return withLiveOptions(withInputOptions(command));
+}
+
+function describePath({ binding, role, rule }: AccessPath): string {
+  const place = ({ file, line }: { file?: string; line?: number }) => (file ? ` (${file}:${line ?? 1})` : '');
+  return `${binding.name}${place(binding)} → ${role}${rule.role === role || role.startsWith('Role ') ? '' : ` → ${rule.role}`}${place(rule)}`;
+}
+
+function printResult(result: { notes: readonly string[] }, flags: Flags, text: () => string): void {
+  if (flags.format === 'json') print(printableJson({ schemaVersion: 1, ...result }, 2));
+  else {
+    print(text());
+    result.notes.forEach(tell);
+  }
+}
+
+async function answerReviews(file: string, options: SessionOptions): Promise<void> {
+  if (file === '-' && options.paths?.includes('-'))
+    throw new SchedkitError('usage', 'standard input can be the reviews or the manifests, but not both');
+  const review = await accessReviewer(options);
+  const name = file === '-' ? 'stdin' : file;
+  let [number, rest, answers] = [0, '', ''];
+  const answer = (line: string) => {
+    number++;
+    try {
+      if (line.trim())
+        answers += review(JSON.parse(number === 1 ? line.replace(/^\ufeff/, '') : line)) ? 'yes\n' : 'no\n';
+    } catch (error) {
+      throw new SchedkitError(
+        'usage',
+        `${name}:${number}: ${error instanceof SyntaxError ? 'not one JSON object on one line' : causeOf(error)}`,
+      );
+    }
+  };
+  try {
+    for await (const chunk of (file === '-' ? process.stdin : createReadStream(file)).setEncoding(
+      'utf8',
+    ) as AsyncIterable<string>) {
+      const lines = (rest + chunk).split('\n');
+      rest = lines.pop() ?? '';
+      if (rest.length > MAX_LINE_BYTES) throw overLimit(name, 'has a line that is too long');
+      lines.forEach(answer);
+      print(answers);
+      answers = '';
+    }
+    answer(rest);
+  } catch (error) {
+    throw error instanceof SchedkitError
+      ? error
+      : new SchedkitError('unreadable', `cannot read ${name}: ${causeOf(error)}`);
+  } finally {
+    print(answers);
+  }
+}
+
+export function addCanI(program: Command): void {
+  const command = withQuestionOptions(
+    program
+      .command('can-i')
+      .description('Answer an RBAC question offline, with the reason')
+      .argument('[verb]')
+      .argument('[resource]', 'RESOURCE[.GROUP][/NAME], or a /path')
+      .argument('[name]')
+      .option('--as <user>', 'such as system:serviceaccount:NAMESPACE:NAME')
+      .option('--as-group <group>', 'repeatable', repeated)
+      .option('--list', 'print every rule that the user has')
+      .option('-q, --quiet', 'print nothing; the exit status is the answer')
+      .option('--reviews <file>', 'answer one SubjectAccessReview per line, literally'),
+  ).action(async (verb: string | undefined, resource: string | undefined, name: string | undefined, flags: Flags) => {
+    const options = { ...sessionOptions(flags.filename ?? [], flags), asGroups: flags.asGroup };
+    if (flags.reviews !== undefined) return answerReviews(flags.reviews, options);
+    if (flags.list) {
+      const result = await listAccess(options);
+      const rows = result.rules.map((rule) => [
+        [
+          ...rule.resources.flatMap((each) =>
+            rule.apiGroups.map((group) => (group ? each.replace(/^[^/]*/, (type) => `${type}.${group}`) : each)),
+          ),
+          ...rule.nonResourceURLs,
+        ].join(','),
+        rule.resourceNames.join(','),
+        rule.verbs.join(','),
+        describePath(rule),
+      ]);
+      printResult(result, flags, () => table([['RESOURCES', 'NAMES', 'VERBS', 'FROM'], ...rows]));
+      return;
+    }
+    if (verb === undefined || resource === undefined)
+      throw new SchedkitError('usage', 'give a verb and a resource, as in: schedkit can-i get pods --as USER -f PATH');
+    const answer = await canI({ ...options, verb, resource, name });
+    if (!flags.quiet)
+      printResult(answer, flags, () => `${answer.allowed ? 'yes' : 'no'}\n  ${printable(answer.reason)}\n`);
+    if (!answer.allowed) process.exitCode = 1;
+  });
+  withExamples(
+    command,
+    'schedkit can-i list nodes --as system:serviceaccount:ci:runner -f manifests/',
+    'schedkit can-i --list --as system:kube-scheduler -n kube-system',
+    'schedkit can-i --reviews reviews.jsonl -f manifests/',
+  );
+}
+
+export function addWhoCan(program: Command): void {
+  const command = withQuestionOptions(
+    program
+      .command('who-can')
+      .description('List who may make a request, and by which binding')
+      .argument('<verb>')
+      .argument('<resource>', 'RESOURCE[.GROUP][/NAME], or a /path')
+      .argument('[name]'),
+  ).action(async (verb: string, resource: string, name: string | undefined, flags: Flags) => {
+    const result = await whoCan({ ...sessionOptions(flags.filename ?? [], flags), verb, resource, name });
+    const rows = result.holders.map((holder) => [
+      describeObject({ namespace: undefined, ...holder.subject }),
+      describePath(holder),
+    ]);
+    printResult(result, flags, () => table([['SUBJECT', 'THROUGH'], ...rows]));
+  });
+  withExamples(
+    command,
+    'schedkit who-can create pods --subresource binding -A -f manifests/',
+    'schedkit who-can get secrets -n kube-system --live',
+  );
+}

@@ -1,0 +1,89 @@
+import { Option, type Command } from 'commander';
+import { check, type CheckOptions } from '../commands/check.js';
+import { explain } from '../commands/explain.js';
+import type { FixOptions } from '../commands/fix.js';
+import { toYamlDocuments } from '../documents/emit.js';
+import { formatReport } from '../report/index.js';
+import { printableLines } from '../report/printable.js';
+import { sessionOptions, withExamples, withInputOptions, withLiveOptions, type InputFlags } from './options.js';
+import {
+  formatOption,
+  interruptibly,
+  print,
+  printReport,
+  setExitStatus,
+  styleOf,
+  type ReportFlags,
+} from './terminal.js';
+
+type Flags = InputFlags & ReportFlags & FixOptions;
+
+function withFindingOptions(command: Command): Command {
+  command
+    .option('--fix', 'apply every fix that has one safe answer')
+    .option('--diff', 'show what --fix would change')
+    .addOption(formatOption())
+    .addOption(
+      new Option('--fail-on <severity>', 'the least severity that gives exit status 1')
+        .choices(['error', 'warning'])
+        .default('error'),
+    );
+  return withLiveOptions(withInputOptions(command));
+}
+
+export function addCheck(program: Command): void {
+  const command = withFindingOptions(
+    program
+      .command('check')
+      .description('Find what will break in a setup, offline unless --live')
+      .argument('[path...]', 'files, folders, charts, kustomizations, or - (default: .)'),
+  )
+    .option('--upgrade-to <version>', 'report only what will newly break on that release')
+    .option('--show-config', 'print the effective config; the report then goes to stderr')
+    .option('--scheduler-binary <file>', 'also have your own build load each config')
+    .action(async (paths: string[], flags: Flags & Pick<CheckOptions, 'showConfig'>) => {
+      const report = await check(
+        sessionOptions(paths.length || flags.live || flags.hostRoot !== undefined ? paths : ['.'], flags),
+      );
+      if (!flags.showConfig || flags.format !== 'text') {
+        printReport(report, flags);
+        return;
+      }
+      print(printableLines(toYamlDocuments(report.schedulers.flatMap(({ config }) => config ?? []))));
+      const schedulers = report.schedulers.map((scheduler) => ({ ...scheduler, config: undefined }));
+      process.stderr.write(formatReport({ ...report, schedulers }, 'text', styleOf(process.stderr)));
+      setExitStatus(report, flags);
+    });
+  withExamples(
+    command,
+    'schedkit check manifests/',
+    'schedkit check --host-root /',
+    'schedkit check config.yaml --image registry.k8s.io/kube-scheduler:v1.34.3',
+    'schedkit check chart/ --values production.yaml --upgrade-to 1.34',
+  );
+}
+
+export function addExplain(program: Command): void {
+  const command = withFindingOptions(
+    program
+      .command('explain')
+      .description('Turn a log into root causes and the smallest fix')
+      .argument('<log>', 'a file, or - for standard input')
+      .argument('[path...]', 'the manifests, to point at their lines'),
+  ).action(async (log: string, paths: string[], flags: Flags) => {
+    await interruptibly(async (signal) => {
+      try {
+        printReport(await explain({ ...sessionOptions(paths, flags), log, signal }), flags);
+      } finally {
+        // A writer that is still following its log would keep this process waiting.
+        if (log === '-') process.stdin.destroy();
+      }
+    });
+  });
+  withExamples(
+    command,
+    'kubectl -n kube-system logs deploy/my-scheduler | schedkit explain -',
+    'schedkit explain controller.log manifests/ --diff',
+    'schedkit explain audit.log.gz',
+  );
+}

@@ -1,0 +1,122 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { SessionOptions } from '../commands/session.js';
+import { parseDuration } from '../documents/duration.js';
+import { SchedkitError } from '../errors.js';
+import type { BinaryOptions } from '../runtime/binaries.js';
+import { parseBoolean } from '../setup/flags.js';
+import { STDIN, tell } from './terminal.js';
+
+export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+export const commaSeparated = (value: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...value.split(',').filter(Boolean),
+];
+
+export function milliseconds(text: string): number {
+  const duration = parseDuration(text) ?? 0n;
+  if (duration < 1_000_000n) throw new InvalidArgumentError('Write a duration with a unit, such as 30s or 2m.');
+  return Number(duration / 1_000_000n);
+}
+
+function gates(text: string, earlier: Record<string, boolean> = {}): Record<string, boolean> {
+  const entries = text.split(',').map((setting) => {
+    const [name = '', value] = setting.split('=');
+    const on = parseBoolean(value);
+    if (on === undefined) throw new InvalidArgumentError('Write Name=true or Name=false.');
+    return [name, on] as const;
+  });
+  return { ...earlier, ...Object.fromEntries(entries) };
+}
+
+export function withExamples(command: Command, ...examples: string[]): Command {
+  return command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);
+}
+
+export const versionOption = (): Option =>
+  new Option('--kubernetes-version <version>', 'such as 1.34; overrides what the input states');
+
+export interface InputFlags extends Pick<
+  SessionOptions,
+  | 'kubernetesVersion'
+  | 'clusterVersion'
+  | 'hostRoot'
+  | 'image'
+  | 'featureGates'
+  | 'namespace'
+  | 'values'
+  | 'projectConfig'
+> {
+  readonly live?: boolean;
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly requestTimeout?: number;
+}
+
+export function withInputOptions(command: Command): Command {
+  return command
+    .addOption(versionOption())
+    .option('--cluster-version <version>', "the API server's release, if it differs from the scheduler's")
+    .option('--host-root <dir>', "a folder that is the node's /")
+    .option('--image <ref>', 'the image that runs a bare config file')
+    .option('--feature-gates <list>', 'the gates for a bare config file: Name=true,…', gates)
+    .option('-n, --namespace <namespace>', 'for objects that name none')
+    .option('--values <file>', 'a values file for Helm charts; repeatable', repeated)
+    .option('--project-config <file>', 'in place of the nearest .schedkit.yaml')
+    .option('--no-project-config', 'read no .schedkit.yaml');
+}
+
+export function withLiveOptions(command: Command): Command {
+  return command
+    .option('--live', 'also read the cluster; local files overlay its objects')
+    .option('--kubeconfig <file>', 'with --live; default: $KUBECONFIG, then ~/.kube/config')
+    .option('--context <name>', 'with --live')
+    .option('--request-timeout <duration>', 'with --live (default: 30s)', milliseconds);
+}
+
+export function sessionOptions<F extends InputFlags>(
+  paths: readonly string[],
+  flags: F,
+): Omit<F, 'live'> & SessionOptions {
+  const { live, kubeconfig, context, requestTimeout } = flags;
+  if (!live && (kubeconfig ?? context) !== undefined)
+    throw new SchedkitError('usage', '--kubeconfig and --context need --live; without it, no cluster is contacted');
+  return {
+    ...flags,
+    paths,
+    stdin: STDIN,
+    env: process.env,
+    live: live ? { kubeconfig, context, timeoutMs: requestTimeout } : undefined,
+  };
+}
+
+export type BinaryFlags = Pick<BinaryOptions, 'binDir' | 'cacheDir' | 'mirror'>;
+
+export function withBinaryOptions(command: Command): Command {
+  return command
+    .option('--scheduler-binary <file>', 'your own build of kube-scheduler')
+    .addOption(new Option('--bin-dir <dir>', 'take the Kubernetes binaries and etcd from here').env('SCHEDKIT_BIN_DIR'))
+    .addOption(
+      new Option('--cache-dir <dir>', 'where they are installed (default: ~/.cache/schedkit)').env(
+        'SCHEDKIT_CACHE_DIR',
+      ),
+    )
+    .addOption(
+      new Option('--mirror <url>', 'download them from here, and not from conda-forge or dl.k8s.io').env(
+        'SCHEDKIT_MIRROR',
+      ),
+    );
+}
+
+export const binaryOptions = (signal: AbortSignal): BinaryOptions => ({ env: process.env, progress: tell, signal });
+
+export function withTuningOptions(command: Command): Command {
+  return command
+    .option('--config <file>', 'a KubeSchedulerConfiguration to start from')
+    .option(
+      '--preset <name>',
+      'scale-from-zero, high-throughput, bin-packing or single-node; repeatable',
+      commaSeparated,
+    )
+    .option('--set <path=value>', 'one field, as in profiles[0].schedulerName=batch; repeatable', repeated)
+    .addOption(versionOption());
+}

@@ -1,0 +1,38 @@
+import { Command } from 'commander';
+import { VERSION } from '../report/index.js';
+import { printableLines } from '../report/printable.js';
+import { addCanI, addWhoCan } from './access.js';
+import { addCheck, addExplain } from './check.js';
+import { addCompletion, addRules, addSchema } from './reference.js';
+import { addRender } from './render.js';
+import { addRun, addVerify } from './run.js';
+
+export function createProgram(): Command {
+  const program = new Command('schedkit')
+    .description('Check, explain, render, run and verify kube-scheduler setups and controller RBAC.')
+    .version(VERSION)
+    .exitOverride()
+    .configureOutput({
+      outputError: (text, write) => {
+        write(printableLines(text));
+      },
+    })
+    .addHelpText(
+      'after',
+      '\nExit status: 0 no error, 1 an error finding, a denial or a failed proof, 2 the command could not do its job.',
+    );
+  for (const add of [
+    addCheck,
+    addExplain,
+    addCanI,
+    addWhoCan,
+    addRender,
+    addRun,
+    addVerify,
+    addRules,
+    addSchema,
+    addCompletion,
+  ])
+    add(program);
+  return program;
+}

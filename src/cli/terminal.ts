@@ -1,0 +1,68 @@
+import { Option } from 'commander';
+import { FORMATS, formatReport, type Format } from '../report/index.js';
+import { printable } from '../report/printable.js';
+import type { Report } from '../report/report.js';
+import type { TextStyle } from '../report/text.js';
+
+export function styleOf(stream: NodeJS.WriteStream): TextStyle {
+  const { NO_COLOR, TERM } = process.env;
+  return stream.isTTY ? { color: !NO_COLOR && TERM !== 'dumb', width: Math.min(stream.columns, 120) } : {};
+}
+
+export const print = (text: string): void => void process.stdout.write(text);
+export const tell = (line: string): void => void process.stderr.write(`${printable(line)}\n`);
+
+export const formatOption = (formats: readonly string[] = FORMATS): Option =>
+  new Option('--format <format>', 'how results are printed').choices(formats).default('text');
+
+export interface ReportFlags {
+  readonly format: Format;
+  readonly failOn?: 'error' | 'warning';
+}
+
+export function setExitStatus({ findings }: Report, { failOn }: ReportFlags): void {
+  if (findings.some(({ severity }) => severity === 'error' || severity === failOn)) process.exitCode = 1;
+}
+
+export function printReport(report: Report, flags: ReportFlags): void {
+  print(formatReport(report, flags.format, styleOf(process.stdout)));
+  setExitStatus(report, flags);
+}
+
+/** Runs work under a signal that aborts on Ctrl-C, SIGTERM or a closed terminal, so that it can end in order. */
+export async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const control = new AbortController();
+  const abort = () => {
+    control.abort();
+  };
+  const names = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+  for (const name of names) process.on(name, abort);
+  try {
+    return await work(control.signal);
+  } finally {
+    for (const name of names) process.off(name, abort);
+  }
+}
+
+/** Standard input, which is opened only if something reads it. */
+export const STDIN: AsyncIterable<Buffer> = { [Symbol.asyncIterator]: () => process.stdin[Symbol.asyncIterator]() };
+
+/** Columns, each as wide as its widest cell. */
+export function table(rows: readonly (readonly string[])[]): string {
+  const cells = rows.map((row) => row.map(printable));
+  const widths = (cells[0] ?? []).map((_, column) =>
+    Math.min(
+      60,
+      cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+    ),
+  );
+  return cells
+    .map(
+      (row) =>
+        `${row
+          .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+          .join('  ')
+          .trimEnd()}\n`,
+    )
+    .join('');
+}

@@ -1,0 +1,78 @@
+import type { Context } from '../diagnosis/context.js';
+import type { RuledFinding } from '../diagnosis/rule.js';
+import { suppressionOf } from '../diagnosis/suppression.js';
+import { Field } from '../documents/field.js';
+import { sourceOf, type Place } from '../documents/locate.js';
+import { describeFinding, describeScheduler, locationOf } from '../report/describe.js';
+import { redactText } from '../report/redact.js';
+import type { Report } from '../report/report.js';
+import { RULES } from '../rules/index.js';
+import type { Session } from './session.js';
+import type { Surveyed } from './survey.js';
+
+export function distinct<T>(items: readonly T[], keyOf: (item: T) => string = JSON.stringify): T[] {
+  const seen = new Set<string>();
+  return items.filter((item) => seen.size < seen.add(keyOf(item)).size);
+}
+
+/** Tells places apart without the cost of finding their lines. */
+export function keyOfPlace(at: Place | undefined): string {
+  if (!at) return '';
+  const { name, host } = sourceOf(at);
+  return `${host ? keyOfPlace(host.field) : name} ${at instanceof Field ? `${at.document.start} ${at.path.join('.')}` : at.start}`;
+}
+
+export function runRules(contexts: readonly Context[]): RuledFinding[] {
+  const findings = contexts.flatMap((context) =>
+    RULES.flatMap((rule) => [...(rule.check?.(context) ?? [])].map((finding) => ({ ...finding, rule }))),
+  );
+  return distinct(findings, ({ rule, at, message }) => `${rule.name} ${keyOfPlace(at)} ${message}`);
+}
+
+/** What a command has found in one state of the files. */
+export interface Judgement extends Surveyed {
+  readonly findings: readonly RuledFinding[];
+  readonly ignored: Report['ignored'];
+}
+
+/** Applies the project's severities, and sets aside what the input asks to ignore. */
+export function judgement({ project }: Session, surveyed: Surveyed, all: readonly RuledFinding[]): Judgement {
+  const ignored: Report['ignored'][number][] = [];
+  const findings = all.flatMap((finding) => {
+    const severity = project.severities.get(finding.rule.name) ?? finding.severity;
+    const suppression = severity === 'off' ? undefined : suppressionOf(finding);
+    if (suppression)
+      ignored.push({
+        rule: finding.rule.name,
+        reason: suppression.reason,
+        ...locationOf(finding.at ?? suppression.at),
+      });
+    return severity === 'off' || suppression ? [] : { ...finding, severity };
+  });
+  return { ...surveyed, findings, ignored };
+}
+
+const RANK = { error: 0, warning: 1, info: 2 };
+
+export function reportOf(
+  { contexts, findings, notChecked, ignored }: Judgement,
+  { showConfig = false, elsewhere = '' } = {},
+): Report {
+  const described = findings.map((finding) => describeFinding(finding, elsewhere));
+  return {
+    schemaVersion: 1,
+    findings: described.sort(
+      (a, b) =>
+        RANK[a.severity] - RANK[b.severity] ||
+        (a.file < b.file ? -1 : Number(a.file > b.file)) ||
+        a.line - b.line ||
+        a.column - b.column,
+    ),
+    schedulers: distinct(
+      contexts.flatMap(({ setups }) => setups.map((setup) => describeScheduler(setup, showConfig))),
+      ({ config: _, ...rest }) => JSON.stringify(rest),
+    ),
+    notChecked: distinct(notChecked).map(({ what, why }) => ({ what: redactText(what), why: redactText(why) })),
+    ignored,
+  };
+}

@@ -1,0 +1,157 @@
+import { resolve } from 'node:path';
+import type { PresetName } from '../config/presets.js';
+import { readBaseConfig } from '../config/tuning.js';
+import { TARGETS } from '../distributions/index.js';
+import { Plan, type Output, type PlanOption } from '../distributions/plan.js';
+import { Field } from '../documents/field.js';
+import { isDnsLabel } from '../documents/names.js';
+import { Inventory } from '../documents/objects.js';
+import { didYouMean } from '../documents/suggest.js';
+import { NothingToTuneError, SchedkitError } from '../errors.js';
+import { readNamedFile } from '../input/file-store.js';
+import { parseGrant } from '../rbac/grant.js';
+import type { AccessRequest } from '../rbac/request.js';
+import { Resources } from '../rbac/resources.js';
+import { featuresOf } from '../releases/features.js';
+import { CONFIG_VERSIONS } from '../releases/history.js';
+import { releaseNamed, type Release } from '../releases/release.js';
+import { NEWEST_RELEASE, parseRelease } from '../releases/version.js';
+import { readImage } from '../setup/image.js';
+import type { SchedulerConfig } from '../config/config-type.js';
+
+export type TargetName =
+  | 'config'
+  | 'deployment'
+  | 'static-pod'
+  | 'kubeadm'
+  | 'kind'
+  | 'k3s'
+  | 'rke2'
+  | 'k0s'
+  | 'talos'
+  | 'kamaji'
+  | 'microshift';
+
+/** What a config is made from: first `config`, then the presets, then `set`. */
+export interface TuningOptions {
+  /** The path of a file, its text, or the config as a value. */
+  readonly config?: string | { readonly text: string } | SchedulerConfig;
+  readonly presets?: readonly PresetName[];
+  /** `path=value`, as in `profiles[0].schedulerName=batch`. */
+  readonly set?: readonly string[];
+  readonly kubernetesVersion?: string;
+  /** What a relative path starts from. */
+  readonly cwd?: string;
+}
+
+export interface RenderOptions extends TuningOptions {
+  /** The distribution's data directory; absolute. */
+  readonly dataDir?: string;
+  readonly name?: string;
+  readonly namespace?: string;
+  readonly image?: string;
+  /** `VERBS:RESOURCE[.GROUP][/SUBRESOURCE]`: extra rights for a plugin. */
+  readonly grants?: readonly string[];
+  /** For Kamaji. */
+  readonly kind?: 'TenantControlPlane' | 'KamajiControlPlane';
+}
+
+export interface Rendering extends Output {
+  readonly target: TargetName;
+  /** What was changed from the request, and what to mind. */
+  readonly notes: readonly string[];
+}
+
+const FLAGS: Record<PlanOption, string> = {
+  dataDir: 'data-dir',
+  name: 'name',
+  namespace: 'namespace',
+  image: 'image',
+  grants: 'grant',
+  kind: 'kind',
+};
+
+function baseOf({ config, cwd = '.' }: TuningOptions): Field | undefined {
+  if (typeof config === 'string') return readBaseConfig({ ...readNamedFile(resolve(cwd, config)), name: config });
+  if (config && 'text' in config) return readBaseConfig({ name: 'config', origin: 'stdin', text: config.text });
+  return config && Field.of(structuredClone(config), 'config', 'generated');
+}
+
+function grantsOf(grants: readonly string[], release: Release): AccessRequest[] {
+  const resources = new Resources(release, new Inventory([]));
+  return grants.flatMap((text) => {
+    const parsed = parseGrant(text);
+    if (typeof parsed === 'string') throw new SchedkitError('usage', `--grant ${text}: ${parsed}`);
+    return parsed.map((request) => {
+      const known = resources.resolve([request.resource, request.group].filter(Boolean).join('.'));
+      if (known) return { ...request, resource: known.name, group: known.group };
+      if (request.group && !resources.all.some(({ group }) => group === request.group)) return request;
+      const hint =
+        didYouMean(
+          request.resource,
+          resources.all.map(({ name }) => name),
+        ) || ' Write a custom resource with its group.';
+      throw new SchedkitError('usage', `--grant ${text}: Kubernetes has no such resource.${hint}`);
+    });
+  });
+}
+
+export function planOf(options: RenderOptions, custom = false): Plan {
+  const image = options.image === undefined ? undefined : readImage(options.image);
+  if (image && !/^\w[\w.:/@-]*$/.test(image.reference))
+    throw new SchedkitError('usage', `${JSON.stringify(image.reference)} is no image reference`);
+  const release = releaseNamed(
+    options.kubernetesVersion === undefined
+      ? (image?.release ?? NEWEST_RELEASE)
+      : parseRelease(options.kubernetesVersion),
+  );
+  const since = CONFIG_VERSIONS.v1?.since ?? 0;
+  if (release.minor < since)
+    throw new SchedkitError('usage', `the config that schedkit writes needs Kubernetes 1.${since} or later`);
+  for (const key of ['name', 'namespace'] as const) {
+    const value = options[key];
+    if (value !== undefined && !isDnsLabel(value))
+      throw new SchedkitError(
+        'usage',
+        `--${key} ${JSON.stringify(value)}: use at most 63 lower-case letters, digits and "-"`,
+      );
+  }
+  return new Plan({
+    ...options,
+    tuning: { base: baseOf(options), presets: options.presets ?? [], settings: options.set ?? [] },
+    binary: { features: featuresOf(release), build: custom ? 'unknown' : (image?.build ?? 'stock') },
+    grants: grantsOf(options.grants ?? [], release),
+  });
+}
+
+/** A config and the wiring that makes it take effect. Nothing is written; see `writeRendering`. */
+export function render(name: TargetName, options: RenderOptions = {}): Rendering {
+  const target = TARGETS.get(name);
+  if (!target)
+    throw new SchedkitError(
+      'usage',
+      `there is no target "${name}".${didYouMean(name, TARGETS.keys())} Targets: ${[...TARGETS.keys()].join(', ')}`,
+    );
+  const plan = planOf(options);
+  const unused = (Object.keys(FLAGS) as PlanOption[]).filter(
+    (key) => options[key]?.length && !target.takes.includes(key),
+  );
+  const output = target.render(plan);
+  // A target that embeds the config as a value has not had it validated yet.
+  plan.effective();
+  return {
+    target: name,
+    ...output,
+    notes: [...unused.map((key) => `--${FLAGS[key]} has no effect on ${name}.`), ...plan.notes],
+  };
+}
+
+/** The arguments to add to `k3s server`, beside the file that `render('k3s', …)` gives. None when there is nothing to tune. */
+export function k3sSchedulerArgs(options: RenderOptions = {}): string[] {
+  try {
+    return [...(render('k3s', options).args ?? [])];
+  } catch (error) {
+    if (error instanceof NothingToTuneError) return [];
+    throw error;
+  }
+}

@@ -1,0 +1,16 @@
+import { RULES } from '../rules/index.js';
+
+export interface RuleInfo {
+  readonly name: string;
+  readonly summary: string;
+  /** Why it happens, and when it is an error. Markdown. */
+  readonly about: string;
+  readonly commands: readonly ('check' | 'explain' | 'verify')[];
+}
+
+export function listRules(): RuleInfo[] {
+  return RULES.map(({ name, summary, about, check, signals, causes }) => {
+    const commands = [...(check ? (['check'] as const) : []), ...((signals ?? causes) ? (['explain'] as const) : [])];
+    return { name, summary, about, commands: commands.length ? commands : ['verify'] };
+  });
+}

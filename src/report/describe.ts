@@ -1,0 +1,98 @@
+import { writtenConfig } from '../config/written.js';
+import type { RuledFinding } from '../diagnosis/rule.js';
+import { toYamlDocuments } from '../documents/emit.js';
+import { isList, isMapping } from '../documents/field.js';
+import { positionOf, spanOf, type Place } from '../documents/locate.js';
+import { lineText, offsetOfLine, type Source } from '../documents/source.js';
+import type { LogEvent } from '../logs/events.js';
+import type { Step } from '../setup/files.js';
+import { profileNames, type SchedulerSetup } from '../setup/setup.js';
+import { HIDDEN, redactLines, redactText } from './redact.js';
+import type { Finding, Location, Related, Scheduler } from './report.js';
+
+/** Whether a line is a credential is judged by this many lines around it. */
+const SURROUNDINGS = 200;
+const MAX_LINE = 2000;
+
+export function locationOf(place: Place): Location {
+  const { file, line, column } = positionOf(spanOf(place));
+  return { file, line, column };
+}
+
+const relatedOf = ({ at, text }: Step): Related => ({ ...(at && locationOf(at)), message: redactText(text) });
+
+function excerptOf(source: Source, line: number): string[] | undefined {
+  if (!source.text || source.text.includes('\0') || lineText(source, line).length > MAX_LINE) return undefined;
+  let [from, to] = [line, line];
+  while (from > Math.max(1, line - SURROUNDINGS) && (from === line || !lineText(source, from).startsWith('---')))
+    from--;
+  while (
+    to < line + SURROUNDINGS &&
+    offsetOfLine(source, to + 1) < source.text.length &&
+    !lineText(source, to + 1).startsWith('---')
+  )
+    to++;
+  const lines = Array.from({ length: to - from + 1 }, (_, index) => lineText(source, from + index).slice(0, MAX_LINE));
+  return redactLines(lines).slice(Math.max(0, line - from - 1), line - from + 1);
+}
+
+function tallyOf(evidence: readonly LogEvent[]): Finding['log'] {
+  const [head] = evidence;
+  if (!head) return undefined;
+  const first = evidence.reduce((moment, event) => (event.first.line < moment.line ? event.first : moment), head.first);
+  const last = evidence.reduce((moment, event) => (event.last.line > moment.line ? event.last : moment), head.last);
+  return {
+    count: evidence.reduce((sum, { count }) => sum + count, 0),
+    line: first.line,
+    first: first.time,
+    last: last.time,
+  };
+}
+
+/** `elsewhere` names the log, or the proof, for a finding that has no place in the input. */
+export function describeFinding(finding: RuledFinding, elsewhere = ''): Finding {
+  const { rule, severity, message, remedy, at, label, chain = [], fix, grant, evidence = [] } = finding;
+  const span = at && spanOf(at);
+  const log = tallyOf(evidence);
+  const position = span ? positionOf(span) : { file: elsewhere, line: log?.line ?? 1, column: 1, endColumn: 2 };
+  const lines = span && excerptOf(span.source, position.line);
+  return {
+    rule: rule.name,
+    severity,
+    message: redactText(message),
+    remedy: redactText(remedy),
+    ...position,
+    related: chain.map(relatedOf),
+    excerpt: lines && { lines, label },
+    fix: fix && { summary: fix.summary, widensAccess: fix.widens ?? false },
+    grant: grant && toYamlDocuments(grant),
+    log,
+  };
+}
+
+function withoutCredentials(value: unknown): unknown {
+  if (isList(value)) return value.map(withoutCredentials);
+  if (!isMapping(value))
+    return typeof value === 'string' ? value.replace(/(?<=:\/\/[^\s/:@]*:)[^\s/@]+(?=@)/, HIDDEN) : value;
+  const secret = /^keyData$|(token|password|secret|apiKey)$/i;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [key, item && secret.test(key) ? HIDDEN : withoutCredentials(item)]),
+  );
+}
+
+export function describeScheduler(setup: SchedulerSetup, showConfig: boolean): Scheduler {
+  const { launch, release, releaseFrom, connection, loaded, config, configKnown } = setup;
+  const { identity, source, assumed = false, cluster, chain } = connection;
+  const shown = showConfig && configKnown && !loaded?.faults.some(({ fatal }) => fatal);
+  return {
+    name: launch.name,
+    distribution: launch.distribution,
+    kubernetesVersion: release.name,
+    versionFrom: releaseFrom,
+    identity: { user: identity?.user ?? null, source, assumed, cluster },
+    profiles: configKnown ? profileNames(setup) : [],
+    ...locationOf(launch.at),
+    chain: chain.map(relatedOf),
+    config: shown ? withoutCredentials(writtenConfig(config)) : undefined,
+  };
+}

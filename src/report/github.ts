@@ -1,0 +1,18 @@
+import { printable } from './printable.js';
+import type { Report } from './report.js';
+
+const COMMANDS = { error: 'error', warning: 'warning', info: 'notice' };
+
+const data = (text: string) => printable(text.replace(/[%\r\n]/g, encodeURIComponent));
+const property = (text: string) => data(text).replace(/[:,]/g, encodeURIComponent);
+
+/** Workflow commands, which GitHub shows as annotations. */
+export function formatGithub({ findings, notChecked }: Report): string {
+  return [
+    ...findings.map(
+      ({ severity, rule, file, line, column, endColumn, message, remedy }) =>
+        `::${COMMANDS[severity]} file=${property(file.replace(/^\.\//, ''))},line=${line},col=${column},endColumn=${endColumn},title=${rule}::${data(`${message}\n${remedy}`)}\n`,
+    ),
+    ...notChecked.map(({ what, why }) => `::notice title=not checked::${data(`${what}: ${why}`)}\n`),
+  ].join('');
+}

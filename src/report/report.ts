@@ -1,0 +1,95 @@
+import type { IdentitySource } from '../setup/connection.js';
+import type { NotChecked, Severity } from '../setup/launch.js';
+
+export interface Location {
+  readonly file: string;
+  /** Counted from 1, as is `column`. */
+  readonly line: number;
+  readonly column: number;
+}
+
+/** A link in a chain of causes. One that stands in no file has no location. */
+export interface Related extends Partial<Location> {
+  readonly message: string;
+}
+
+export interface Finding extends Location {
+  readonly rule: string;
+  readonly severity: Severity;
+  readonly message: string;
+  readonly remedy: string;
+  readonly endColumn: number;
+  readonly related: readonly Related[];
+  /** The marked line and the one above it, with credentials hidden. */
+  readonly excerpt?: { readonly lines: readonly string[]; readonly label?: string };
+  /** What `--fix` would do. */
+  readonly fix?: { readonly summary: string; readonly widensAccess: boolean };
+  /** YAML to review and apply by hand, where only a log asks for it. */
+  readonly grant?: string;
+  /** How often and when a log shows it. */
+  readonly log?: { readonly count: number; readonly line: number; readonly first?: string; readonly last?: string };
+}
+
+export interface Scheduler extends Location {
+  readonly name: string;
+  readonly distribution: string;
+  readonly kubernetesVersion: string;
+  /** Where that came from; `default` is an assumption. */
+  readonly versionFrom: 'option' | 'input' | 'default';
+  readonly identity: {
+    /** Null when there is none, or it is not known. */
+    readonly user: string | null;
+    readonly source: IdentitySource;
+    readonly assumed: boolean;
+    readonly cluster: 'own' | 'management' | 'unknown';
+  };
+  readonly profiles: readonly string[];
+  /** How it comes to that identity. */
+  readonly chain: readonly Related[];
+  /** With `showConfig`: what `--write-config-to` would write. Absent if the config is refused or not known. */
+  readonly config?: unknown;
+}
+
+export interface Change {
+  readonly file: string;
+  /** A unified diff, with credentials hidden. */
+  readonly diff: string;
+  readonly written: boolean;
+}
+
+export interface Report {
+  readonly schemaVersion: 1;
+  readonly findings: readonly Finding[];
+  readonly schedulers: readonly Scheduler[];
+  readonly notChecked: readonly NotChecked[];
+  /** Findings that a comment or an annotation silences. */
+  readonly ignored: readonly (Location & { readonly rule: string; readonly reason: string })[];
+  /** With `fix` or `diff`: each fix, and each file that they change. */
+  readonly fixes?: readonly {
+    readonly rule: string;
+    readonly summary: string;
+    readonly widensAccess: boolean;
+    readonly applied: boolean;
+  }[];
+  readonly changes?: readonly Change[];
+}
+
+export interface ProofStep {
+  readonly name: string;
+  readonly status: 'passed' | 'failed' | 'skipped';
+  readonly ms: number;
+  /** For a failure, the server's or the scheduler's own words. */
+  readonly messages: readonly string[];
+  /** For a failure: the rules of `check` that foresaw it. */
+  readonly predictedBy?: readonly string[];
+}
+
+export interface VerifyReport extends Report {
+  readonly steps: readonly ProofStep[];
+  /** With `keep`: each control plane that is still up. */
+  readonly kept?: readonly {
+    readonly kubeconfig: string;
+    readonly directory: string;
+    readonly pids: readonly number[];
+  }[];
+}

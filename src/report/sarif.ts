@@ -1,0 +1,59 @@
+import { isAbsolute } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Location, Report } from './report.js';
+
+const LEVELS = { error: 'error', warning: 'warning', info: 'note' };
+
+function physicalLocation({ file, line, column }: Location, endColumn?: number) {
+  const uri = isAbsolute(file)
+    ? pathToFileURL(file).href
+    : file.replace(/^\.\//, '').split(/[/\\]/).map(encodeURIComponent).join('/');
+  return { artifactLocation: { uri }, region: { startLine: line, startColumn: column, endColumn } };
+}
+
+/** In a SARIF message, braces mark a placeholder and brackets a link. */
+const plainText = (text: string) => ({ text: text.replace(/[{}]/g, '$&$&').replaceAll('](', '\\](') });
+
+export function toSarif(
+  { findings, notChecked }: Report,
+  version: string,
+  rules: readonly { name: string; summary: string; about: string }[],
+): unknown {
+  const driver = {
+    name: 'schedkit',
+    version,
+    rules: rules.map(({ name, summary, about }) => ({
+      id: name,
+      shortDescription: { text: summary },
+      help: { text: about, markdown: about },
+    })),
+  };
+  const results = findings.map((finding) => ({
+    ruleId: finding.rule,
+    ruleIndex: rules.findIndex(({ name }) => name === finding.rule),
+    level: LEVELS[finding.severity],
+    message: plainText(`${finding.message} ${finding.remedy}`),
+    locations: [{ physicalLocation: physicalLocation(finding, finding.endColumn) }],
+    relatedLocations: finding.related.flatMap(({ file, line = 1, column = 1, message }, id) =>
+      file === undefined
+        ? []
+        : { id, message: plainText(message), physicalLocation: physicalLocation({ file, line, column }) },
+    ),
+  }));
+  const toolExecutionNotifications = notChecked.map(({ what, why }) => ({
+    level: 'note',
+    message: plainText(`Not checked: ${what}: ${why}`),
+  }));
+  return {
+    $schema: 'https://json.schemastore.org/sarif-2.1.0.json',
+    version: '2.1.0',
+    runs: [
+      {
+        tool: { driver },
+        columnKind: 'utf16CodeUnits',
+        invocations: [{ executionSuccessful: true, toolExecutionNotifications }],
+        results,
+      },
+    ],
+  };
+}

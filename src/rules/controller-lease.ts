@@ -1,0 +1,55 @@
+import { ownBindings, rightsInSight } from '../diagnosis/access.js';
+import type { Finding, Rule } from '../diagnosis/rule.js';
+import { describeObject } from '../documents/objects.js';
+import { groupMatches, resourceMatches, verbMatches } from '../rbac/matching.js';
+import { authenticated, requestFor } from '../rbac/request.js';
+
+const ELECTION_ON = /^--?(leader-elect|enable-leader-election|leader-election|enableLeaderElection)(=true)?$/;
+
+export const controllerLease: Rule = {
+  name: 'controller-lease',
+  summary: 'A controller turns leader election on, but may not use a lease',
+  about:
+    "client-go needs get, create and update on `leases.coordination.k8s.io`. The lease's name and namespace are in the controller's code, so any rule with the verb counts, and the finding is a warning.",
+  check(context) {
+    const { policy, workloads, setups } = context;
+    const schedulers = new Set(setups.map(({ launch }) => launch.pod?.container.value));
+    return workloads.flatMap(({ spec, user, object, isStatic }): Finding[] => {
+      const containers = spec.get('containers').items.filter(({ value }) => !schedulers.has(value));
+      const words = containers.flatMap((container) => [
+        ...container.get('command').items,
+        ...container.get('args').items,
+      ]);
+      const at = words.find(({ text }) => ELECTION_ON.test(text ?? ''));
+      if (
+        !at ||
+        isStatic ||
+        words.some(({ text }) => text?.includes('kubeconfig')) ||
+        !ownBindings(policy, user).length ||
+        !rightsInSight(context, policy, user)
+      )
+        return [];
+      const rules = policy.bindingsOf(authenticated(user)).flatMap((binding) => policy.rulesOf(binding));
+      const lacking = ['get', 'create', 'update'].filter((verb) => {
+        const request = requestFor(verb, 'leases.coordination.k8s.io');
+        return !rules.some(
+          (rule) =>
+            verbMatches(rule, request) &&
+            groupMatches(rule, request) &&
+            resourceMatches(rule, request) &&
+            !(verb === 'create' && rule.resourceNames.length),
+        );
+      });
+      if (!lacking.length) return [];
+      return [
+        {
+          severity: 'warning',
+          at,
+          message: `${describeObject(object)} turns leader election on, but ${user} may not ${lacking.join(', ')} leases (coordination.k8s.io), so it would never start its work.`,
+          remedy:
+            "Grant get, create and update on leases in a Role in the lease's namespace. A create rule cannot have resourceNames.",
+        },
+      ];
+    });
+  },
+};

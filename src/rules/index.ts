@@ -1,0 +1,91 @@
+import type { Rule } from '../diagnosis/rule.js';
+import { clusterDnsFromHost } from './cluster-dns-from-host.js';
+import { clusterScopedResourceInRole } from './cluster-scoped-resource-in-role.js';
+import { configInvalid } from './config-invalid.js';
+import { configUnused } from './config-unused.js';
+import { configVersion } from './config-version.js';
+import { connectionFailed } from './connection-failed.js';
+import { controllerLease } from './controller-lease.js';
+import { featureGate } from './feature-gate.js';
+import { fileNotFound } from './file-not-found.js';
+import { flagIgnored } from './flag-ignored.js';
+import { flagInvalid } from './flag-invalid.js';
+import { flagOverridesConfig } from './flag-overrides-config.js';
+import { forgottenServiceAccount } from './forgotten-service-account.js';
+import { invalidIgnore } from './invalid-ignore.js';
+import { invalidRbac } from './invalid-rbac.js';
+import { invalidYaml } from './invalid-yaml.js';
+import { kubeconfigFlagIgnored } from './kubeconfig-flag-ignored.js';
+import { kubeconfigInvalid } from './kubeconfig-invalid.js';
+import { kubeconfigMissing } from './kubeconfig-missing.js';
+import { kubeconfigPath } from './kubeconfig-path.js';
+import { launcherSetting } from './launcher-setting.js';
+import { leaseTiming } from './lease-timing.js';
+import { malformedObject } from './malformed-object.js';
+import { missingPermission } from './missing-permission.js';
+import { policyNotApplied } from './policy-not-applied.js';
+import { portClash } from './port-clash.js';
+import { privilegeEscalation } from './privilege-escalation.js';
+import { probeMismatch } from './probe-mismatch.js';
+import { processExited } from './process-exited.js';
+import { proofFailed } from './proof-failed.js';
+import { replicasWithoutElection } from './replicas-without-election.js';
+import { roleNotFound } from './role-not-found.js';
+import { sharedLease } from './shared-lease.js';
+import { startupDenials } from './startup-denials.js';
+import { staticPodApiReference } from './static-pod-api-reference.js';
+import { staticPodDuplicate } from './static-pod-duplicate.js';
+import { subjectNamespace } from './subject-namespace.js';
+import { unknownPlugin } from './unknown-plugin.js';
+import { unservedSchedulerName } from './unserved-scheduler-name.js';
+import { versionSkew } from './version-skew.js';
+import { wrongApiGroup } from './wrong-api-group.js';
+import { wrongIdentity } from './wrong-identity.js';
+
+/** Of two findings that could each account for a line of a log, the earlier rule's does. */
+export const RULES: readonly Rule[] = [
+  invalidYaml,
+  malformedObject,
+  invalidRbac,
+  staticPodApiReference,
+  staticPodDuplicate,
+  kubeconfigFlagIgnored,
+  kubeconfigMissing,
+  kubeconfigPath,
+  kubeconfigInvalid,
+  fileNotFound,
+  configInvalid,
+  configVersion,
+  unknownPlugin,
+  configUnused,
+  flagInvalid,
+  flagIgnored,
+  flagOverridesConfig,
+  featureGate,
+  launcherSetting,
+  forgottenServiceAccount,
+  subjectNamespace,
+  roleNotFound,
+  clusterScopedResourceInRole,
+  missingPermission,
+  wrongApiGroup,
+  controllerLease,
+  sharedLease,
+  leaseTiming,
+  replicasWithoutElection,
+  probeMismatch,
+  portClash,
+  clusterDnsFromHost,
+  versionSkew,
+  unservedSchedulerName,
+  wrongIdentity,
+  startupDenials,
+  policyNotApplied,
+  privilegeEscalation,
+  connectionFailed,
+  processExited,
+  proofFailed,
+  invalidIgnore(() => RULE_NAMES),
+];
+
+export const RULE_NAMES: readonly string[] = RULES.map(({ name }) => name);

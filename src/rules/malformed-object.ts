@@ -1,0 +1,87 @@
+import type { Context } from '../diagnosis/context.js';
+import type { Finding, Rule } from '../diagnosis/rule.js';
+import { Field } from '../documents/field.js';
+import { parse } from '../documents/parse.js';
+import { boolean, list, map, openStruct, string, type ShapeFault } from '../documents/shape.js';
+
+const container = openStruct({
+  name: string,
+  image: string,
+  command: list(string),
+  args: list(string),
+  env: list(openStruct({ name: string, value: string })),
+  volumeMounts: list(openStruct({ name: string, mountPath: string, subPath: string })),
+});
+const podSpec = openStruct({
+  serviceAccountName: string,
+  schedulerName: string,
+  hostNetwork: boolean,
+  automountServiceAccountToken: boolean,
+  containers: list(container),
+  volumes: list(
+    openStruct({ name: string, hostPath: openStruct({ path: string }), configMap: openStruct({ name: string }) }),
+  ),
+});
+const configMap = openStruct({ data: map(string) });
+
+const BUILT_IN_KIND =
+  /^(Pod|Deployment|DaemonSet|StatefulSet|Job|CronJob|ConfigMap|Secret|ServiceAccount|(Cluster)?Role(Binding)?)$/;
+
+function judgeHeader(root: Field): Finding | undefined {
+  const error = (at: Field, message: string, remedy: string): Finding => ({ severity: 'error', at, message, remedy });
+  const [apiVersion, kind, metadata] = [root.get('apiVersion'), root.get('kind'), root.get('metadata')];
+  if (metadata.value === null && root.get('name').exists) {
+    return error(
+      metadata,
+      'This object has lost its indentation: name stands beside metadata, and not under it.',
+      'Copy it again from its raw source.',
+    );
+  }
+  if (root.text !== undefined && /\bapiVersion:.*\bkind:/s.test(root.text)) {
+    return error(
+      root,
+      'This document is one string: its keys have no space after the colon, or its line breaks are lost.',
+      'Copy it again from its raw source.',
+    );
+  }
+  if (!metadata.exists || (apiVersion.nonEmpty && kind.nonEmpty)) return undefined;
+  const missing = kind.nonEmpty ? 'apiVersion' : 'kind';
+  if (kind.nonEmpty ? !BUILT_IN_KIND.test(kind.nonEmpty) : !/^(\S+\/)?v\d/.test(apiVersion.text ?? ''))
+    return undefined;
+  const [, misspelt] = root.entries.find(([key]) => key.toLowerCase() === missing.toLowerCase()) ?? [];
+  return error(
+    misspelt ?? root,
+    `This object has no ${missing}, so it is refused.`,
+    `Write ${missing}, in exactly that case, with a string as its value.`,
+  );
+}
+
+function typeFaults({ workloads, inventory }: Context): ShapeFault[] {
+  const faults: ShapeFault[] = [];
+  for (const { spec } of workloads) {
+    let reached = spec;
+    while (!reached.exists && reached.parent) reached = reached.parent;
+    (reached === spec ? podSpec : openStruct({})).decode(reached, faults);
+  }
+  for (const { field } of inventory.ofKind('ConfigMap', '')) configMap.decode(field, faults);
+  return faults;
+}
+
+export const malformedObject: Rule = {
+  name: 'malformed-object',
+  summary: 'An object that the API server would refuse for its form',
+  about:
+    'The object lacks its `apiVersion` or `kind`, has lost its indentation, or has a value of the wrong type in a field that schedkit reads, such as an unquoted number in `args` or a config without `|` in a ConfigMap. This is no full schema validation.',
+  check: (context) => [
+    ...context.sources.flatMap((source) =>
+      parse(source).documents.flatMap((document) => judgeHeader(Field.root(document)) ?? []),
+    ),
+    // The message of a type fault quotes short values, and an environment variable may be a secret.
+    ...typeFaults(context).map(({ at, message, remedy }): Finding => ({
+      severity: 'error',
+      at,
+      message: at.key === 'value' ? message.replace(/, but is .*/s, '.') : message,
+      remedy,
+    })),
+  ],
+};

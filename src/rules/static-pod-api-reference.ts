@@ -1,0 +1,128 @@
+import { ownBindings } from '../diagnosis/access.js';
+import type { Context } from '../diagnosis/context.js';
+import { fixOf, listed, type Finding, type Rule } from '../diagnosis/rule.js';
+import type { Edit } from '../documents/edit.js';
+import type { Field } from '../documents/field.js';
+import { subjectFor } from '../rbac/grant.js';
+import { isWritten } from '../rbac/repair.js';
+import { ANONYMOUS, SCHEDULER_USER } from '../rbac/request.js';
+import type { Workload } from '../setup/workload.js';
+
+const VOLUME_KINDS = {
+  secret: 'a Secret',
+  configMap: 'a ConfigMap',
+  persistentVolumeClaim: 'a claim',
+  ephemeral: 'a claim',
+  csi: 'a CSI driver',
+  glusterfs: 'Endpoints',
+  serviceAccountToken: 'a ServiceAccount token',
+  clusterTrustBundle: 'a ClusterTrustBundle',
+  podCertificate: 'a pod certificate',
+};
+const ENV_KINDS = {
+  secretKeyRef: 'a Secret',
+  secretRef: 'a Secret',
+  configMapKeyRef: 'a ConfigMap',
+  configMapRef: 'a ConfigMap',
+};
+const NO_ACCOUNT_NEEDED = `A plugin needs no account: the framework handle's ClientSet() and KubeConfig() carry the scheduler's own identity, so bind extra roles to the user ${SCHEDULER_USER}.`;
+
+/** Every reference to an API object, other than the account. */
+function referencesIn(spec: Field): (readonly [Field, string])[] {
+  const containers = [...spec.get('containers').items, ...spec.get('initContainers').items];
+  const sources = containers.flatMap((each) => [
+    ...each.get('env').items.map((entry) => entry.get('valueFrom')),
+    ...each.get('envFrom').items,
+  ]);
+  const volumes = spec.get('volumes').items.flatMap((volume) => [volume, ...volume.get('projected', 'sources').items]);
+  return [
+    ...spec.get('imagePullSecrets').items.map((at) => [at, 'a Secret'] as const),
+    ...spec.get('resourceClaims').items.map((at) => [at, 'a ResourceClaim'] as const),
+    ...sources.flatMap((source) => Object.entries(ENV_KINDS).map(([key, kind]) => [source.get(key), kind] as const)),
+    ...volumes.flatMap((volume) => Object.entries(VOLUME_KINDS).map(([key, kind]) => [volume.get(key), kind] as const)),
+    ...volumes.flatMap((volume) => volume.entries.map(([, source]) => [source.get('secretRef'), 'a Secret'] as const)),
+  ].filter(([at]) => at.exists);
+}
+
+/** Hands the account's bindings to the scheduler's user, except any that grant by wildcard. */
+function rebind({ user: account }: Workload, user: string, { policy, runAs }: Context): Edit[] {
+  const shared = runAs(account).some(({ isStatic }) => !isStatic);
+  return ownBindings(policy, account).flatMap((binding): Edit[] => {
+    const subject = binding.subjects.find(({ key }) => key === `user:${account}`);
+    const wildcard = policy
+      .rulesOf(binding)
+      .some(({ verbs, resources, apiGroups }) => [...verbs, ...resources, ...apiGroups].includes('*'));
+    if (!subject || wildcard || !isWritten(binding.at) || binding.subjects.some(({ key }) => key === `user:${user}`))
+      return [];
+    return [
+      shared
+        ? { op: 'append', at: binding.at.get('subjects'), value: subjectFor(user) }
+        : { op: 'set', at: subject.at, value: subjectFor(user) },
+    ];
+  });
+}
+
+function judge(workload: Workload, context: Context): Finding[] {
+  const { spec, accountAt, account } = workload;
+  const others = referencesIn(spec);
+  const named = accountAt.nonEmpty !== undefined;
+  const at = named ? accountAt : others[0]?.[0];
+  if (!at) return [];
+  const setup = context.setups.find(({ launch }) => launch.pod?.workload === workload);
+  const { name, minor } = setup?.release ?? context.release;
+  const what = listed([
+    ...new Set([
+      ...(named ? [`the ServiceAccount ${account} (${String(accountAt.key)})`] : []),
+      ...others.map(([, kind]) => kind),
+    ]),
+  ]);
+  const outcome =
+    minor >= 34
+      ? `On ${name} the kubelet refuses the file, and nothing starts.`
+      : `On ${name} the API server refuses its mirror pod: the container may run, but kubectl cannot see it, and it gets ${named ? 'no token' : 'none of those objects'}. From 1.34 the kubelet refuses the file.`;
+  const remedies = [
+    named &&
+      `Remove ${String(accountAt.key)}. ${setup ? NO_ACCOUNT_NEEDED : 'Give the pod a kubeconfig from a hostPath volume.'}`,
+    others.length > 0 && 'Put the files on the node, and mount them with hostPath.',
+  ];
+  const user = setup?.connection.identity?.user ?? SCHEDULER_USER;
+  const moved = setup && user !== ANONYMOUS && account !== 'default' ? rebind(workload, user, context) : [];
+  const fields = ['serviceAccountName', 'serviceAccount', 'automountServiceAccountToken']
+    .map((key) => spec.get(key))
+    .filter(({ exists }) => exists);
+  const edits = [...fields.map((field): Edit => ({ op: 'remove', at: field })), ...moved];
+  return [
+    {
+      severity: 'error',
+      at,
+      message: `A static pod cannot refer to API objects, and this one names ${what}. ${outcome}`,
+      remedy: remedies.filter(Boolean).join(' '),
+      chain: others.slice(named ? 0 : 1).map(([place, kind]) => ({ at: place, text: `also names ${kind}` })),
+      fix:
+        named && !others.length
+          ? fixOf(
+              `Remove the account${moved.length ? `, and bind its roles to the user ${user}` : ''}.`,
+              edits,
+              moved.length > 0,
+            )
+          : undefined,
+      explains: (denial) => named && setup !== undefined && denial.user === user && moved.length > 0,
+    },
+  ];
+}
+
+export const staticPodApiReference: Rule = {
+  name: 'static-pod-api-reference',
+  summary: 'A static pod names a ServiceAccount, ConfigMap, Secret or claim',
+  about: `The kubelet starts a static pod from a file, without the API server, so the pod can use no API object. Through 1.33 its mirror pod is refused; from 1.34 the kubelet refuses the file. ${NO_ACCOUNT_NEEDED}`,
+  check: (context) => context.workloads.flatMap((workload) => (workload.isStatic ? judge(workload, context) : [])),
+  signals: {
+    'static-pod': ({ subject }) => ({
+      severity: 'error',
+      message: `A static pod is refused for naming an API object: ${subject}.`,
+      remedy: /account/i.test(subject)
+        ? `Remove serviceAccountName. ${NO_ACCOUNT_NEEDED}`
+        : 'Put the files on the node, and mount them with hostPath.',
+    }),
+  },
+};

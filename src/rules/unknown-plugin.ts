@@ -1,0 +1,33 @@
+import { pluginIn } from '../config/registry.js';
+import { SCHEDULER_PLUGINS } from '../config/scheduler-plugins.js';
+import { configFindings, eachSetup, listed, type Rule } from '../diagnosis/rule.js';
+import { REMOVED_PLUGINS } from '../releases/history.js';
+
+export const unknownPlugin: Rule = {
+  name: 'unknown-plugin',
+  summary: 'The binary has no such plugin',
+  about:
+    'Plugins are compiled in. This is an error only on a stock image. A custom image may have any plugin, so there it is listed as not checked; declare it in the project file, or pass `--scheduler-binary`.',
+  check: eachSetup((setup, { skip }) => {
+    const names = new Set(setup.config.profiles.flatMap(({ plugins }) => [...plugins.keys()]));
+    const unknown = [...names].filter((name) => !pluginIn(setup.binary, name));
+    if (unknown.length && setup.binary.build === 'unknown') {
+      skip({
+        what: `the plugin ${listed(unknown)} of ${setup.launch.name}`,
+        why: 'only the binary knows whether it is built in, and what it needs',
+      });
+    }
+    return configFindings(setup, 'unknown-plugin');
+  }),
+  signals: {
+    'unknown-plugin': ({ subject }) => ({
+      severity: 'error',
+      message: `This kube-scheduler has no plugin ${subject}, so it exits at start.`,
+      remedy:
+        REMOVED_PLUGINS.get(subject)?.instead ??
+        (SCHEDULER_PLUGINS.has(subject)
+          ? 'It is one of scheduler-plugins: run registry.k8s.io/scheduler-plugins/kube-scheduler.'
+          : 'Check its spelling, or run an image that is built with it.'),
+    }),
+  },
+};
