@@ -34,7 +34,8 @@ async function electionStarts(binary: string, leaderElection: unknown, folder: s
   let started = false;
   const child = launch(binary, [`--config=${path}`, '--master=https://127.0.0.1:1', '--secure-port=0'], {
     onLine(line) {
-      if (/attempting to acquire/i.test(line) && (started = true)) void child.stop(0);
+      started ||= /attempting to acquire/i.test(line);
+      if (started) void child.stop(0);
     },
   });
   await child.ended;

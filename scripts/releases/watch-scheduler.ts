@@ -81,7 +81,10 @@ export class Watcher {
       await eventually(() => listed().includes('pods')).catch(() =>
         Promise.reject(new Error(child.lastLines.join('\n'))),
       );
-      for (let count = 0; count !== listed().length; await sleep(400)) count = listed().length;
+      for (let count = 0; count !== listed().length;) {
+        count = listed().length;
+        await sleep(400);
+      }
       return listed();
     } finally {
       await child.stop(0);

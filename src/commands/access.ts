@@ -182,14 +182,12 @@ export async function whoCan(
   const ask = (policy: Policy) => {
     const notes = [...read];
     const request = requestOf(options, policy, notes);
-    const holders = policy
-      .permitsFor(request)
-      .flatMap(({ binding, rule }) =>
-        binding.subjects.map(({ kind, name, namespace }) => ({
-          subject: { kind, name, namespace },
-          ...pathOf(binding, rule),
-        })),
-      );
+    const holders = policy.permitsFor(request).flatMap(({ binding, rule }) =>
+      binding.subjects.map(({ kind, name, namespace }) => ({
+        subject: { kind, name, namespace },
+        ...pathOf(binding, rule),
+      })),
+    );
     return { request, holders, notes };
   };
   return agreed(policies, ask, ({ holders }) => holders.map(({ subject }) => subject));

@@ -1,11 +1,12 @@
 import { resolve } from 'node:path';
 import type { RuledFinding } from '../diagnosis/rule.js';
+import { keyOfPlace } from '../documents/locate.js';
 import { SchedkitError } from '../errors.js';
 import type { FileStore } from '../input/file-store.js';
 import { minorOf, parseRelease } from '../releases/version.js';
 import type { Report } from '../report/report.js';
 import { withFixes, type FixOptions } from './fix.js';
-import { judgement, keyOfPlace, reportOf, runRules, type Judgement } from './judge.js';
+import { judgement, reportOf, runRules, type Judgement } from './judge.js';
 import { releaseOfScheduler, withBinaryVerdicts } from './own-binary.js';
 import { openSession, type Session, type SessionOptions } from './session.js';
 import { survey } from './survey.js';

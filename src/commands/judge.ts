@@ -1,8 +1,7 @@
 import type { Context } from '../diagnosis/context.js';
 import type { RuledFinding } from '../diagnosis/rule.js';
 import { suppressionOf } from '../diagnosis/suppression.js';
-import { Field } from '../documents/field.js';
-import { sourceOf, type Place } from '../documents/locate.js';
+import { keyOfPlace } from '../documents/locate.js';
 import { describeFinding, describeScheduler, locationOf } from '../report/describe.js';
 import { redactText } from '../report/redact.js';
 import type { Report } from '../report/report.js';
@@ -13,13 +12,6 @@ import type { Surveyed } from './survey.js';
 export function distinct<T>(items: readonly T[], keyOf: (item: T) => string = JSON.stringify): T[] {
   const seen = new Set<string>();
   return items.filter((item) => seen.size < seen.add(keyOf(item)).size);
-}
-
-/** Tells places apart without the cost of finding their lines. */
-export function keyOfPlace(at: Place | undefined): string {
-  if (!at) return '';
-  const { name, host } = sourceOf(at);
-  return `${host ? keyOfPlace(host.field) : name} ${at instanceof Field ? `${at.document.start} ${at.path.join('.')}` : at.start}`;
 }
 
 export function runRules(contexts: readonly Context[]): RuledFinding[] {

@@ -61,18 +61,14 @@ function wantedConfigMaps(objects: readonly KubeObject[], fallback: string): [st
         ).includes('sched'),
       )
       .map(({ namespace, spec }) => ({ namespace, volumes: spec.get('volumes') })),
-    ...inventory
-      .ofKind('TenantControlPlane')
-      .map(({ namespace = fallback, field }) => ({
-        namespace,
-        volumes: field.get('spec', 'controlPlane', 'deployment', 'additionalVolumes'),
-      })),
-    ...inventory
-      .ofKind('KamajiControlPlane')
-      .map(({ namespace = fallback, field }) => ({
-        namespace,
-        volumes: field.get('spec', 'deployment', 'extraVolumes'),
-      })),
+    ...inventory.ofKind('TenantControlPlane').map(({ namespace = fallback, field }) => ({
+      namespace,
+      volumes: field.get('spec', 'controlPlane', 'deployment', 'additionalVolumes'),
+    })),
+    ...inventory.ofKind('KamajiControlPlane').map(({ namespace = fallback, field }) => ({
+      namespace,
+      volumes: field.get('spec', 'deployment', 'extraVolumes'),
+    })),
   ];
   const wanted = holders.flatMap(({ namespace, volumes }) =>
     volumes.items

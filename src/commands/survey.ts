@@ -2,6 +2,7 @@ import type { Context } from '../diagnosis/context.js';
 import { bareLaunch, configsIn } from '../distributions/bare-config.js';
 import type { Survey } from '../distributions/distribution.js';
 import { DISTRIBUTIONS } from '../distributions/index.js';
+import { keyOfPlace } from '../documents/locate.js';
 import { groupBy, Inventory, type KubeObject } from '../documents/objects.js';
 import type { Source } from '../documents/source.js';
 import type { FileStore } from '../input/file-store.js';
@@ -71,13 +72,14 @@ function withoutStrayCopies(workloads: readonly Workload[], node: NodeFiles): Wo
   );
 }
 
+/** What tells one config from another: the text in a field is a new source each time that it is read. */
+const originOf = (source: Source | undefined) => (source?.host ? keyOfPlace(source.host.field) : source);
+
 function setupsIn(survey: Survey, options: SetupOptions, image: string | undefined): SchedulerSetup[] {
   const launches = DISTRIBUTIONS.flatMap(({ recognise }) => recognise(survey));
   const fallbackRelease =
     options.fallbackRelease ?? launches.find(({ primary, release }) => primary && release)?.release;
   const setups = launches.map((launch) => resolveSetup(launch, { ...options, fallbackRelease }));
-  const originOf = (source: Source | undefined) =>
-    source?.host ? `${source.name} ${source.host.field.document.start} ${source.host.field.path.join('.')}` : source;
   const read = new Set(setups.map(({ configSource }) => originOf(configSource)));
   const unread = configsIn(survey).filter((config) => !('file' in config && read.has(originOf(config.file))));
   const bare = unread.flatMap((config) => {
@@ -179,7 +181,19 @@ export function survey(session: Session, options: SurveyOptions = {}): Surveyed 
     rbac: rbacUnread || cluster?.wholeRbac === false ? 'partial' : cluster ? 'whole' : 'input',
     skip: (entry: NotChecked) => void notChecked.push(entry),
   } as const;
-  const contexts = scopesOf(parts, !options.rbacOnly).map((scope) => contextOf(session, scope, shared, options));
+  const scoped = scopesOf(parts, !options.rbacOnly).map((scope) => contextOf(session, scope, shared, options));
+  // A config that several clusters have in sight is not unused if one of them reads it.
+  const started = new Set(
+    scoped.flatMap(({ setups }) =>
+      setups.flatMap(({ launch, configSource }) => (launch.bare ? [] : (originOf(configSource) ?? []))),
+    ),
+  );
+  const contexts = scoped.map((context) => ({
+    ...context,
+    setups: context.setups.filter(
+      ({ launch, configSource }) => !launch.bare || !started.has(originOf(configSource) ?? ''),
+    ),
+  }));
   for (const { release, releaseFrom, launch } of contexts.flatMap(({ setups }) => setups)) {
     notChecked.push(...(launch.notChecked ?? []));
     if (releaseFrom === 'default')

@@ -172,13 +172,11 @@ export async function verify(options: VerifyOptions): Promise<VerifyReport> {
     }
     if (options.keep) {
       await Promise.all(planes.map((plane) => plane.keep()));
-      kept = planes
-        .splice(0)
-        .map(({ kubeconfig, directory, pids }) => ({
-          kubeconfig,
-          directory,
-          pids: Object.values(pids).flatMap((pid) => pid ?? []),
-        }));
+      kept = planes.splice(0).map(({ kubeconfig, directory, pids }) => ({
+        kubeconfig,
+        directory,
+        pids: Object.values(pids).flatMap((pid) => pid ?? []),
+      }));
     }
   } catch (error) {
     throw options.signal?.aborted ? new SchedkitError('process', 'interrupted; the control plane is removed') : error;

@@ -98,7 +98,9 @@ export function readBody(
   );
   // These two structs hold plain values in Go, so a zero means "not set". Only `leaderElect` can be false.
   const set = <T extends object>(values: T | undefined) =>
-    Object.fromEntries(Object.entries(values ?? {}).filter(([, value]) => value || value === false)) as Partial<T>;
+    Object.fromEntries(
+      Object.entries(values ?? {}).filter(([, value]) => Boolean(value) || value === false),
+    ) as Partial<T>;
   const effective: EffectiveConfig = {
     ...defaults,
     enableContentionProfiling: given.enableProfiling ?? true,

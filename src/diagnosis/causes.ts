@@ -56,7 +56,7 @@ function looksLikeScheduler(
   return (
     denials.some(({ request }) => request.subresource === 'binding') ||
     (resources.has('csistoragecapacities') && typical > 2) ||
-    (named && typical > 0)
+    (named && (typical > 0 || resources.has('resourceslices') || (resources.has('pods') && resources.has('nodes'))))
   );
 }
 

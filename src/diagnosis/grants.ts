@@ -6,7 +6,7 @@ import { repairEdits } from '../rbac/repair.js';
 import { describeRequests, ruleResource, serviceAccountOf, type AccessRequest } from '../rbac/request.js';
 import { featuresOf } from '../releases/features.js';
 import { releaseNamed } from '../releases/release.js';
-import { FULL_DELEGATION, needsOf } from '../setup/needs.js';
+import { FULL_DELEGATION, needsOf, type Need } from '../setup/needs.js';
 import type { Cause } from './causes.js';
 import { fixOf, type Finding } from './rule.js';
 
@@ -50,9 +50,26 @@ function nextRequests(
   const permitted = (request: AccessRequest) => context.policy.authorize(identity, request) !== undefined;
   // If the log shows a built-in right denied, the built-in roles cannot be counted on.
   const trusted = !denied.some(permitted);
-  return needsOf(effective, binary, FULL_DELEGATION)
-    .map(({ request }) => request)
-    .filter((request) => !seen.has(key(request)) && !(trusted && permitted(request)));
+  const needs = needsOf(effective, binary, FULL_DELEGATION);
+  const lacking = needs.filter(({ request, blocks }) => blocks && seen.has(key(request)));
+  const hasNothing = lacking.some(
+    ({ request }) => request.verb === 'list' && ['pods', 'nodes'].includes(request.resource),
+  );
+  const informers = lacking.flatMap(({ purpose, request }) => (purpose === 'informer' ? request.group : []));
+  // Informers start together, so a role that lets most of them work is only short of what goes with the denied ones.
+  const follows = ({ purpose, request }: Need) =>
+    informers.length
+      ? (request.group !== '' && informers.includes(request.group)) ||
+        (purpose === 'volumes' && informers.includes('storage.k8s.io'))
+      : purpose !== 'informer';
+  return needs
+    .flatMap((need) => (hasNothing || follows(need) ? need.request : []))
+    .filter(
+      (request) =>
+        !seen.has(key(request)) &&
+        !(request.verb === 'watch' && seen.has(key({ ...request, verb: 'list' }))) &&
+        !(trusted && permitted(request)),
+    );
 }
 
 export const describeDenials = ({ denials }: Cause): string => describeRequests(denials.map(({ request }) => request));

@@ -107,3 +107,10 @@ export function describePlace(place: Place): string {
   const span = spanOf(place);
   return span.source.text ? `${span.source.name}:${positionOf(span).line}` : span.source.name;
 }
+
+/** Tells places apart without the cost of finding their lines. */
+export function keyOfPlace(at: Place | undefined): string {
+  if (!at) return '';
+  const { name, host } = sourceOf(at);
+  return `${host ? keyOfPlace(host.field) : name} ${at instanceof Field ? `${at.document.start} ${at.path.join('.')}` : at.start}`;
+}

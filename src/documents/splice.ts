@@ -20,7 +20,8 @@ export type Change =
   | { readonly op: 'rename'; readonly to: string }
   | { readonly op: 'remove' };
 
-const startOf = (node: unknown): number => (isPair(node) ? startOf(node.key) : (isNode(node) && node.range?.[0]) || 0);
+const startOf = (node: unknown): number =>
+  isPair(node) ? startOf(node.key) : isNode(node) ? (node.range?.[0] ?? 0) : 0;
 
 /** Where the last character of a node ends, before any comment or blank line that follows it. */
 function endOf(node: unknown, text: string): number {

@@ -1,6 +1,7 @@
 import { sep } from 'node:path';
 import { groupBy, type KubeObject } from '../documents/objects.js';
 import type { Source } from '../documents/source.js';
+import { isStaticPodFile } from '../setup/workload.js';
 
 /** A file, or a tool's output, with its objects. */
 export interface Part {
@@ -57,7 +58,10 @@ function branchOf(parts: readonly Part[], depth: number, splitFiles: boolean): B
   const isLeaf = (part: Part) => segments(part).length <= depth + 1;
   const leaf = (own: readonly Part[]): Branch => ({ variants: [own], keys: new Set(own.flatMap(keysOf)) });
   const files = parts.filter(isLeaf);
-  const joined = splitFiles ? [] : files.filter(({ source }) => source.origin !== 'generated');
+  // A kubelet reads all of its folder.
+  const joined = files.filter(
+    ({ source }) => isStaticPodFile(source.path) || (!splitFiles && source.origin !== 'generated'),
+  );
   const folders = groupBy(
     parts.filter((part) => !isLeaf(part)),
     (part) => segments(part)[depth],

@@ -23,7 +23,7 @@ import {
   type Identity,
 } from '../rbac/request.js';
 import { CONSEQUENCES } from '../setup/needs.js';
-import { takesDefaultLease, type SchedulerSetup } from '../setup/setup.js';
+import { hasMisplacedKubeconfig, takesDefaultLease, type SchedulerSetup } from '../setup/setup.js';
 
 const requestsOf = (lacks: readonly Lack[]) => lacks.map(({ request }) => request);
 const READER = `In kube-system, bind the built-in Role ${AUTHENTICATION_READER} to it.`;
@@ -142,7 +142,7 @@ export const missingPermission: Rule = {
     "The requests of this release and config (informers, binding, events, its lease by name, delegated authentication, known plugins) are put to an RBAC authorizer with the built-in policy. All that is missing is one finding. It is an error when something blocks scheduling and the identity's bindings are in the input; otherwise a warning.",
   check: eachSetup((setup, context) => {
     const { identity, source, kubeconfig } = setup.connection;
-    if (source === 'unknown' && kubeconfig) {
+    if (source === 'unknown' && kubeconfig && !hasMisplacedKubeconfig(setup)) {
       const why =
         kubeconfig.lookup && kubeconfig.lookup.state !== 'found'
           ? kubeconfig.lookup.why

@@ -13,7 +13,7 @@ export interface VolumeSources {
 
 /** The keys of a ConfigMap or Secret, each with its field and whether that is base64. */
 export function keysOf(object: Field): Map<string, { field: Field; base64: boolean }> {
-  const holders =
+  const holders: Record<string, boolean> =
     object.get('kind').text === 'Secret' ? { data: true, stringData: false } : { binaryData: true, data: false };
   return new Map(
     Object.entries(holders).flatMap(([holder, base64]) =>
