@@ -1,7 +1,9 @@
 import type { Context } from '../diagnosis/context.js';
 import type { RuledFinding } from '../diagnosis/rule.js';
 import { suppressionOf } from '../diagnosis/suppression.js';
-import { keyOfPlace } from '../documents/locate.js';
+import { keyOfPlace, sourceOf } from '../documents/locate.js';
+import { groupBy } from '../documents/objects.js';
+import { outermost } from '../documents/source.js';
 import { describeFinding, describeScheduler, locationOf } from '../report/describe.js';
 import { redactText } from '../report/redact.js';
 import type { Report } from '../report/report.js';
@@ -15,10 +17,22 @@ export function distinct<T>(items: readonly T[], keyOf: (item: T) => string = JS
 }
 
 export function runRules(contexts: readonly Context[]): RuledFinding[] {
-  const findings = contexts.flatMap((context) =>
-    RULES.flatMap((rule) => [...(rule.check?.(context) ?? [])].map((finding) => ({ ...finding, rule }))),
+  const raised = contexts.flatMap((context) =>
+    RULES.flatMap((rule) =>
+      [...(rule.check?.(context) ?? [])].map((finding) => ({ context, finding: { ...finding, rule } })),
+    ),
   );
-  return distinct(findings, ({ rule, at, message }) => `${rule.name} ${keyOfPlace(at)} ${message}`);
+  return [
+    ...groupBy(raised, ({ finding: { rule, at, message } }) => `${rule.name} ${keyOfPlace(at)} ${message}`).values(),
+  ].flatMap((same) => {
+    const finding = same[0]?.finding;
+    if (!finding?.at || finding.severity !== 'error' || !same.every(({ context }) => context.guessed))
+      return finding ?? [];
+    const file = outermost(sourceOf(finding.at));
+    if (contexts.filter(({ sources }) => sources.includes(file)).length <= same.length) return finding;
+    const message = `${finding.message} This holds with only some of the files that define the same objects; check those that go together.`;
+    return { ...finding, severity: 'warning', message, fix: undefined };
+  });
 }
 
 /** What a command has found in one state of the files. */

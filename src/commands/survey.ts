@@ -8,7 +8,7 @@ import type { Source } from '../documents/source.js';
 import type { FileStore } from '../input/file-store.js';
 import { filesBySuffix, rootedFiles } from '../input/node-files.js';
 import { partsOf } from '../input/parts.js';
-import { keyOfObject, scopesOf, type Part } from '../input/scopes.js';
+import { keyOfObject, scopesOf, splitsAFolder, type Part } from '../input/scopes.js';
 import { Policy } from '../rbac/policy.js';
 import { serviceAccountOf } from '../rbac/request.js';
 import { releaseNamed } from '../releases/release.js';
@@ -98,7 +98,7 @@ function setupsIn(survey: Survey, options: SetupOptions, image: string | undefin
 function contextOf(
   session: Session,
   scope: readonly Part[],
-  shared: Pick<Context, 'node' | 'broken' | 'rbac' | 'skip'>,
+  shared: Pick<Context, 'node' | 'broken' | 'rbac' | 'skip' | 'guessed'>,
   { upgradeTo, users = [], rbacOnly }: SurveyOptions,
 ): Context {
   const { options, cluster, project } = session;
@@ -181,7 +181,9 @@ export function survey(session: Session, options: SurveyOptions = {}): Surveyed 
     rbac: rbacUnread || cluster?.wholeRbac === false ? 'partial' : cluster ? 'whole' : 'input',
     skip: (entry: NotChecked) => void notChecked.push(entry),
   } as const;
-  const scoped = scopesOf(parts, !options.rbacOnly).map((scope) => contextOf(session, scope, shared, options));
+  const scoped = scopesOf(parts, !options.rbacOnly).map((scope) =>
+    contextOf(session, scope, { ...shared, guessed: splitsAFolder(scope, parts) }, options),
+  );
   // A config that several clusters have in sight is not unused if one of them reads it.
   const started = new Set(
     scoped.flatMap(({ setups }) =>

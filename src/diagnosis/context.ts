@@ -28,5 +28,7 @@ export interface Context {
   /** `whole`: a cluster's RBAC was read. `partial`: some of the input's could not be. */
   readonly rbac: 'whole' | 'input' | 'partial';
   readonly live: boolean;
+  /** A folder has several files that define one object, and this is one guess at which go together. */
+  readonly guessed: boolean;
   readonly skip: (entry: NotChecked) => void;
 }

@@ -61,21 +61,27 @@ function spanInHost({ source, start, end }: Span, host: NonNullable<Source['host
   return { source: outer, start: at, end: at + word[0].length };
 }
 
-/** The line of a template that produced a generated line: the same text, or else the same key. */
+/** The line of a template that produced a generated line: the same text, or the same key, or else that of a line above. */
 function spanInTemplate(span: Span, document: Document, template: Source): Span {
-  const { line } = lineAndColumn(span.source, span.start);
-  const generated = lineText(span.source, line).trim();
-  const above = span.source.text.slice(document.start, span.start).split('\n').slice(0, -1);
-  const kind = Field.root(document).get('kind').text ?? '';
+  const end = offsetOfLine(span.source, lineAndColumn(span.source, span.start).line + 1);
+  const above = span.source.text
+    .slice(document.start, end)
+    .trimEnd()
+    .split('\n')
+    .map((text) => text.trim());
   const lines = template.text.split('\n').map((text) => text.trim());
-  const from = Math.max(0, lines.indexOf(`kind: ${kind}`) - 1);
-  const key = /^(- )?[^:=]+[:=]/.exec(generated)?.[0] ?? generated;
-  for (const matches of [(text: string) => text === generated, (text: string) => text.startsWith(key)]) {
-    const found = lines.flatMap((text, index) => (index >= from && matches(text) ? [index] : []));
-    const index = found[above.filter((text) => matches(text.trim())).length] ?? found[0];
-    if (index === undefined) continue;
-    const start = offsetOfLine(template, index + 1) + lineText(template, index + 1).search(/\S|$/);
-    return { source: template, start, end: start + (lines[index]?.length ?? 0) };
+  const from = Math.max(0, lines.indexOf(`kind: ${Field.root(document).get('kind').text ?? ''}`) - 1);
+  for (let generated = above.pop(); generated !== undefined; generated = above.pop()) {
+    const key = /^(- )?[^:=]+[:=]/.exec(generated)?.[0] ?? generated;
+    for (const matches of generated
+      ? [(text: string) => text === generated, (text: string) => text.startsWith(key)]
+      : []) {
+      const found = lines.flatMap((text, index) => (index >= from && matches(text) ? [index] : []));
+      const index = found[above.filter(matches).length] ?? found[0];
+      if (index === undefined) continue;
+      const start = offsetOfLine(template, index + 1) + lineText(template, index + 1).search(/\S|$/);
+      return { source: template, start, end: start + (lines[index]?.length ?? 0) };
+    }
   }
   return { source: template, start: offsetOfLine(template, from + 1), end: offsetOfLine(template, from + 1) };
 }

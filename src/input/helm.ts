@@ -1,6 +1,7 @@
 import { basename, join } from 'node:path';
 import type { Source } from '../documents/source.js';
 import { SchedkitError } from '../errors.js';
+import { NEWEST_RELEASE } from '../releases/version.js';
 import { onPath } from '../runtime/conda.js';
 import type { FileStore } from './file-store.js';
 import type { Generator } from './generator.js';
@@ -38,7 +39,7 @@ export function helmGenerator(
         `--kubeconfig=${kubeconfig}`,
         `--namespace=${namespace ?? 'default'}`,
       ],
-      ...(release ? [`--kube-version=${release}.0`] : []),
+      `--kube-version=${release ?? NEWEST_RELEASE}.0`,
       ...values.map((path) => `--values=${path}`),
     ],
     templateOf({ source, start, end }): Source | undefined {

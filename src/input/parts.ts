@@ -16,12 +16,15 @@ export interface Parts {
 export const looksLikeManifest = (text: string): boolean =>
   /(^|[{,\s])["']?(apiVersion|kind|kube-scheduler-arg\+?)["']?\s*:/.test(text);
 
+/** Of Go templates and Jinja, of printf, and of a script's own making. */
+const PLACEHOLDER = /\{[{%]|[:-] %[sdvq]\b|: \{[A-Z_]+\}/;
+
 function isTemplate(source: Source): boolean {
-  if (source.origin === 'generated' || !/\{[{%]/.test(source.text)) return false;
+  if (source.origin === 'generated' || !PLACEHOLDER.test(source.text)) return false;
   const { documents, problems } = parse(source);
   // YAML reads a bare `{{ x }}` as a mapping whose key is a mapping.
   return (
-    problems.some(({ text }) => /\{[{%]/.test(text)) ||
+    problems.some(({ text }) => PLACEHOLDER.test(text)) ||
     documents.some(({ start, end, value }) => source.text.slice(start, end).includes('{{') && hasMappingKey(value))
   );
 }

@@ -1,4 +1,4 @@
-import { sep } from 'node:path';
+import { dirname, sep } from 'node:path';
 import { groupBy, type KubeObject } from '../documents/objects.js';
 import type { Source } from '../documents/source.js';
 import { isStaticPodFile } from '../setup/workload.js';
@@ -18,6 +18,8 @@ interface Branch {
 /** Declaring one of these twice does not show that two clusters are meant. */
 const SHARED_KINDS = new Set(['Namespace', 'CustomResourceDefinition', 'ServiceAccount']);
 
+const MAX_COMBINATIONS = 32;
+
 export const keyOfObject = ({ kind, namespace, name }: KubeObject): string =>
   `${kind}/${kind.startsWith('Cluster') ? '' : (namespace ?? '')}/${name}`;
 
@@ -31,7 +33,7 @@ function zip(lists: readonly (readonly (readonly Part[])[])[]): Part[][] {
 }
 
 /** Branches that define the same object are rivals; any others belong together. */
-function combine(branches: readonly Branch[]): Branch {
+function combine(branches: readonly Branch[], files: readonly Part[]): Branch {
   const owners = new Map<string, Branch[]>();
   const families = new Map<Branch, Branch[]>();
   const teamOf = new Map<Branch, number>();
@@ -50,7 +52,16 @@ function combine(branches: readonly Branch[]): Branch {
       zip(team.map(({ variants }) => variants)),
     ),
   );
-  return { variants: zip(alternatives), keys: new Set(owners.keys()) };
+  // Nothing shows which rival files go together, so every combination is tried while there are few.
+  const ofFiles = alternatives.filter((list) => list.length > 1 && list.flat().every((part) => files.includes(part)));
+  const few = ofFiles.reduce((count, { length }) => count * length, 1) <= MAX_COMBINATIONS;
+  const combined = few
+    ? [ofFiles.reduce((all, list) => all.flatMap((some) => list.map((more) => [...some, ...more])), [[]])]
+    : ofFiles;
+  return {
+    variants: zip([...combined, ...alternatives.filter((list) => !ofFiles.includes(list))]),
+    keys: new Set(owners.keys()),
+  };
 }
 
 function branchOf(parts: readonly Part[], depth: number, splitFiles: boolean): Branch {
@@ -71,7 +82,7 @@ function branchOf(parts: readonly Part[], depth: number, splitFiles: boolean): B
     ...files.flatMap((part) => (joined.includes(part) ? [] : leaf([part]))),
     ...[...folders.values()].map((own) => branchOf(own, depth + 1, splitFiles)),
   ];
-  return branches.length === 1 && branches[0] ? branches[0] : combine(branches);
+  return branches.length === 1 && branches[0] ? branches[0] : combine(branches, files);
 }
 
 /**
@@ -84,4 +95,11 @@ export function scopesOf(parts: readonly Part[], splitFiles: boolean): Part[][] 
   return branchOf(parts, 0, splitFiles).variants.map((variant) =>
     variant.toSorted((a, b) => (order.get(a) ?? 0) - (order.get(b) ?? 0)),
   );
+}
+
+/** Whether a scope has some of a folder's files, but not all. */
+export function splitsAFolder(scope: readonly Part[], all: readonly Part[]): boolean {
+  const folderOf = ({ source }: Part) => (source.origin === 'file' ? dirname(source.path ?? '') : undefined);
+  const [own, folders] = [new Set(scope), new Set(scope.flatMap((part) => folderOf(part) ?? []))];
+  return all.some((part) => !own.has(part) && folders.has(folderOf(part) ?? ''));
 }

@@ -1,4 +1,5 @@
 import { eachSetup, type Rule } from '../diagnosis/rule.js';
+import { sourceOf } from '../documents/locate.js';
 
 export const configUnused: Rule = {
   name: 'config-unused',
@@ -9,17 +10,22 @@ export const configUnused: Rule = {
     if (!launch.bare) return;
     const { givenConfig, at } = launch;
     const file = givenConfig && 'file' in givenConfig ? givenConfig.file : undefined;
+    const source = sourceOf(at);
     if (
-      !file ||
-      inventory.objects.some(({ field, name }) => name && field.document.source === file && field.document.start > 0)
+      inventory.objects.some(
+        ({ field, name }) => name && field.document.source === source && field.document.start > 0,
+      ) ||
+      !file
     ) {
-      const message =
-        'This config stands among API objects, but it is none: kubectl apply fails on it with "no matches for kind".';
+      const applied = inventory.objects.some(({ field, name }) => name && field.document.source === source);
+      const message = applied
+        ? 'This config stands among API objects, but it is none: kubectl apply fails on it with "no matches for kind".'
+        : 'A scheduler reads only the first document of its file, so this one has no effect.';
       yield {
         severity: 'warning',
         at,
         message,
-        remedy: 'Put it in a ConfigMap, mount that, and pass the file with --config.',
+        remedy: 'Give it a file of its own, or a ConfigMap, and pass that with --config.',
       };
       return;
     }

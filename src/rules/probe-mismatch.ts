@@ -79,7 +79,7 @@ function judgeProbes(setup: SchedulerSetup, container: Field, port: number): Fin
   const distinct = (key: 'fault' | 'remedy') => listed([...new Set(all.map((each) => each[key]))]);
   const remedy = `In the probe, ${distinct('remedy')}.`;
   const edits = all.flatMap(({ edit }) => edit ?? []);
-  const message = `The ${listed(probes.map(({ name }) => name))} ${distinct('fault')}, so ${kills ? 'the kubelet keeps restarting the scheduler' : 'the pod never becomes ready'}${certain ? '' : ', unless this build serves more'}.`;
+  const message = `The probe (${probes.map(({ name }) => name).join(', ')}) ${distinct('fault')}, so ${kills ? 'the kubelet keeps restarting the scheduler' : 'the pod never becomes ready'}${certain ? '' : ', unless this build serves more'}.`;
   return all[0]
     ? [
         {

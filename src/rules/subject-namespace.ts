@@ -36,7 +36,11 @@ function judge({ user, object, namespace, account }: Workload, alone: boolean, c
       (subject.kind !== 'ServiceAccount' && subject.name === 'default');
     if (someoneElse || granted.has(`${binding.namespace ?? ''} ${binding.roleKind} ${binding.roleName}`)) return [];
     const setup = setups.find(({ connection }) => connection.identity?.user === user);
-    const placed = object.namespace !== undefined || inventory.givenNamespace !== undefined;
+    // A chart that is rendered without -n lands in default, which says nothing of where it is installed.
+    const stated =
+      object.namespace !== undefined &&
+      !(namespace === 'default' && object.field.document.source.origin === 'generated');
+    const placed = stated || inventory.givenNamespace !== undefined;
     const needed = setup
       ? lacksOf(setup, context).some(({ miss, blocks }) => blocks && miss?.binding.at.value === binding.at.value)
       : inventory.find('ServiceAccount', namespace, account);
@@ -53,7 +57,7 @@ function judge({ user, object, namespace, account }: Workload, alone: boolean, c
         ),
         at: subject.at.get(ofKind ? 'namespace' : 'kind'),
         message: `${describeObject(binding)} grants ${binding.roleName} to the ${subject.kind} ${subject.name}${ofKind ? ` in ${subject.namespace ?? ''}` : ''}, but ${describeObject({ ...object, namespace: undefined })} runs as the ServiceAccount ${account} in ${namespace}.`,
-        remedy: placed ? remedy : `${remedy} Or say with -n where the objects without a namespace go.`,
+        remedy: placed ? remedy : `${remedy} Or say with -n which namespace this is installed in.`,
         fix: placed && alone ? fix : undefined,
         explains: (denial) =>
           denial.user === user && policy.rulesOf(binding).some((rule) => ruleAllows(rule, denial.request)),

@@ -2,8 +2,7 @@ import type { EffectiveConfig } from '../config/load.js';
 import { pluginIn, type Binary } from '../config/registry.js';
 import { requestFor, type AccessRequest } from '../rbac/request.js';
 import type { Purpose } from '../releases/data-format.js';
-import { own, releaseNamed } from '../releases/release.js';
-import { OLDEST_RELEASE } from '../releases/version.js';
+import { own } from '../releases/release.js';
 
 /** A request that a scheduler makes. */
 export interface Need {
@@ -36,16 +35,18 @@ export const CONSEQUENCES: Partial<Record<Need['purpose'], string>> = {
   plugin: 'a plugin cannot do its work',
 };
 
+/** What is certain even of a scheduler whose release is not known. */
+const ALWAYS_LISTED = ['pods', 'nodes', 'persistentvolumes', 'persistentvolumeclaims', 'storageclasses.storage.k8s.io'];
+
 function informerNeeds(enabled: ReadonlySet<string>, binary: Binary, configKnown: boolean): Need[] {
   const { release, turned } = binary.features;
-  const informersOf = ({ data }: typeof release) => [
-    ...data.informers,
-    ...[...enabled].flatMap((name) => own(data.pluginInformers, name) ?? []),
+  const listed = [
+    ...release.data.informers,
+    ...[...enabled].flatMap((name) => own(release.data.pluginInformers, name) ?? []),
   ];
   const dropped = turned.flatMap(([, effect]) => effect.dropsInformers ?? []);
-  const wanted = informersOf(release).filter((resource) => !dropped.includes(resource));
-  // Of an unknown release, only what the oldest known one lists too is certain.
-  const sure = new Set(binary.releaseGuessed ? informersOf(releaseNamed(OLDEST_RELEASE)) : wanted);
+  const wanted = listed.filter((resource) => !dropped.includes(resource));
+  const sure = new Set(binary.releaseGuessed ? ALWAYS_LISTED : wanted);
   const added = turned.flatMap(([, effect]) => effect.addsInformers ?? []);
   return [...new Set([...wanted, ...added])].flatMap((resource) =>
     ['list', 'watch'].map((verb) => ({
