@@ -181,7 +181,13 @@ export function survey(session: Session, options: SurveyOptions = {}): Surveyed 
     rbac: rbacUnread || cluster?.wholeRbac === false ? 'partial' : cluster ? 'whole' : 'input',
     skip: (entry: NotChecked) => void notChecked.push(entry),
   } as const;
-  const scoped = scopesOf(parts, !options.rbacOnly).map((scope) =>
+  // A node's files belong together, whatever copies it has.
+  const onNode = new Set(parts.filter(({ source }) => shared.node.pathOf(source) !== undefined));
+  const scopes = scopesOf(
+    parts.filter((part) => !onNode.has(part)),
+    !options.rbacOnly,
+  ).map((scope) => [...onNode, ...scope]);
+  const scoped = scopes.map((scope) =>
     contextOf(session, scope, { ...shared, guessed: splitsAFolder(scope, parts) }, options),
   );
   // A config that several clusters have in sight is not unused if one of them reads it.

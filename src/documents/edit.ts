@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { toYamlDocuments } from './emit.js';
-import { childOf, isList, isMapping, setChild, type Document, type Field, type Key } from './field.js';
+import { childOf, Field, isList, isMapping, setChild, type Document, type Key } from './field.js';
 import { toJson } from './json-values.js';
 import { groupBy } from './objects.js';
 import { parseYaml } from './parse.js';
@@ -49,6 +49,15 @@ function valueOf(source: Source, text: string): unknown {
   return 'value' in result ? unshared(result.value) : undefined;
 }
 
+/** In a List, new objects become items. */
+function intoList(edit: Edit): Edit[] {
+  const root = Field.root(edit.at.document);
+  const at = root.get('kind').text === 'List' ? root.get('items') : root;
+  return edit.op === 'add-objects' && isList(at.value)
+    ? edit.objects.map((value) => ({ op: 'append', at, value }))
+    : [edit];
+}
+
 /** The new text of a document, or nothing if the text would not mean exactly what the edits ask for. */
 function editDocument({ source, start, end }: Document, edits: readonly Edit[]): string | undefined {
   let text: string | undefined = source.text.slice(start, end);
@@ -56,7 +65,7 @@ function editDocument({ source, start, end }: Document, edits: readonly Edit[]):
   const added: unknown[] = [];
   // Removals go last and from the back, so that no index moves under a later edit.
   const rank = ({ op, at }: Edit) => (op === 'remove' ? 1e9 - (typeof at.key === 'number' ? at.key : 0) : 0);
-  for (const edit of edits.toSorted((a, b) => rank(a) - rank(b))) {
+  for (const edit of edits.flatMap(intoList).sort((a, b) => rank(a) - rank(b))) {
     if (edit.op === 'add-objects') {
       added.push(...edit.objects);
       continue;
@@ -66,10 +75,16 @@ function editDocument({ source, start, end }: Document, edits: readonly Edit[]):
     if (text === undefined || !isDeepStrictEqual(valueOf(source, text), expected)) return undefined;
   }
   if (!added.length) return text;
-  const more = /^\s*\{\s*"/.test(text)
-    ? added.map((object) => `${toJson(object, 2)}\n`).join('')
-    : `---\n${toYamlDocuments(added)}`;
-  return text + `${text.endsWith('\n') ? '' : '\n'}${more}`.replaceAll('\n', text.includes('\r\n') ? '\r\n' : '\n');
+  const inOwnLineEnds = (more: string) => more.replaceAll('\n', text.includes('\r\n') ? '\r\n' : '\n');
+  if (!/^\s*\{\s*"/.test(text))
+    return text + inOwnLineEnds(`${text.endsWith('\n') ? '' : '\n'}---\n${toYamlDocuments(added)}`);
+  // A JSON file stays one value.
+  const items = added.map((object) => `,\n${toJson(object, 2)}`).join('');
+  return (
+    inOwnLineEnds('{"apiVersion": "v1", "kind": "List", "items": [\n') +
+    text.trimEnd() +
+    inOwnLineEnds(`${items}\n]}\n`)
+  );
 }
 
 const depthOf = ({ host }: Source): number => (host ? 1 + depthOf(host.field.document.source) : 0);

@@ -113,8 +113,15 @@ class Splicer {
         this.block(value, this.column(pair) + (Array.isArray(value) && !this.indentLists ? 0 : 2)),
       );
     }
-    if (isCollection(node) && !node.flow)
-      return this.replace(start, end, this.block(value, this.column(node)).trimStart());
+    if (isCollection(node) && !node.flow) {
+      // Only a list may stand as far left as its key.
+      const flush = pair && this.column(node) === this.column(pair) && !(Array.isArray(value) && value.length);
+      return this.replace(
+        start,
+        end,
+        (flush ? '  ' : '') + this.block(value, this.column(node) + (flush ? 2 : 0)).trimStart(),
+      );
+    }
     return this.replace(start, end, this.scalarLike(node, value, inFlow));
   }
 

@@ -21,11 +21,11 @@ export function redactText(text: string): string {
 }
 
 const indentOf = (line: string) => line.search(/[^\s-]|$/);
-const hideValue = (line: string) =>
-  line.replace(
-    /^(\s*(?:- )?(?:["']?[\w./-]+["']?:\s+)?)(?![|>][-+]?\s*$|["']?[\w./-]+["']?:(\s|$))\S.*/,
-    `$1${HIDDEN}`,
-  );
+
+function hideValue(line: string): string {
+  const [, head = '', value = ''] = /^(\s*(?:- )?(?:["']?[\w./-]+["']?:(?:\s+|$))?)(.*)$/s.exec(line) ?? [];
+  return /^([|>][-+]?)?\s*$/.test(value) ? line : head + HIDDEN;
+}
 
 /** The lines of one document, with the values of a Secret and of keys that name a credential hidden too. */
 function redactDocument(lines: readonly string[]): string[] {

@@ -55,7 +55,9 @@ function judgeFlag(flag: Flag, setup: SchedulerSetup): Finding[] {
         remedy: 'Remove it.',
       },
     ];
-  const expected = flag.unresolved ? undefined : expectedValue(flag, setup.release);
+  // The TLS settings are read only when the server is set up.
+  const expected =
+    flag.unresolved || (setup.port === 0 && name.startsWith('tls-')) ? undefined : expectedValue(flag, setup.release);
   return expected
     ? [
         {

@@ -1,0 +1,111 @@
+import { closeSync, openSync, writeSync } from 'node:fs';
+import { toYamlDocuments } from '../../src/documents/emit.js';
+import { roleAndBinding } from '../../src/rbac/grant.js';
+import { serviceAccountUser } from '../../src/rbac/request.js';
+
+export const NAMESPACES = 50;
+const namespaceOf = (index: number) => `team-${index % NAMESPACES}`;
+const userOf = (index: number) => serviceAccountUser(namespaceOf(index), `app-${index}`);
+
+export function rbacOf(index: number): object[] {
+  return roleAndBinding(userOf(index), `app-${index}`, namespaceOf(index), [
+    { apiGroups: [''], resources: ['configmaps', 'pods', 'services'], verbs: ['get', 'list', 'watch'] },
+    { apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: ['get', 'create', 'update'] },
+  ]);
+}
+
+/** A controller with its account and RBAC: about 2 kB. */
+function workloadOf(index: number): object[] {
+  const [name, namespace] = [`app-${index}`, namespaceOf(index)];
+  const labels = { 'app.kubernetes.io/name': name, 'app.kubernetes.io/part-of': namespace };
+  const container = {
+    name: 'manager',
+    image: `registry.example.com/${namespace}/${name}:1.${index % 20}.0`,
+    args: ['--leader-elect', '--metrics-bind-address=:8443'],
+    env: [
+      { name: 'LOG_LEVEL', value: 'info' },
+      { name: 'NAMESPACE', valueFrom: { fieldRef: { fieldPath: 'metadata.namespace' } } },
+    ],
+    resources: { requests: { cpu: '100m', memory: '64Mi' }, limits: { memory: '256Mi' } },
+    livenessProbe: { httpGet: { path: '/healthz', port: 8081 } },
+  };
+  const template = { metadata: { labels }, spec: { serviceAccountName: name, containers: [container] } };
+  return [
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace } },
+    ...rbacOf(index),
+    {
+      apiVersion: 'apps/v1',
+      kind: 'Deployment',
+      metadata: { name, namespace, labels },
+      spec: { replicas: 2, selector: { matchLabels: labels }, template },
+    },
+  ];
+}
+
+/** Writes pieces until there are `count` of them, or `bytes` in all. */
+export function writePieces(
+  path: string,
+  pieceOf: (index: number) => string,
+  { count = Infinity, bytes = Infinity },
+): string {
+  const file = openSync(path, 'w');
+  for (let [index, written] = [0, 0]; index < count && written < bytes; index++)
+    written += writeSync(file, pieceOf(index));
+  closeSync(file);
+  return path;
+}
+
+export const manifestPiece = (index: number): string => `---\n${toYamlDocuments(workloadOf(index))}`;
+
+/** Half of these are allowed. */
+export function reviewOf(index: number, bindings: number): object {
+  const own = (index * 7919) % bindings;
+  const groups = ['system:serviceaccounts', `system:serviceaccounts:${namespaceOf(own)}`, 'system:authenticated'];
+  const resourceAttributes = {
+    namespace: namespaceOf(own),
+    verb: 'list',
+    group: '',
+    resource: index % 2 ? 'pods' : 'secrets',
+  };
+  return {
+    apiVersion: 'authorization.k8s.io/v1',
+    kind: 'SubjectAccessReview',
+    spec: { user: userOf(own), groups, resourceAttributes },
+  };
+}
+
+/** An audit event at the Metadata level. One in a hundred is a denial, of twenty users. */
+export function auditLine(index: number): string {
+  const denied = index % 100 === 0;
+  const own = denied ? (index / 100) % 20 : index % 500;
+  const [namespace, resource, time] = [
+    namespaceOf(own),
+    denied ? 'secrets' : 'pods',
+    new Date(1.7e12 + index * 20).toISOString(),
+  ];
+  return `${JSON.stringify({
+    kind: 'Event',
+    apiVersion: 'audit.k8s.io/v1',
+    level: 'Metadata',
+    auditID: `00000000-0000-4000-8000-${String(index).padStart(12, '0')}`,
+    stage: 'ResponseComplete',
+    requestURI: `/api/v1/namespaces/${namespace}/${resource}?limit=500&resourceVersion=0`,
+    verb: 'list',
+    user: {
+      username: userOf(own),
+      groups: ['system:serviceaccounts', `system:serviceaccounts:${namespace}`, 'system:authenticated'],
+    },
+    sourceIPs: ['10.0.0.7'],
+    userAgent: 'manager/v0.0.0 (linux/amd64) kubernetes/$Format',
+    objectRef: { resource, namespace, apiVersion: 'v1' },
+    responseStatus: denied
+      ? { metadata: {}, status: 'Failure', reason: 'Forbidden', code: 403 }
+      : { metadata: {}, code: 200 },
+    requestReceivedTimestamp: time,
+    stageTimestamp: time,
+    annotations: {
+      'authorization.k8s.io/decision': denied ? 'forbid' : 'allow',
+      'authorization.k8s.io/reason': denied ? '' : `RBAC: allowed by RoleBinding "app-${own}/${namespace}"`,
+    },
+  })}\n`;
+}

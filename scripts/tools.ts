@@ -1,0 +1,24 @@
+// Programs other than Kubernetes' own that the tests and the benchmark use.
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { findConda, installFromConda, onPath } from '../src/runtime/conda.js';
+
+const FOLDER = resolve('node_modules/.cache/schedkit-tools');
+const PACKAGES: Record<string, string> = { helm: 'kubernetes-helm', kubectl: 'kubernetes-client' };
+
+/** The path of a program: on PATH, or else installed from conda-forge. */
+export async function findTool(program: string): Promise<string> {
+  const { env } = process;
+  const path = onPath(program, env) ?? join(FOLDER, program, 'bin', program);
+  if (existsSync(path)) return path;
+  const conda = findConda(env);
+  if (!conda) throw new Error(`${program} is not on PATH, and there is no conda to install it with`);
+  console.error(`Installing ${program} from conda-forge`);
+  mkdirSync(FOLDER, { recursive: true });
+  const staging = mkdtempSync(join(FOLDER, '.installing-'));
+  // The whole environment is kept, since some of these programs need its libraries.
+  await installFromConda(conda, PACKAGES[program] ?? program, [], staging, { env });
+  renameSync(join(staging, 'environment'), join(FOLDER, program));
+  rmSync(staging, { recursive: true });
+  return path;
+}

@@ -1,0 +1,109 @@
+import { expect, test } from 'vitest';
+import { compareConfig, configParity } from '../../scripts/parity/config.js';
+import { rbacParity } from '../../scripts/parity/rbac.js';
+import { toYaml } from '../../src/documents/emit.js';
+import { NEWEST_RELEASE } from '../../src/releases/version.js';
+import { freePorts } from '../../src/runtime/ports.js';
+import { finish } from '../../src/runtime/process.js';
+import { checkFiles, folder, summaryOf } from '../support/files.js';
+import { config, CUSTOM, second } from '../support/manifests.js';
+import { binaries, describeReal, usePlane } from '../support/real.js';
+
+const args = (name, value) => ({ profiles: [{ pluginConfig: [{ name, args: value }] }] });
+
+describeReal('configs, against the real kube-scheduler', () => {
+  test('200 random ones', async () => {
+    const { accepted, disagreements } = await configParity(binaries['kube-scheduler'], NEWEST_RELEASE, 200, 7);
+    expect(disagreements).toEqual([]);
+    expect(accepted).toBeGreaterThan(50);
+    expect(accepted).toBeLessThan(150);
+  });
+
+  test.each([
+    ['a filter timeout whose gate is off', {}, true, { DRASchedulerFilterTimeout: false }],
+    ['a null duration', { leaderElection: { leaseDuration: null } }, false],
+    [
+      'a ratio without a shape',
+      args('NodeResourcesFit', { scoringStrategy: { type: 'RequestedToCapacityRatio' } }),
+      false,
+    ],
+    ['a retry period that only the election refuses', { leaderElection: { retryPeriod: '9s' } }, false],
+    ['a key in the wrong case', { Parallelism: 1 }, false],
+  ])('%s', async (_, fields, accepted, gates = {}) => {
+    const verdict = await compareConfig(
+      binaries['kube-scheduler'],
+      NEWEST_RELEASE,
+      toYaml(config(fields)),
+      new Map(Object.entries(gates)),
+      folder(),
+    );
+    expect([verdict.accepted, verdict.disagreement]).toEqual([accepted, undefined]);
+  });
+
+  test.each([
+    ...[
+      '--leader-elect=T',
+      '--leader-elect=yes',
+      '--leader_elect',
+      '-leader-elect',
+      '-v=x',
+      '-v9',
+      '--',
+      'false',
+      '--kube-api-burst=0x10',
+      '--kube-api-burst=1.5',
+      '--kube-api-qps=.5',
+    ],
+    ...[
+      '--bind-address=localhost',
+      '--bind-address=127.0.0.2',
+      '--logging-format=xml',
+      '--tls-min-version=1.2',
+      '--tls-cipher-suites=TLS_AES_128_GCM_SHA256,a',
+      '--log-flush-frequency=5',
+      '--port=0',
+    ],
+    ...[
+      '--feature-gates=',
+      '--feature-gates=AllAlpha=false',
+      '--feature-gates=Nope=true',
+      '--feature-gates=DRAAdminAccess',
+      '--feature-gates=CPUManagerPolicyOptions=false',
+      '--feature-gates=CPUManagerPolicyOptions=true',
+    ],
+  ])('the argument %s', async (argument) => {
+    const { findings } = await checkFiles(second({ args: [argument] }));
+    const own = [
+      '--master=https://127.0.0.1:1',
+      '--bind-address=127.0.0.1',
+      `--secure-port=${await freePorts(1)}`,
+      '--write-config-to=out',
+    ];
+    const { ok: accepted } = await finish(binaries['kube-scheduler'], [...own, argument], { cwd: folder() });
+    expect(findings.some(({ rule, severity }) => severity === 'error' && /^(flag|feature)-/.test(rule))).toBe(
+      !accepted,
+    );
+  });
+
+  test('--scheduler-binary settles what a custom image leaves open', async () => {
+    const files = second({
+      image: CUSTOM,
+      fields: { profiles: [{ schedulerName: 'batch', plugins: { score: { enabled: [{ name: 'EvenLoad' }] } } }] },
+    });
+    const options = { schedulerBinary: binaries['kube-scheduler'] };
+    expect((await checkFiles(files, options)).findings).toMatchObject([
+      { severity: 'error', message: expect.stringMatching(/refuses this setup.*EvenLoad.*does not exist/) },
+    ]);
+    expect(summaryOf(await checkFiles(second({ image: CUSTOM }), options))).toEqual([]);
+  });
+});
+
+describeReal('access reviews, against the real API server', (real) => {
+  const plane = usePlane(real, { aggregation: true, audit: false });
+
+  test('1,000 on random policies', async () => {
+    const { accepted, disagreements } = await rbacParity(plane, NEWEST_RELEASE, 1000, 7);
+    expect(disagreements).toEqual([]);
+    expect(accepted).toBeGreaterThan(100);
+  });
+});

@@ -1,0 +1,20 @@
+import { klog, second, staticPod } from '../support/manifests.js';
+import { ruleCases } from '../support/rule-cases.js';
+
+const fields = { extenders: [{ urlPrefix: 'http://gpu.lab.svc:80/filter' }] };
+
+ruleCases('cluster-dns-from-host', {
+  valid: { 'a pod on the cluster network': second({ fields }) },
+  invalid: {
+    'an extender': {
+      files: staticPod({ fields }),
+      severity: 'warning',
+      says: /gpu.lab.svc is a cluster DNS name/,
+      marks: 'urlPrefix: http://gpu.lab.svc:80/filter',
+    },
+    'the log': {
+      log: klog('Post "http://gpu.lab.svc/filter": dial tcp: lookup gpu.lab.svc on 10.0.0.2:53: no such host'),
+      says: /gpu.lab.svc does not resolve/,
+    },
+  },
+});

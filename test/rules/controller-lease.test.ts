@@ -1,0 +1,23 @@
+import { binding, role, rule, workload } from '../support/manifests.js';
+import { ruleCases } from '../support/rule-cases.js';
+
+const controller = (...rules) => ({
+  'a.yaml': [
+    workload({ container: { args: ['--leader-elect'] } }),
+    role('a', 'lab', ...rules),
+    binding('Role/a', 'lab'),
+  ],
+});
+const leases = (more) => rule('get create update', 'leases', 'coordination.k8s.io', more);
+
+ruleCases('controller-lease', {
+  valid: { 'the three verbs': controller(leases()) },
+  invalid: {
+    'create limited by name': {
+      files: controller(leases({ resourceNames: ['a'] })),
+      severity: 'warning',
+      says: /may not create leases/,
+      marks: '--leader-elect',
+    },
+  },
+});

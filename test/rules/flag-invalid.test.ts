@@ -1,0 +1,72 @@
+import { CUSTOM, second, workload } from '../support/manifests.js';
+import { ruleCases } from '../support/rule-cases.js';
+
+const flags = (...args) => second({ args });
+
+ruleCases('flag-invalid', {
+  valid: {
+    'every way to write a flag': flags('-v', '2', '--v=3', '-v4', '--secure_port', '10259', '--permit-port-sharing'),
+    'a variable': second({
+      args: ['--v=$(LEVEL)', '--secure-port=$(PORT)'],
+      container: {
+        env: [
+          { name: 'LEVEL', value: '2' },
+          { name: 'PORT', valueFrom: { secretKeyRef: { name: 'a', key: 'b' } } },
+        ],
+      },
+    }),
+    'a simple script': second({
+      container: {
+        command: [
+          '/bin/sh',
+          '-c',
+          'set -e\nexec /usr/local/bin/kube-scheduler \\\n  --config="/etc/batch/config.yaml" -v 2 2>&1',
+        ],
+      },
+    }),
+    'an extender': {
+      'a.yaml': workload({ container: { command: ['/topolvm-scheduler', '--config=/etc/a.yaml', '--listen=:9251'] } }),
+    },
+  },
+  invalid: {
+    'a misspelt flag': {
+      files: flags('--leader-elec=false'),
+      says: /Did you mean --leader-elect/,
+      marks: '--leader-elec=false',
+    },
+    'a removed flag': {
+      files: flags('--port', '0'),
+      says: /no longer has the flag --port/,
+      marks: '--port',
+      fixed: (text) => !/--port|"0"/.test(text),
+    },
+    'a renamed flag': {
+      files: flags('--lock-object-name=batch'),
+      says: /Use --leader-elect-resource-name/,
+      marks: '--lock-object-name=batch',
+      fixed: '--leader-elect-resource-name=batch',
+    },
+    'two in one item': {
+      files: flags('--v=2 --profiling=true'),
+      says: /is one argument/,
+      marks: '--v=2 --profiling=true',
+    },
+    'a switch with a separate value': {
+      files: flags('--permit-port-sharing', 'false'),
+      says: /Write --permit-port-sharing=false/,
+      marks: 'false',
+    },
+    'a value of the wrong type': {
+      files: flags('--leader-elect-retry-period=2'),
+      says: /a duration with a unit/,
+      marks: '--leader-elect-retry-period=2',
+    },
+    'an unknown flag on a custom image': {
+      files: second({ image: CUSTOM, args: ['--own=1'] }),
+      severity: 'warning',
+      says: /unless this build has it/,
+      marks: '--own=1',
+    },
+    'the log': { log: 'Error: unknown flag: --policy-config-file\n', says: /Scheduling policies are gone/ },
+  },
+});

@@ -1,0 +1,48 @@
+import { account, binding, denial, klog, role, rule, schedulerRbac, second, workload } from '../support/manifests.js';
+import { ruleCases } from '../support/rule-cases.js';
+
+const rights = [account(), role('a', 'lab', rule('get', 'pods')), binding('Role/a', 'lab')];
+
+ruleCases('forgotten-service-account', {
+  valid: {
+    'a default account that is bound': second({
+      serviceAccountName: undefined,
+      rbac: schedulerRbac({ name: 'default' }),
+    }),
+    'an unrelated workload': { 'a.yaml': [...rights, workload({ name: 'web', serviceAccountName: undefined })] },
+  },
+  invalid: {
+    'a scheduler': {
+      files: second({ serviceAccountName: undefined }),
+      says: /runs as system:serviceaccount:lab:default/,
+      marks: 'spec:',
+      fixed: 'serviceAccountName: batch',
+      widens: true,
+    },
+    'a misspelt account': {
+      files: second({ serviceAccountName: 'bach' }),
+      says: /names the account bach/,
+      marks: 'serviceAccountName: bach',
+      fixed: 'serviceAccountName: batch',
+      widens: true,
+    },
+    'a scheduler with no RBAC in sight': {
+      files: second({ serviceAccountName: undefined, rbac: [] }),
+      severity: 'warning',
+      says: /grant nothing to default/,
+      marks: 'spec:',
+    },
+    'a controller': {
+      files: { 'a.yaml': [...rights, workload({ serviceAccountName: undefined })] },
+      severity: 'warning',
+      says: /Set serviceAccountName: batch/,
+      marks: 'spec:',
+      fixed: 'serviceAccountName: batch',
+      widens: true,
+    },
+    'the log': {
+      log: klog(denial('system:serviceaccount:lab:default', 'list', 'secrets')),
+      says: /likely the pod has no serviceAccountName/,
+    },
+  },
+});

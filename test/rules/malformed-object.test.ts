@@ -1,0 +1,32 @@
+import { account, object, workload } from '../support/manifests.js';
+import { ruleCases } from '../support/rule-cases.js';
+
+ruleCases('malformed-object', {
+  valid: {
+    'a kind patch, which has no apiVersion': {
+      'a.yaml': [account(), { kind: 'ClusterConfiguration', metadata: { name: 'config' } }],
+    },
+  },
+  invalid: {
+    'lost indentation': {
+      files: { 'a.yaml': 'apiVersion: v1\nkind: ServiceAccount\nmetadata:\nname: a\n' },
+      says: /lost its indentation/,
+      marks: 'metadata:',
+    },
+    'a key in the wrong case': {
+      files: { 'a.yaml': 'apiVersion: v1\nKind: Pod\nmetadata: {name: a}\n' },
+      says: /has no kind/,
+      marks: 'Kind: Pod',
+    },
+    'a number in args': {
+      files: { 'a.yaml': workload({ container: { args: ['--port', 80] } }) },
+      says: /args\[1\] must be a string.*Quote it/,
+      marks: '80',
+    },
+    'a config without a block scalar': {
+      files: { 'a.yaml': object('ConfigMap', 'a', 'lab', { data: { config: { a: 1 } } }) },
+      says: /data.config must be a string/,
+      marks: 'config:',
+    },
+  },
+});

@@ -1,0 +1,29 @@
+import { ACCOUNT, binding, denial, klog, role, rule } from '../support/manifests.js';
+import { ruleCases } from '../support/rule-cases.js';
+
+ruleCases('wrong-api-group', {
+  valid: {
+    'a rule that lists both groups': {
+      'a.yaml': role('a', 'lab', { ...rule('get', 'deployments'), apiGroups: ['extensions', 'apps'] }),
+    },
+    "another project's resource of that name": {
+      'a.yaml': role('a', 'lab', rule('get', 'services', 'serving.knative.dev')),
+    },
+  },
+  invalid: {
+    'a version in the group': {
+      files: { 'a.yaml': role('a', 'lab', rule('get', 'deployments', 'apps/v1')) },
+      severity: 'warning',
+      says: /deployments under "apps"/,
+      marks: 'apiGroups:',
+    },
+    'a denial': {
+      log: klog(denial(ACCOUNT, 'get', 'jobs.batch', { namespace: 'lab' })),
+      files: { 'a.yaml': [role('a', 'lab', rule('get', 'jobs')), binding('Role/a', 'lab')] },
+      says: /the request is for the group "batch"/,
+      marks: 'apiGroups:',
+      fixed: '- "batch"',
+      widens: true,
+    },
+  },
+});

@@ -1,0 +1,39 @@
+// Gets the real programs once, before any test, in the way that schedkit itself gets them.
+import { delimiter, dirname } from 'node:path';
+import { findTool } from '../../scripts/tools.js';
+import { NEWEST_RELEASE } from '../../src/releases/version.js';
+import { findBinary } from '../../src/runtime/binaries.js';
+
+const { env } = process;
+
+async function kubernetes() {
+  const options = {
+    env,
+    binDir: env.SCHEDKIT_BIN_DIR,
+    cacheDir: env.SCHEDKIT_CACHE_DIR,
+    mirror: env.SCHEDKIT_MIRROR,
+    progress: console.log,
+  };
+  const paths = {};
+  for (const program of ['etcd', 'kube-apiserver', 'kube-scheduler', 'kube-controller-manager', 'kubeadm']) {
+    paths[program] = await findBinary(program, NEWEST_RELEASE, options);
+  }
+  return paths;
+}
+
+async function tools() {
+  const folders = [];
+  for (const program of ['helm', 'kustomize', 'kubectl']) folders.push(dirname(await findTool(program)));
+  return folders.join(delimiter);
+}
+
+export default async function setup(project) {
+  for (const [name, get] of Object.entries({ kubernetes, tools })) {
+    try {
+      project.provide(name, await get());
+    } catch (error) {
+      if (env.CI) throw error;
+      console.warn(`The tests that need real ${name} binaries are skipped: ${error.message}`);
+    }
+  }
+}
