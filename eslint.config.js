@@ -44,13 +44,14 @@ const nodeGlobals = [
   'AbortSignal',
   'performance',
   'setTimeout',
+  '__dirname',
 ];
 
 export default defineConfig(
   { ignores: ['dist/'] },
   js.configs.recommended,
   {
-    files: ['**/*.js'],
+    files: ['**/*.js', '**/*.cjs'],
     languageOptions: { globals: Object.fromEntries(nodeGlobals.map((name) => [name, 'readonly'])) },
   },
   {

@@ -1,21 +1,20 @@
-// Bundles the command and the library into dist/. One file each, since a process that loads one file starts fastest.
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+// Bundles the library and the command into dist/, shaped for a fast start: see docs/architecture.md.
+import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { basename } from 'node:path';
 import { build } from 'esbuild';
 
-/** A release's facts are parsed when they are first used, and as JSON, which is faster than as JavaScript. */
+/** A release's facts stay in their file until they are first used. */
 const lazyReleaseData = {
   name: 'lazy-release-data',
   setup(bundler) {
     bundler.onLoad({ filter: /releases[/\\]data[/\\][\d.]+\.json$/ }, ({ path }) => {
-      const entries = Object.entries(JSON.parse(readFileSync(path, 'utf8')));
-      const texts = Object.fromEntries(entries.map(([key, value]) => [key, JSON.stringify(value)]));
-      const contents = `const data = {};
-        for (const [key, text] of Object.entries(${JSON.stringify(texts)})) {
-          let value;
-          Object.defineProperty(data, key, { enumerable: true, get: () => (value ??= JSON.parse(text)) });
-        }
-        export default data;`;
-      return { contents, loader: 'js' };
+      const data = JSON.parse(readFileSync(path, 'utf8'));
+      writeFileSync(`dist/releases/${basename(path)}`, JSON.stringify(data));
+      const getters = Object.keys(data).map((key) => `get ${key}() { return load().${key}; }`);
+      return {
+        contents: `let data; const load = () => (data ??= loadRelease("${basename(path)}")); export default { ${getters} };`,
+      };
     });
   },
 };
@@ -23,7 +22,6 @@ const lazyReleaseData = {
 const shared = {
   bundle: true,
   platform: 'node',
-  format: 'esm',
   target: 'node20',
   minifyWhitespace: true,
   minifySyntax: true,
@@ -32,20 +30,37 @@ const shared = {
   external: ['@kubernetes/client-node'],
   plugins: [lazyReleaseData],
 };
-// The bundled CommonJS packages call require() for Node's own modules.
-const banner = "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);";
+const loadRelease = 'const loadRelease = (name) => require(`./releases/${name}`);';
 
-for (const name of ['cli.js', 'index.js']) rmSync(`dist/${name}`, { force: true });
-const [{ metafile }] = await Promise.all([
-  build({
-    ...shared,
-    entryPoints: ['src/cli/main.ts'],
-    outfile: 'dist/cli.js',
-    banner: { js: `#!/usr/bin/env node\n${banner}` },
-  }),
-  build({ ...shared, entryPoints: ['src/index.ts'], outfile: 'dist/index.js', banner: { js: banner } }),
-]);
-chmodSync('dist/cli.js', 0o755);
+mkdirSync('dist/releases', { recursive: true });
+await build({
+  ...shared,
+  entryPoints: ['src/index.ts'],
+  outfile: 'dist/index.js',
+  format: 'esm',
+  // The bundled CommonJS packages call require() for Node's own modules.
+  banner: {
+    js: `import { createRequire } from 'node:module'; const require = createRequire(import.meta.url); ${loadRelease}`,
+  },
+});
+const { metafile } = await build({
+  ...shared,
+  entryPoints: ['src/cli/main.ts'],
+  outfile: 'dist/command.cjs',
+  format: 'cjs',
+  // Code from a V8 cache cannot import(). Node 20.19 can require() an ES module instead.
+  supported: { 'dynamic-import': false },
+  banner: { js: loadRelease },
+});
+copyFileSync('scripts/launcher.cjs', 'dist/cli.cjs');
+chmodSync('dist/cli.cjs', 0o755);
+
+const warming = ['dist/cli.cjs', 'check', 'examples/hosted-control-plane', 'examples/controller'];
+const { status, stderr } = spawnSync(process.execPath, warming, {
+  env: { SCHEDKIT_WRITE_CODE_CACHE: '1' },
+  encoding: 'utf8',
+});
+if (status !== 1) throw new Error(`the built command does not work: ${stderr}`);
 
 const packages = new Set(
   Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { request as httpRequest, type IncomingHttpHeaders } from 'node:http';
 import { request as httpsRequest, type RequestOptions } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -56,6 +57,8 @@ export class ApiClient {
 
   private async send(method: string, path: string, { body, headers, signal }: RequestSettings) {
     const { server } = this.connection;
+    // Many requests at once may share one signal.
+    if (signal) setMaxListeners(0, signal);
     const failure = (cause: string) => new SchedkitError('cluster', `cannot reach ${server}: ${cause}`);
     const options = await this.connection.options();
     const url = new URL(server.replace(/\/$/, '') + path);

@@ -75,8 +75,8 @@ async function policiesOf(options: SessionOptions): Promise<{ policies: Policy[]
 
 /** The one answer that every cluster in the input gives. */
 function agreed<T>(policies: readonly Policy[], ask: (policy: Policy) => T, verdictOf: (answer: T) => unknown): T {
-  const [answer, other] =
-    policies.length > 1 ? distinct(policies.map(ask), (each) => JSON.stringify(verdictOf(each))) : policies.map(ask);
+  if (policies.length === 1 && policies[0]) return ask(policies[0]);
+  const [answer, other] = distinct(policies.map(ask), (each) => JSON.stringify(verdictOf(each)));
   if (answer !== undefined && other === undefined) return answer;
   throw new SchedkitError(
     'usage',
@@ -162,14 +162,14 @@ export async function listAccess(
   const identity = identityOf(options);
   const { policies, notes } = await policiesOf(options);
   const ask = (policy: Policy) =>
-    [
-      ...new Set(policy.bindingsFor(identity, options.allNamespaces ? undefined : (options.namespace ?? 'default'))),
-    ].flatMap((binding) =>
-      policy.rulesOf(binding).map((rule) => {
-        const { verbs, apiGroups, resources, resourceNames, nonResourceURLs } = rule;
-        return { verbs, apiGroups, resources, resourceNames, nonResourceURLs, ...pathOf(binding, rule) };
-      }),
-    );
+    policy
+      .bindingsFor(identity, options.allNamespaces ? undefined : (options.namespace ?? 'default'))
+      .flatMap((binding) =>
+        policy.rulesOf(binding).map((rule) => {
+          const { verbs, apiGroups, resources, resourceNames, nonResourceURLs } = rule;
+          return { verbs, apiGroups, resources, resourceNames, nonResourceURLs, ...pathOf(binding, rule) };
+        }),
+      );
   if (identity.groups.includes('system:masters')) notes.push('Members of system:masters may do anything.');
   return { rules: agreed(policies, ask, (rules) => rules.map(({ verbs, resources }) => [verbs, resources])), notes };
 }
@@ -199,10 +199,6 @@ export async function accessReviewer(options: SessionOptions): Promise<(review: 
   return (review) => {
     const read = readReview(review);
     if (typeof read === 'string') throw new SchedkitError('usage', read);
-    return agreed(
-      policies,
-      (policy) => policy.authorize(read.identity, read.request) !== undefined,
-      (allowed) => allowed,
-    );
+    return agreed(policies, (policy) => policy.authorize(read.identity, read.request) !== undefined, Boolean);
   };
 }

@@ -35,8 +35,16 @@ function commentOn(source: Source, line: number): Suppression[] {
   return match ? [read(match[1] ?? '', { source, start, end: start + match[0].length })] : [];
 }
 
+const searched = new WeakMap<Source, boolean>();
+
+function hasComments(source: Source): boolean {
+  const found = searched.get(source) ?? source.text.includes('schedkit-ignore');
+  searched.set(source, found);
+  return found;
+}
+
 export function commentsIn(source: Source): Suppression[] {
-  if (!source.text.includes('schedkit-ignore')) return [];
+  if (!hasComments(source)) return [];
   return [...source.text.matchAll(new RegExp(COMMENT, 'g'))].flatMap(({ index }) =>
     commentOn(source, lineAndColumn(source, index).line),
   );
@@ -52,7 +60,7 @@ function around(place: Place | undefined): Suppression[] {
 /** What silences a finding: an annotation on its object or its scheduler's, or a comment on its line or just above. */
 export function suppressionOf({ rule, at, setup }: RuledFinding): Suppression | undefined {
   const candidates = [...around(at), ...around(setup?.launch.at)];
-  if (at && outermost(sourceOf(at)).text.includes('schedkit-ignore')) {
+  if (at && hasComments(outermost(sourceOf(at)))) {
     const { source, start } = spanOf(at);
     let { line } = lineAndColumn(source, start);
     do candidates.push(...commentOn(source, line));

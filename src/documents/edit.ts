@@ -98,13 +98,15 @@ export function applyEdits(edits: readonly Edit[]): Map<Source, string> | undefi
     const source = [...pending.keys()].reduce((a, b) => (depthOf(b) > depthOf(a) ? b : a));
     const documents = [...groupBy(pending.get(source) ?? [], (edit) => edit.at.document.start).values()];
     pending.delete(source);
-    let { text } = source;
-    for (const own of documents.toSorted((a, b) => (b[0]?.at.document.start ?? 0) - (a[0]?.at.document.start ?? 0))) {
+    let [text, reached] = ['', 0];
+    for (const own of documents.toSorted((a, b) => (a[0]?.at.document.start ?? 0) - (b[0]?.at.document.start ?? 0))) {
       const document = own[0]?.at.document;
       const edited = document && editDocument(document, own);
       if (!document || edited === undefined) return undefined;
-      text = text.slice(0, document.start) + edited + text.slice(document.end);
+      text += source.text.slice(reached, document.start) + edited;
+      reached = document.end;
     }
+    text += source.text.slice(reached);
     if (source.host) {
       const { field, base64 } = source.host;
       const value = base64 ? Buffer.from(text).toString('base64') : text;

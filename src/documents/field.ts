@@ -27,7 +27,8 @@ export function childOf(value: unknown, key: Key): unknown {
 
 /** Sets an own property, also for the key `__proto__`. */
 export function setChild(container: object, key: Key, value: unknown): void {
-  Object.defineProperty(container, key, { value, enumerable: true, writable: true, configurable: true });
+  if (key !== '__proto__') (container as Record<Key, unknown>)[key] = value;
+  else Object.defineProperty(container, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
 export function formatPath(path: readonly Key[]): string {
@@ -55,8 +56,10 @@ export class Field {
     return Field.root({ source: { name, origin, text: '' }, value, start: 0, end: 0 });
   }
 
-  get(...keys: Key[]): Field {
-    return keys.reduce<Field>((field, key) => new Field(this.document, childOf(field.value, key), field, key), this);
+  get(key?: Key, ...more: Key[]): Field {
+    if (key === undefined) return this;
+    const child = new Field(this.document, childOf(this.value, key), this, key);
+    return more.length ? child.get(...more) : child;
   }
 
   get exists(): boolean {

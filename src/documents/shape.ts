@@ -194,7 +194,10 @@ type Struct<F extends Fields> = Shape<{ [K in keyof F]?: Decoded<F[K]> }>;
 
 const propertiesOf = (fields: Fields) =>
   Object.fromEntries(Object.entries(fields).map(([name, { schema }]) => [name, schema]));
-const lookup = (fields: Fields) => (key: string) => (Object.hasOwn(fields, key) ? fields[key] : undefined);
+function lookup(fields: Fields): (key: string) => Shape<unknown> | undefined {
+  const byName = new Map(Object.entries(fields));
+  return (key) => byName.get(key);
+}
 
 /** A struct that refuses unknown fields. Names are case-sensitive. */
 export function struct<F extends Fields>(fields: F): Struct<F> {

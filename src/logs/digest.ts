@@ -10,8 +10,10 @@ import { momentOf } from './time.js';
 export const MAX_DISTINCT_EVENTS = 20_000;
 /** A paste is rejoined from at most this many lines. */
 const MAX_WRAPPED_LINES = 40;
-/** After its last denial, this many of a user's audit lines are read to see whether it ended. */
+/** After a new denial, this many of a user's audit lines are read to see whether it ended. */
 const FOLLOWED_LINES = 2000;
+/** The search for them ends this many lines after the last new denial. */
+const FOLLOWED_SPAN = 100_000;
 
 /** How a record starts, after any prefix that kubectl, stern, the journal or the runtime put there. */
 const HEADER =
@@ -35,6 +37,7 @@ const keyOf = ({ user, request }: DeniedRequest) =>
 export class Digest {
   /** Users whose audit lines are still worth reading, with how many more. */
   readonly followed = new Map<string, number>();
+  followedUntil = 0;
   private readonly events = new Map<string, LogEvent>();
   private readonly facts: Facts = { isScheduler: false, inCluster: false, end: { line: 0 } };
   private record: { line: number; texts: string[] } | undefined;
@@ -110,7 +113,11 @@ export class Digest {
     else this.followed.delete(denied.user);
     const known = this.events.get(keyOf(denied));
     if (outcome === 'denied') {
-      if (!known && this.followed.size < 4) this.followed.set(denied.user, FOLLOWED_LINES);
+      if (line > this.followedUntil) this.followed.clear();
+      if (!known && (this.followed.size < 4 || this.followed.has(denied.user))) {
+        this.followed.set(denied.user, FOLLOWED_LINES);
+        this.followedUntil = line + FOLLOWED_SPAN;
+      }
       this.countDenial(denied, at);
     } else if (outcome === 'allowed' && known?.kind === 'denial') {
       known.laterAllowed ||= known.request.name === denied.request.name;

@@ -51,6 +51,12 @@ async function* decoded(chunks: Chunks): AsyncGenerator<Buffer> {
   }
 }
 
+/** A string of this size is short-lived garbage; a larger one gets memory of its own, which is several times slower. */
+async function* inPieces(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  for await (const chunk of chunks)
+    for (let at = 0; at < chunk.length; at += 2 ** 16) yield chunk.subarray(at, at + 2 ** 16);
+}
+
 /** Feeds whole lines to a digest. In an audit log, it skips the lines that show nothing refused without parsing them. */
 class LineReader {
   private line = 0;
@@ -76,7 +82,7 @@ class LineReader {
         REFUSED.lastIndex = start;
         if (refused < start) refused = REFUSED.exec(text)?.index ?? Infinity;
         wanted = refused < end;
-        if (this.digest.followed.size)
+        if (this.line < this.digest.followedUntil)
           for (const user of this.digest.followed.keys()) wanted ||= nextOf(user, start) < end;
       }
       if (wanted) {
@@ -99,7 +105,7 @@ export async function readLog(
   const reader = new LineReader(digest);
   let rest: Buffer[] = [];
   const consume = async () => {
-    for await (const chunk of decoded(chunks)) {
+    for await (const chunk of inPieces(decoded(chunks))) {
       if (signal?.aborted) return;
       const [first, last] = [chunk.indexOf(NEWLINE), chunk.lastIndexOf(NEWLINE)];
       rest.push(first < 0 ? chunk : chunk.subarray(0, first + 1));

@@ -29,6 +29,13 @@ export interface PolicyOptions {
   readonly whole?: boolean;
 }
 
+/** One subject's bindings in one namespace, with their rules in one list once they have been asked for. */
+interface Held {
+  readonly bindings: Binding[];
+  permits?: readonly { readonly binding: Binding; readonly rule: Rule }[];
+}
+type ByNamespace = Map<string | undefined, Held>;
+
 const KINDS = ['ClusterRole', 'Role', 'ClusterRoleBinding', 'RoleBinding'];
 const keyOf = (namespace: string | undefined, name: string) => `${namespace ?? ''}/${name}`;
 
@@ -48,7 +55,8 @@ export class Policy {
     readonly refusals: readonly Refusal[];
     readonly binding?: Binding;
   }[] = [];
-  private readonly bySubject = new Map<string, Map<string | undefined, Binding[]>>();
+  private readonly byUser = new Map<string, ByNamespace>();
+  private readonly byGroup = new Map<string, ByNamespace>();
   private readonly byBareName = new Map<string, { binding: Binding; subject: Subject }[]>();
   private readonly byRole = new Map<Role | undefined, Binding[]>();
   private readonly effectiveRules = new Map<Binding | Role, readonly Rule[]>();
@@ -93,9 +101,12 @@ export class Policy {
   private index(binding: Binding): void {
     addTo(this.byRole, this.roleOf(binding), binding);
     for (const subject of binding.subjects) {
-      const byNamespace = this.bySubject.get(subject.key) ?? new Map<string | undefined, Binding[]>();
-      this.bySubject.set(subject.key, byNamespace);
-      addTo(byNamespace, binding.namespace, binding);
+      const [index, name] = [subject.kind === 'Group' ? this.byGroup : this.byUser, subject.key.replace(/^\w*:/, '')];
+      const byNamespace = index.get(name) ?? new Map<string | undefined, Held>();
+      index.set(name, byNamespace);
+      const held = byNamespace.get(binding.namespace) ?? { bindings: [] };
+      byNamespace.set(binding.namespace, held);
+      held.bindings.push(binding);
       addTo(this.byBareName, subject.name, { binding, subject });
     }
   }
@@ -133,29 +144,45 @@ export class Policy {
     return rules ?? [];
   }
 
+  private indexesOf({ user, groups }: Identity): ByNamespace[] {
+    return [this.byUser.get(user), ...groups.map((group) => this.byGroup.get(group))].filter(
+      (index) => index !== undefined,
+    );
+  }
+
   /** Every binding of an identity, in any namespace. */
   bindingsOf(identity: Identity): Binding[] {
-    return [...new Set(subjectKeys(identity).flatMap((key) => [...(this.bySubject.get(key)?.values() ?? [])].flat()))];
+    const found = new Set<Binding>();
+    for (const index of this.indexesOf(identity))
+      for (const { bindings } of index.values()) for (const binding of bindings) found.add(binding);
+    return [...found];
   }
 
   /** The bindings of an identity that count for requests in a namespace, or at the cluster scope. */
   bindingsFor(identity: Identity, namespace: string | undefined): Binding[] {
-    const found: Binding[] = [];
-    for (const key of subjectKeys(identity)) {
-      const byNamespace = this.bySubject.get(key);
-      if (!byNamespace) continue;
-      for (const binding of byNamespace.get(undefined) ?? []) found.push(binding);
-      if (namespace) for (const binding of byNamespace.get(namespace) ?? []) found.push(binding);
-    }
-    return found;
+    return this.bindingsOf(identity).filter((binding) => [undefined, namespace].includes(binding.namespace));
   }
 
-  authorize(identity: Identity, request: AccessRequest): Permit | undefined {
-    if (identity.groups.includes('system:masters')) return 'system:masters';
-    for (const binding of this.bindingsFor(identity, request.namespace)) {
-      for (const rule of this.rulesOf(binding)) if (ruleAllows(rule, request)) return { binding, rule };
-    }
+  private permitIn(held: Held | undefined, request: AccessRequest): Permit | undefined {
+    if (!held) return undefined;
+    held.permits ??= held.bindings.flatMap((binding) => this.rulesOf(binding).map((rule) => ({ binding, rule })));
+    for (const permit of held.permits) if (ruleAllows(permit.rule, request)) return permit;
     return undefined;
+  }
+
+  private permitOf(subject: ByNamespace | undefined, request: AccessRequest): Permit | undefined {
+    return (
+      subject &&
+      (this.permitIn(subject.get(undefined), request) ??
+        (request.namespace ? this.permitIn(subject.get(request.namespace), request) : undefined))
+    );
+  }
+
+  authorize({ user, groups }: Identity, request: AccessRequest): Permit | undefined {
+    if (groups.includes('system:masters')) return 'system:masters';
+    let permit = this.permitOf(this.byUser.get(user), request);
+    for (const group of groups) permit ??= this.permitOf(this.byGroup.get(group), request);
+    return permit;
   }
 
   /** Every way in which someone is allowed a request. */

@@ -1,5 +1,5 @@
-import { Field, isMapping } from '../documents/field.js';
-import { list, openStruct, string, struct, anything, type ShapeFault } from '../documents/shape.js';
+import { Field, isList, isMapping } from '../documents/field.js';
+import { list, openStruct, string, struct, anything, type Decoded, type ShapeFault } from '../documents/shape.js';
 import type { AccessRequest, Identity } from './request.js';
 
 const specShape = struct({
@@ -21,7 +21,23 @@ const specShape = struct({
   nonResourceAttributes: openStruct({ verb: string, path: string }),
 });
 
-const SOURCE = { name: 'review', origin: 'stdin', text: '' } as const;
+const isText = (value: unknown) => typeof value === 'string';
+const ATTRIBUTES = new Set(['verb', 'group', 'version', 'resource', 'subresource', 'name', 'namespace']);
+
+/** Whether a spec is of the usual form, which needs no decoding. That takes a fifth of the time of a review. */
+function isPlain(spec: Record<string, unknown>): spec is Decoded<typeof specShape> {
+  const { user, groups, resourceAttributes } = spec;
+  if (
+    Object.keys(spec).length !== 3 ||
+    !isText(user) ||
+    !isList(groups) ||
+    !groups.every(isText) ||
+    !isMapping(resourceAttributes)
+  )
+    return false;
+  for (const key in resourceAttributes) if (!ATTRIBUTES.has(key) || !isText(resourceAttributes[key])) return false;
+  return true;
+}
 
 /** Reads a SubjectAccessReview, or its bare spec, literally. Returns what is wrong with it as a string. */
 export function readReview(review: unknown): { identity: Identity; request: AccessRequest } | string {
@@ -33,7 +49,7 @@ export function readReview(review: unknown): { identity: Identity; request: Acce
     groups = [],
     resourceAttributes,
     nonResourceAttributes,
-  } = specShape.decode(Field.root({ source: SOURCE, value, start: 0, end: 0 }), faults) ?? {};
+  } = isPlain(value) ? value : (specShape.decode(Field.of(value, 'review', 'stdin'), faults) ?? {});
   if (faults[0]) return `${faults[0].message} ${faults[0].remedy}`;
   if (!user && !groups.length) return 'a review needs a user or groups';
   if (!resourceAttributes === !nonResourceAttributes)

@@ -1,6 +1,6 @@
 export const HIDDEN = '<redacted>';
 
-const SECRET_NAME = String.raw`(?:(?<![\w-])(?:[\w.-]*[-_.])?(?:token|password|passwd|secret|api[-_]?key|access[-_]?key|secret[-_]?key|credentials?)|[a-z]+(?:token|password)|client-key-data|client-certificate-data|keyData|certData|tls\.key|datastore-endpoint)`;
+const SECRET_NAME = String.raw`(?:(?<![\w-])(?:[\w.-]{0,60}[-_.])?(?:token|password|passwd|secret|api[-_]?key|access[-_]?key|secret[-_]?key|credentials?)|[a-z]{1,30}(?:token|password)|client-key-data|client-certificate-data|keyData|certData|tls\.key|datastore-endpoint)`;
 const SECRET_VALUE = new RegExp(
   String.raw`(${SECRET_NAME}\\?["']?(?::\s+|":\s*|=))(?![|>][-+]?\s*$|(?:true|false)\b|[{[])(\\?"(?:[^"\\]|\\[^"])*\\?"|'[^']*'|[^\s,}\]"']+)`,
   'gi',

@@ -42,7 +42,7 @@ export const explainText = (text, files = {}, options = {}, cwd = folder(files))
 
 export const summaryOf = ({ findings }) => findings.map(({ severity, rule }) => `${severity} ${rule}`);
 
-export const CLI = resolve('dist/cli.js');
+export const CLI = resolve('dist/cli.cjs');
 /** Nothing of the caller's environment can point the command at a cluster. */
 const cleanEnv = (env) => ({ PATH: '/usr/bin:/bin', HOME: homedir(), ...env });
 
