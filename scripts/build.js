@@ -48,10 +48,13 @@ const { metafile } = await build({
   entryPoints: ['src/cli/main.ts'],
   outfile: 'dist/command.cjs',
   format: 'cjs',
-  // Code from a V8 cache cannot import(). Node 20.19 can require() an ES module instead.
-  supported: { 'dynamic-import': false },
   banner: { js: loadRelease },
 });
+// Code from a V8 cache cannot import(), so the launcher does that for it.
+writeFileSync(
+  'dist/command.cjs',
+  readFileSync('dist/command.cjs', 'utf8').replaceAll('await import(', 'await importModule('),
+);
 copyFileSync('scripts/launcher.cjs', 'dist/cli.cjs');
 chmodSync('dist/cli.cjs', 0o755);
 

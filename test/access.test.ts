@@ -58,6 +58,10 @@ test('who-can gives the path through aggregation', async () => {
   );
 });
 
+test('-f may stand before the question', () => {
+  expect(cli(['can-i', '-f', 'a.yaml', 'delete', 'deploy', '-n', 'shop', '--as', ACCOUNT], input()).status).toBe(0);
+});
+
 test('a group has its rules', async () => {
   const { rules } = await listAccess({ asGroups: ['system:monitoring'] });
   expect(rules.flatMap(({ nonResourceURLs }) => nonResourceURLs)).toContain('/metrics');

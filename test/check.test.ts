@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { describe, expect, test } from 'vitest';
+import { toYamlDocuments } from '../src/documents/emit.js';
 import { configJsonSchema, formatReport, render } from '../src/index.js';
 import { checkFiles, cli, explainText, folder, objectsOf, summaryOf } from './support/files.js';
 import {
@@ -53,6 +54,15 @@ test('a release beyond the data gives no error on a guess, and says so', async (
   );
   expect(summaryOf(report)).toEqual(['warning config-invalid', 'warning flag-invalid']);
   expect(report.notChecked.map(({ what }) => what)).toContain('what is particular to 1.40');
+});
+
+test.each([
+  ['no header', 'parallelism: 2\n', true],
+  ['nothing', '', true],
+  ['a second config, which the binary does not read', toYamlDocuments([config(), config({ parallelism: 0 })]), false],
+])('with --image, a file with %s is judged as the config', async (_, text, refused) => {
+  const report = await checkFiles({ 'a.yaml': text }, { paths: ['a.yaml'], image: STOCK });
+  expect(summaryOf(report).includes('error config-invalid')).toBe(refused);
 });
 
 test('--show-config prints the effective config alone on standard output', () => {

@@ -3,13 +3,11 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { createPatch } from 'diff';
-import { loadConfigFile } from '../../src/config/load.js';
 import { CONFIG_HEADER } from '../../src/config/schema.js';
-import { writtenConfig } from '../../src/config/written.js';
 import { toYaml } from '../../src/documents/emit.js';
 import { firstRoot } from '../../src/documents/parse.js';
-import { decodeText } from '../../src/documents/source.js';
-import { featuresOf } from '../../src/releases/features.js';
+import { check } from '../../src/index.js';
+import { HIDDEN } from '../../src/report/redact.js';
 import { releaseNamed } from '../../src/releases/release.js';
 import { askBinary } from '../../src/runtime/ask-binary.js';
 import { launch } from '../../src/runtime/process.js';
@@ -58,7 +56,7 @@ export async function compareConfig(
     folder,
     [...gates].map(([name, on]) => `--feature-gates=${name}=${on}`),
   );
-  const written = real.accepted ? read(real.written) : undefined;
+  const written = real.accepted ? read(real.written.replace(/(?<=keyData: ).+/g, HIDDEN)) : undefined;
   let refusal = real.accepted ? undefined : real.message;
   if (written?.get('leaderElection', 'leaderElect').value === true) {
     const timing = Object.fromEntries(
@@ -71,16 +69,20 @@ export async function compareConfig(
     if (!elections.has(key)) elections.set(key, electionStarts(binary, timing, folder));
     if (!(await elections.get(key))) refusal = 'the election does not start';
   }
-  const source = { name: 'config', origin: 'file', ...decodeText(Buffer.from(text)) } as const;
-  const { effective, faults } = loadConfigFile(source, {
-    build: 'stock',
-    features: featuresOf(releaseNamed(release), gates),
+  const { findings, schedulers } = await check({
+    paths: ['-'],
+    stdin: text,
+    image: `registry.k8s.io/kube-scheduler:v${release}.0`,
+    featureGates: Object.fromEntries(gates),
+    showConfig: true,
+    projectConfig: false,
   });
-  const fatal = faults.filter((fault) => fault.fatal).map(({ message }) => message);
+  const effective = schedulers[0]?.config;
+  const fatal = findings.filter(({ severity }) => severity === 'error').map(({ message }) => message);
   const accepted = refusal === undefined;
   if (!accepted) return { accepted, disagreement: fatal.length ? undefined : `missed: ${refusal}` };
   if (fatal.length || !effective) return { accepted, disagreement: `false error: ${fatal.join(' ')}` };
-  const ours = read(toYaml(writtenConfig(effective))).value;
+  const ours = read(toYaml(effective)).value;
   return {
     accepted,
     disagreement: isDeepStrictEqual(ours, written?.value)

@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { accessReviewer, canI, listAccess, whoCan, type AccessPath, type Question } from '../commands/access.js';
 import type { SessionOptions } from '../commands/session.js';
@@ -34,6 +34,15 @@ function withQuestionOptions(command: Command): Command {
     .option('--subresource <name>', 'such as status or log')
     .addOption(formatOption(['text', 'json']));
   return withLiveOptions(withInputOptions(command));
+}
+
+/** `-f` takes several paths, so it also swallows a question that follows it. */
+function questionAndPaths(words: readonly string[], { filename = [] }: Flags): [Question, string[]] {
+  const start = words.length ? -1 : filename.findIndex((path, index) => index > 0 && path !== '-' && !existsSync(path));
+  const [verb, resource, name] = start < 0 ? words : filename.slice(start);
+  if (verb === undefined || resource === undefined)
+    throw new SchedkitError('usage', 'give a verb and a resource, as in: get pods');
+  return [{ verb, resource, name }, start < 0 ? filename : filename.slice(0, start)];
 }
 
 function describePath({ binding, role, rule }: AccessPath): string {
@@ -101,7 +110,7 @@ export function addCanI(program: Command): void {
       .option('--list', 'print every rule that the user has')
       .option('-q, --quiet', 'print nothing; the exit status is the answer')
       .option('--reviews <file>', 'answer one SubjectAccessReview per line, literally'),
-  ).action(async (verb: string | undefined, resource: string | undefined, name: string | undefined, flags: Flags) => {
+  ).action(async (_verb: unknown, _resource: unknown, _name: unknown, flags: Flags, { args }: Command) => {
     const options = { ...sessionOptions(flags.filename ?? [], flags), asGroups: flags.asGroup };
     if (flags.reviews !== undefined) return answerReviews(flags.reviews, options);
     if (flags.list) {
@@ -120,9 +129,8 @@ export function addCanI(program: Command): void {
       printResult(result, flags, () => table([['RESOURCES', 'NAMES', 'VERBS', 'FROM'], ...rows]));
       return;
     }
-    if (verb === undefined || resource === undefined)
-      throw new SchedkitError('usage', 'give a verb and a resource, as in: schedkit can-i get pods --as USER -f PATH');
-    const answer = await canI({ ...options, verb, resource, name });
+    const [question, paths] = questionAndPaths(args, flags);
+    const answer = await canI({ ...options, ...question, paths });
     if (!flags.quiet)
       printResult(answer, flags, () => `${answer.allowed ? 'yes' : 'no'}\n  ${printable(answer.reason)}\n`);
     if (!answer.allowed) process.exitCode = 1;
@@ -140,11 +148,12 @@ export function addWhoCan(program: Command): void {
     program
       .command('who-can')
       .description('List who may make a request, and by which binding')
-      .argument('<verb>')
-      .argument('<resource>', 'RESOURCE[.GROUP][/NAME], or a /path')
+      .argument('[verb]')
+      .argument('[resource]', 'RESOURCE[.GROUP][/NAME], or a /path')
       .argument('[name]'),
-  ).action(async (verb: string, resource: string, name: string | undefined, flags: Flags) => {
-    const result = await whoCan({ ...sessionOptions(flags.filename ?? [], flags), verb, resource, name });
+  ).action(async (_verb: unknown, _resource: unknown, _name: unknown, flags: Flags, { args }: Command) => {
+    const [question, paths] = questionAndPaths(args, flags);
+    const result = await whoCan({ ...sessionOptions(paths, flags), ...question });
     const rows = result.holders.map((holder) => [
       describeObject({ namespace: undefined, ...holder.subject }),
       describePath(holder),

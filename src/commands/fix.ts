@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
 import type { RuledFinding } from '../diagnosis/rule.js';
 import { writeAtomically } from '../documents/atomic-write.js';
-import { applyEdits, editedDocument, type Edit } from '../documents/edit.js';
+import { applyEdits, editedDocument, isInFile, type Edit } from '../documents/edit.js';
 import { sourceOf } from '../documents/locate.js';
-import { encodeText, outermost } from '../documents/source.js';
+import { encodeText } from '../documents/source.js';
 import { SchedkitError } from '../errors.js';
 import type { FileStore } from '../input/file-store.js';
 import { isWritten } from '../rbac/repair.js';
@@ -32,7 +32,6 @@ const DAMAGE = ['invalid-yaml', 'malformed-object', 'invalid-rbac', 'config-inva
 
 const keyOf = ({ rule, at, message }: RuledFinding) => `${rule.name} ${at ? sourceOf(at).name : ''} ${message}`;
 const editsOf = ({ fix }: RuledFinding) => fix?.edits ?? [];
-const inFile = ({ at }: Edit) => outermost(at.document.source).origin === 'file';
 
 /** The state after some fixes, if a new check finds each of their faults gone and nothing broken. */
 function tryFixes(state: State, batch: readonly RuledFinding[], judge: Judge): State | undefined {
@@ -103,7 +102,7 @@ export function withFixes(
 ): { judgement: Judgement } & Pick<Report, 'fixes' | 'changes'> {
   const start = { store, judgement: judge(store, []), mended: [] };
   if (!fix && !diff) return { judgement: start.judgement };
-  const onDisk = fix ? mend(start, judge, inFile) : start;
+  const onDisk = fix ? mend(start, judge, isInFile) : start;
   write(onDisk.store);
   const proposed = mend(onDisk, judge, ({ at }) => isWritten(at));
   const changesFrom = (from: FileStore, to: FileStore, written: boolean) =>

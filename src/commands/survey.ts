@@ -75,13 +75,20 @@ function withoutStrayCopies(workloads: readonly Workload[], node: NodeFiles): Wo
 /** What tells one config from another: the text in a field is a new source each time that it is read. */
 const originOf = (source: Source | undefined) => (source?.host ? keyOfPlace(source.host.field) : source);
 
-function setupsIn(survey: Survey, options: SetupOptions, image: string | undefined): SchedulerSetup[] {
+function setupsIn(survey: Survey, options: SetupOptions, { options: { image }, input }: Session): SchedulerSetup[] {
   const launches = DISTRIBUTIONS.flatMap(({ recognise }) => recognise(survey));
   const fallbackRelease =
     options.fallbackRelease ?? launches.find(({ primary, release }) => primary && release)?.release;
   const setups = launches.map((launch) => resolveSetup(launch, { ...options, fallbackRelease }));
   const read = new Set(setups.map(({ configSource }) => originOf(configSource)));
-  const unread = configsIn(survey).filter((config) => !('file' in config && read.has(originOf(config.file))));
+  // With --image, a file that is given alone and holds no object is a config, however wrong its header.
+  const alone =
+    image !== undefined &&
+    !launches.length &&
+    survey.sources.length === 1 &&
+    !survey.inventory.objects.some(({ name }) => name);
+  const isMeant = ({ path, origin }: Source) => alone && (origin === 'stdin' || input.named.has(path));
+  const unread = configsIn(survey, isMeant).filter((config) => !('file' in config && read.has(originOf(config.file))));
   const bare = unread.flatMap((config) => {
     // What lies unused on a node, beside a scheduler that has its config, is someone's old copy.
     const isLeftover =
@@ -135,7 +142,7 @@ function contextOf(
   };
   const setups = rbacOnly
     ? []
-    : setupsIn({ inventory, workloads, sources, node, namespace, skip }, setupOptions, options.image);
+    : setupsIn({ inventory, workloads, sources, node, namespace, skip }, setupOptions, session);
   // A hosted control plane says nothing of the cluster that it runs in.
   const own =
     stated ?? setups.find(({ launch }) => launch.primary && launch.release && !launch.account)?.launch.release;

@@ -104,7 +104,13 @@ async function proveContext(proof: Proof, release: string, options: VerifyOption
       .map((each) => [each.user, each]),
   ).values()) {
     const requests = intendedRequests(workload, context);
-    if (!requests.length) continue;
+    if (!requests.length) {
+      replaced(
+        describeObject(workload.object),
+        'its image cannot run here, and no role in the input says what it will ask for',
+      );
+      continue;
+    }
     const name = `${workload.user} may make the ${requests.length} requests that its roles mean to allow`;
     await step(name, workload.accountAt, () =>
       tryRequests(proof, workload, requests, planeOptions(context).aggregation ?? false),

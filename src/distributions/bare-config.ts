@@ -1,5 +1,5 @@
 import { CONFIG_GROUP, CONFIG_KIND } from '../config/schema.js';
-import type { Field } from '../documents/field.js';
+import { Field } from '../documents/field.js';
 import { firstRoot, parse } from '../documents/parse.js';
 import { embeddedSource, type Source } from '../documents/source.js';
 import { nodeView } from '../setup/files.js';
@@ -24,19 +24,22 @@ export function isSchedulerConfig(source: Source): boolean {
   return hasHeader(firstRoot(source)) === true;
 }
 
-/** Every scheduler config in the input: files, documents among others, and keys of ConfigMaps and Secrets. */
-export function configsIn({ sources, inventory }: Survey): ({ file: Source } | { document: Field })[] {
-  const files = sources.filter(isSchedulerConfig);
+/** Every scheduler config in the input: files, keys of ConfigMaps and Secrets, and documents among API objects. */
+export function configsIn(
+  { sources, inventory, skip }: Survey,
+  isMeant: (source: Source) => boolean,
+): ({ file: Source } | { document: Field })[] {
+  const files = sources.filter((source) => isSchedulerConfig(source) || isMeant(source));
   const keys = [...inventory.ofKind('ConfigMap', ''), ...inventory.ofKind('Secret', '')].flatMap(({ field }) =>
     [...keysOf(field).values()].map((key) => embeddedSource(key.field, key.base64)).filter(isSchedulerConfig),
   );
-  const later = inventory
-    .ofKind(CONFIG_KIND)
-    .filter(
-      ({ field }) =>
-        !files.includes(field.document.source) || parse(field.document.source).documents[0] !== field.document,
-    );
-  return [...[...files, ...keys].map((file) => ({ file })), ...later.map(({ field }) => ({ document: field }))];
+  for (const { name } of files.filter(
+    (file) => parse(file).documents.filter((each) => hasHeader(Field.root(each))).length > 1,
+  )) {
+    skip({ what: `the later configs in ${name}`, why: 'a scheduler reads only the first document of its file' });
+  }
+  const documents = inventory.ofKind(CONFIG_KIND).filter(({ field }) => !files.includes(field.document.source));
+  return [...[...files, ...keys].map((file) => ({ file })), ...documents.map(({ field }) => ({ document: field }))];
 }
 
 /** A config that nothing in the input starts. */

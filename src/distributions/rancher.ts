@@ -107,6 +107,8 @@ function target(product: Product): Target {
           'With SQLite, k3s passes --leader-elect=false, which beats the file: the election runs only with etcd or an external database.',
         );
       }
+      if (product === 'k3s' && path.includes(','))
+        plan.notes.push('k3s may split its argument at the comma in this path.');
       const dropIn = {
         'data-dir': dataDir === defaultDataDir(product) ? undefined : dataDir,
         'kube-scheduler-arg+': [`config=${path}`],

@@ -123,3 +123,6 @@ export function applyEdits(edits: readonly Edit[]): Map<Source, string> | undefi
 export function editedDocument({ document }: Field): Document {
   return document.source.host ? editedDocument(document.source.host.field) : document;
 }
+
+/** Whether an edit can be written, which one of standard input or of a tool's output cannot. */
+export const isInFile = ({ at }: Edit): boolean => at.document.source.origin === 'file';

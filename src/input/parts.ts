@@ -1,7 +1,7 @@
 import { isUnitFile } from '../distributions/unit-file.js';
 import { objectsIn } from '../documents/objects.js';
 import { parse, type SyntaxProblem } from '../documents/parse.js';
-import type { Source } from '../documents/source.js';
+import { lineAndColumn, offsetOfLine, type Source, type Span } from '../documents/source.js';
 import type { NotChecked } from '../setup/launch.js';
 import type { Part } from './scopes.js';
 
@@ -13,20 +13,32 @@ export interface Parts {
   rbacUnread: boolean;
 }
 
-export const looksLikeManifest = (text: string): boolean =>
-  /(^|[{,\s])["']?(apiVersion|kind|kube-scheduler-arg\+?)["']?\s*:/.test(text);
+const looksLikeManifest = (text: string): boolean =>
+  /(^|[{,\s])["']?((apiVersion|kube-scheduler-arg\+?)["']?\s*:|kind["']?\s*:\s*["']?[A-Z])/.test(text);
 
-/** Of Go templates and Jinja, of printf, and of a script's own making. */
-const PLACEHOLDER = /\{[{%]|[:-] %[sdvq]\b|: \{[A-Z_]+\}/;
+/** Of Go templates, Jinja and envsubst, of printf, and of a script's own making. */
+const PLACEHOLDER = /\{[{%]|\$\{|[:-] %[sdvq]\b|: \{[A-Z_]+\}/;
 
 function isTemplate(source: Source): boolean {
   if (source.origin === 'generated' || !PLACEHOLDER.test(source.text)) return false;
   const { documents, problems } = parse(source);
-  // YAML reads a bare `{{ x }}` as a mapping whose key is a mapping.
+  const suspects = documents.filter(({ start, end }) => PLACEHOLDER.test(source.text.slice(start, end)));
+  const names = suspects
+    .flatMap(objectsIn)
+    .flatMap(({ name, field }) => [name, ...field.get('subjects').items.map((subject) => subject.get('name').text)]);
   return (
-    problems.some(({ text }) => PLACEHOLDER.test(text)) ||
-    documents.some(({ start, end, value }) => source.text.slice(start, end).includes('{{') && hasMappingKey(value))
+    problems.some(({ at }) => PLACEHOLDER.test(textAround(at))) ||
+    names.some((name) => PLACEHOLDER.test(name ?? '')) ||
+    // YAML reads a bare `{{ x }}` as a mapping whose key is a mapping.
+    suspects.some(({ value }) => hasMappingKey(value))
   );
+}
+
+/** A parser stops at a placeholder, or within two lines after one. One further off is part of some string. */
+function textAround({ source, start }: Span): string {
+  const { line } = lineAndColumn(source, start);
+  const directive = /^\s*\{[{%]-?\s*(if|range|with|for|define|include)\b.*/m.exec(source.text)?.[0] ?? '';
+  return directive + source.text.slice(offsetOfLine(source, Math.max(1, line - 2)), offsetOfLine(source, line + 1));
 }
 
 const hasMappingKey = (value: unknown): boolean =>

@@ -1,10 +1,12 @@
 import { writtenConfig } from '../config/written.js';
 import type { RuledFinding } from '../diagnosis/rule.js';
+import { isInFile } from '../documents/edit.js';
 import { toYamlDocuments } from '../documents/emit.js';
 import { isList, isMapping } from '../documents/field.js';
 import { positionOf, spanOf, type Place } from '../documents/locate.js';
 import { lineText, offsetOfLine, type Source } from '../documents/source.js';
 import type { LogEvent } from '../logs/events.js';
+import { isWritten } from '../rbac/repair.js';
 import type { Step } from '../setup/files.js';
 import { profileNames, type SchedulerSetup } from '../setup/setup.js';
 import { HIDDEN, redactLines, redactText } from './redact.js';
@@ -64,7 +66,9 @@ export function describeFinding(finding: RuledFinding, elsewhere = ''): Finding 
     ...position,
     related: chain.map(relatedOf),
     excerpt: lines && { lines, label },
-    fix: fix && { summary: fix.summary, widensAccess: fix.widens ?? false },
+    fix: fix?.edits.every((edit) => isWritten(edit.at))
+      ? { summary: fix.summary, widensAccess: fix.widens ?? false, inPlace: fix.edits.every(isInFile) }
+      : undefined,
     grant: grant && toYamlDocuments(grant),
     log,
   };
@@ -83,13 +87,14 @@ function withoutCredentials(value: unknown): unknown {
 export function describeScheduler(setup: SchedulerSetup, showConfig: boolean): Scheduler {
   const { launch, release, releaseFrom, connection, loaded, config, configKnown } = setup;
   const { identity, source, assumed = false, cluster, chain } = connection;
+  const server = connection.kubeconfig?.credentials?.server?.text;
   const shown = showConfig && configKnown && !loaded?.faults.some(({ fatal }) => fatal);
   return {
     name: launch.name,
     distribution: launch.distribution,
     kubernetesVersion: release.name,
     versionFrom: releaseFrom,
-    identity: { user: identity?.user ?? null, source, assumed, cluster },
+    identity: { user: identity?.user ?? null, source, assumed, cluster, server: server && redactText(server) },
     profiles: configKnown ? profileNames(setup) : [],
     ...locationOf(launch.at),
     chain: chain.map(relatedOf),

@@ -22,8 +22,8 @@ export interface Finding extends Location {
   readonly related: readonly Related[];
   /** The marked line and the one above it, with credentials hidden. */
   readonly excerpt?: { readonly lines: readonly string[]; readonly label?: string };
-  /** What `--fix` would do. */
-  readonly fix?: { readonly summary: string; readonly widensAccess: boolean };
+  /** What `--fix` would do. One that is not `inPlace` is for standard input or a tool's output, and gets a diff only. */
+  readonly fix?: { readonly summary: string; readonly widensAccess: boolean; readonly inPlace: boolean };
   /** YAML to review and apply by hand, where only a log asks for it. */
   readonly grant?: string;
   /** How often and when a log shows it. */
@@ -42,6 +42,8 @@ export interface Scheduler extends Location {
     readonly source: IdentitySource;
     readonly assumed: boolean;
     readonly cluster: 'own' | 'management' | 'unknown';
+    /** The address in its kubeconfig, if that was read. */
+    readonly server?: string;
   };
   readonly profiles: readonly string[];
   /** How it comes to that identity. */

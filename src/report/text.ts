@@ -70,7 +70,9 @@ class TextReport {
         ? `, at ${log.first}`
         : `, from ${log.first} to ${log.last ?? ''}`
       : '';
-    const applies = fix ? `   (--fix applies it${fix.widensAccess ? '; this widens access' : ''})` : '';
+    const applies = fix
+      ? `   (${fix.inPlace ? '--fix applies it' : '--diff shows it'}${fix.widensAccess ? '; this widens access' : ''})`
+      : '';
     return [
       `${paint.bold(tint(severity))}  ${paint.bold(rule)}  ${printable(file)}:${line}:${column}`,
       `  ${this.prose(message, 2)}`,
@@ -101,7 +103,7 @@ class TextReport {
     const version = `Kubernetes ${kubernetesVersion}${versionFrom === 'default' ? ', assumed' : ''}`;
     return [
       `${this.paint.bold('scheduler')}  ${printable(name)}  ${this.paint.dim(`(${distribution}, ${version})`)}`,
-      `  ${printable(who)}${identity.cluster === 'management' ? ', in the management cluster' : ''}`,
+      `  ${printable(who)}${identity.cluster === 'management' ? ', in the management cluster' : ''}${identity.server ? `, at ${printable(identity.server)}` : ''}`,
       ...(chainShown ? [] : this.chain(chain)),
       ...(config === undefined ? [] : ['', printableLines(toYaml(config)).trimEnd()]),
       '',

@@ -1,3 +1,4 @@
+import { CONFIG_KIND } from '../config/schema.js';
 import { eachSetup, type Rule } from '../diagnosis/rule.js';
 import { sourceOf } from '../documents/locate.js';
 
@@ -8,24 +9,19 @@ export const configUnused: Rule = {
     'A KubeSchedulerConfiguration is a file for `--config`. It has no effect by lying on the node or in a ConfigMap, and it is no API object that `kubectl apply` could send.',
   check: eachSetup(function* ({ launch }, { setups, inventory }) {
     if (!launch.bare) return;
-    const { givenConfig, at } = launch;
-    const file = givenConfig && 'file' in givenConfig ? givenConfig.file : undefined;
-    const source = sourceOf(at);
+    const { at } = launch;
     if (
       inventory.objects.some(
-        ({ field, name }) => name && field.document.source === source && field.document.start > 0,
-      ) ||
-      !file
+        ({ field, name, kind }) => name && kind !== CONFIG_KIND && field.document.source === sourceOf(at),
+      )
     ) {
-      const applied = inventory.objects.some(({ field, name }) => name && field.document.source === source);
-      const message = applied
-        ? 'This config stands among API objects, but it is none: kubectl apply fails on it with "no matches for kind".'
-        : 'A scheduler reads only the first document of its file, so this one has no effect.';
+      const message =
+        'This config stands among API objects, but it is none: kubectl apply fails on it with "no matches for kind".';
       yield {
         severity: 'warning',
         at,
         message,
-        remedy: 'Give it a file of its own, or a ConfigMap, and pass that with --config.',
+        remedy: 'Put it in a ConfigMap, mount that, and pass the file with --config.',
       };
       return;
     }

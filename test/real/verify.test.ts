@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { connect } from '../../src/cluster/connect.js';
-import { render, verify } from '../../src/index.js';
+import { render, startControlPlane, verify } from '../../src/index.js';
 import { folder, startCli } from '../support/files.js';
 import { CUSTOM, second } from '../support/manifests.js';
 import { binaries, describeReal, processesUsing } from '../support/real.js';
@@ -125,6 +125,15 @@ describeReal('verify', (real) => {
     running.child.kill(signal);
     expect(await running.status).toBe(status);
     await running.leftNothing();
+  });
+
+  test('says so when its port is taken', async () => {
+    const other = createServer();
+    await new Promise((done) => other.listen(0, '127.0.0.1', done));
+    onTestFinished(() => other.close());
+    const taken = `--secure-port=${other.address().port}`;
+    await expect(startControlPlane({ ...real, apiServerArgs: [taken] })).rejects.toThrow('address already in use');
+    expect(processesUsing(taken)).toEqual([]);
   });
 
   test('--keep leaves the cluster up', async () => {

@@ -1,3 +1,4 @@
+import { binding } from '../support/manifests.js';
 import { ruleCases } from '../support/rule-cases.js';
 
 const pod = (body) => ({ 'a.yaml': `apiVersion: v1\nkind: ConfigMap\nmetadata:\n${body}\n` });
@@ -6,10 +7,20 @@ ruleCases('invalid-yaml', {
   valid: {
     'a no-break space inside a value': pod('  name: a\ndata:\n  text: "a\u00a0b"'),
     'a broken file that is no manifest': { ...pod('  name: a'), 'notes.yaml': 'a: [' },
+    'JSON with comments that is no manifest': { ...pod('  name: a'), 'tasks.json': '{\n// a: b: c\n"kind": "build"}' },
+    'a template whose placeholders are quoted': {
+      ...pod('  name: a'),
+      't.yaml': binding('ClusterRole/view', undefined, { name: '{{ .Release.Name }}' }),
+    },
     'a raw template': { ...pod('  name: a'), 't.yaml': 'kind: Role\n{{- if .x }}\nrules: [\n' },
   },
   invalid: {
     'a tab': { files: pod('\tname: a'), says: /a tab is used for indentation/, marks: '\t' },
+    'a fault in a file whose strings hold templates': {
+      files: pod('  name: a\ndata:\n  alert: "{{ $value }}"\n  a: b\n  c: d\n  e: f: g'),
+      says: /cannot be read/,
+      marks: ':',
+    },
     'a no-break space': { files: pod('\u00a0\u00a0name: a'), says: /no-break space/, marks: '\u00a0' },
     'UTF-16 without a byte order mark': {
       files: { 'a.yaml': Buffer.from('apiVersion: v1\nkind: Pod\n', 'utf16le') },
