@@ -1,11 +1,11 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { toYamlDocuments } from '../src/documents/emit.js';
+import { onPath } from '../src/runtime/conda.js';
 import { checkFiles, filesIn, folder, summaryOf } from './support/files.js';
 import { config, object, second } from './support/manifests.js';
 import { toolsPath } from './support/real.js';
-import { onPath } from '../src/runtime/conda.js';
-import { symlinkSync } from 'node:fs';
-import { join } from 'node:path';
 
 const text = (content) => toYamlDocuments([content].flat());
 const healthy = second();

@@ -5,7 +5,8 @@ import { addCanI, addWhoCan } from './access.js';
 import { addCheck, addExplain } from './check.js';
 import { addCompletion, addRules, addSchema } from './reference.js';
 import { addRender } from './render.js';
-import { addRun, addVerify } from './run.js';
+import { addRun } from './run.js';
+import { addVerify } from './verify.js';
 
 export function createProgram(): Command {
   const program = new Command('schedkit')

@@ -1,8 +1,7 @@
 import { isIP } from 'node:net';
 import { InvalidArgumentError, type Command } from 'commander';
-import type { RunEvent, RunOptions } from '../commands/run.js';
-import { run, SchedulerFailure } from '../commands/run.js';
-import { verify } from '../commands/verify.js';
+import { SchedulerFailure, type RunEvent, type RunOptions } from '../commands/run-options.js';
+import { run } from '../commands/run.js';
 import { formatReport } from '../report/index.js';
 import { printable, printableJson } from '../report/printable.js';
 import { redactText } from '../report/redact.js';
@@ -11,16 +10,12 @@ import {
   binaryOptions,
   commaSeparated,
   milliseconds,
-  sessionOptions,
   withBinaryOptions,
   withExamples,
-  withInputOptions,
   withTuningOptions,
-  type BinaryFlags,
-  type InputFlags,
 } from './options.js';
 import { tuningOf, type TuningFlags } from './render.js';
-import { formatOption, interruptibly, print, printReport, styleOf, tell, type ReportFlags } from './terminal.js';
+import { formatOption, interruptibly, print, styleOf, tell } from './terminal.js';
 
 interface RunFlags extends Omit<RunOptions, 'config'>, TuningFlags {
   readonly format: string;
@@ -103,37 +98,5 @@ export function addRun(program: Command): void {
     command,
     'schedkit run --kubeconfig scheduler.conf --data-dir /var/lib/edge --preset scale-from-zero',
     'schedkit run --kubeconfig scheduler.conf --restart --format json',
-  );
-}
-
-export function addVerify(program: Command): void {
-  const command = program
-    .command('verify')
-    .description('Prove a setup on a real, throw-away control plane')
-    .argument('<path...>', 'files, folders, charts, kustomizations, or -')
-    .option('--timeout <duration>', 'for each step that waits (default: 30s)', milliseconds)
-    .option('--keep', 'leave the control plane up, and print its kubeconfig')
-    .addOption(formatOption());
-  withBinaryOptions(withInputOptions(command)).action(
-    (paths: string[], flags: InputFlags & BinaryFlags & ReportFlags & { timeout?: number }) =>
-      interruptibly(async (signal) => {
-        const report = await verify({
-          ...sessionOptions(paths, flags),
-          ...binaryOptions(signal),
-          timeoutMs: flags.timeout,
-          onStep: ({ status, name }) => {
-            if (process.stderr.isTTY) tell(`${status}: ${name}`);
-          },
-        });
-        printReport(report, flags);
-        if (process.exitCode || !report.steps.some(({ status }) => status === 'skipped')) return;
-        tell('schedkit: a scheduler was skipped, so the setup is not proved');
-        process.exitCode = 2;
-      }),
-  );
-  withExamples(
-    command,
-    'schedkit verify manifests/',
-    'schedkit verify manifests/ --scheduler-binary ./bin/kube-scheduler --keep',
   );
 }

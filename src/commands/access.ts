@@ -1,3 +1,4 @@
+import type { Field } from '../documents/field.js';
 import { describePlace } from '../documents/locate.js';
 import { describeObject } from '../documents/objects.js';
 import { didYouMean } from '../documents/suggest.js';
@@ -11,7 +12,6 @@ import { authenticated, requestFor, type AccessRequest, type Identity } from '..
 import { readReview } from '../rbac/review.js';
 import { locationOf } from '../report/describe.js';
 import type { Location } from '../report/report.js';
-import type { Field } from '../documents/field.js';
 import { distinct } from './judge.js';
 import { openSession, type SessionOptions } from './session.js';
 import { survey } from './survey.js';

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import type { SchedulerConfig } from '../config/config-type.js';
 import type { PresetName } from '../config/presets.js';
 import { readBaseConfig } from '../config/tuning.js';
 import { TARGETS } from '../distributions/index.js';
@@ -17,7 +18,6 @@ import { CONFIG_VERSIONS } from '../releases/history.js';
 import { releaseNamed, type Release } from '../releases/release.js';
 import { NEWEST_RELEASE, parseRelease } from '../releases/version.js';
 import { readImage } from '../setup/image.js';
-import type { SchedulerConfig } from '../config/config-type.js';
 
 export type TargetName =
   | 'config'

@@ -1,5 +1,5 @@
-import { dirname, resolve } from 'node:path';
 import { existsSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { connect, type ClusterOptions } from '../cluster/connect.js';
 import { Snapshot } from '../cluster/snapshot.js';
 import { Inventory, type KubeObject } from '../documents/objects.js';

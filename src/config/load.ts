@@ -162,13 +162,8 @@ function validate(config: EffectiveConfig, root: Field, reading: Reading): void 
   reading.faults.push(
     ...built.map((fault) => (configVersionOf(root) === 'v1beta2' ? { ...fault, fatal: false } : fault)),
   );
-  for (const field of notFinite(root))
+  for (const field of root.leaves.filter(({ number }) => !Number.isFinite(number ?? 0)))
     refuse(field, 'is not a finite number, which JSON cannot hold', 'Quote it, or write a number.');
-}
-
-function notFinite(field: Field): Field[] {
-  if (field.number !== undefined) return Number.isFinite(field.number) ? [] : [field];
-  return [...field.items, ...field.entries.map(([, child]) => child)].flatMap(notFinite);
 }
 
 function judgeShapeFault(

@@ -1,7 +1,9 @@
 import { configTarget } from './bare-config.js';
+import { clusterApi } from './cluster-api.js';
 import type { Distribution } from './distribution.js';
 import { k0s } from './k0s.js';
 import { kamaji } from './kamaji.js';
+import { kind } from './kind.js';
 import { kubeadm } from './kubeadm.js';
 import { microshift } from './microshift.js';
 import type { Target } from './plan.js';
@@ -10,7 +12,18 @@ import { rancher } from './rancher.js';
 import { systemd } from './systemd.js';
 import { talos } from './talos.js';
 
-export const DISTRIBUTIONS: readonly Distribution[] = [pod, kubeadm, rancher, k0s, talos, kamaji, microshift, systemd];
+export const DISTRIBUTIONS: readonly Distribution[] = [
+  pod,
+  kubeadm,
+  kind,
+  clusterApi,
+  rancher,
+  k0s,
+  talos,
+  kamaji,
+  microshift,
+  systemd,
+];
 
 export const TARGETS: ReadonlyMap<string, Target> = new Map([
   ['config', configTarget],

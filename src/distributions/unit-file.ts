@@ -30,7 +30,7 @@ interface Assignment {
 
 export function assignmentsIn(source: Source): Assignment[] {
   const blank = (text: string) => ' '.repeat(text.length);
-  const text = source.text.replace(/\\[ \t]*\r?\n(?:[ \t]*[#;].*\r?\n)*/g, blank);
+  const text = source.text.replace(/\\[ \t]*(?:\r\n?|\n)(?:[ \t]*[#;].*(?:\r\n?|\n))*/g, blank);
   return [...text.matchAll(/^([ \t]*(\w+)[ \t]*=)(.*)/gm)].map(
     ({ 1: head = '', 2: key = '', 3: value = '', index }) => {
       const start = index + head.length;

@@ -98,6 +98,12 @@ export class Field {
     return isMapping(this.value) ? Object.keys(this.value).map((key) => [key, this.get(key)]) : [];
   }
 
+  /** Every scalar at or below this field. */
+  get leaves(): Field[] {
+    if (typeof this.value !== 'object') return this.exists ? [this] : [];
+    return [...this.items, ...this.entries.map(([, child]) => child)].flatMap((child) => child.leaves);
+  }
+
   get path(): Key[] {
     return this.parent && this.key !== undefined ? [...this.parent.path, this.key] : [];
   }

@@ -121,7 +121,16 @@ export function parseYaml(
   if (space >= 0 && spacesMatter(value, loadFirst(source.name, text.replace(NO_BREAK_SPACE, ' '), schema))) {
     return problem(space, 'a no-break space stands where YAML needs a plain space', 'Replace it with a plain space.');
   }
+  const marker = text.search(/\r---(\s|$)/);
+  if (marker >= 0)
+    return problem(
+      marker,
+      'its lines end in a bare carriage return, so kubectl sees only one document',
+      'Save it with LF or CRLF line ends.',
+    );
   if (!(value instanceof YAMLException)) return { source, value, start, end };
+  const fence = text.search(/^```/m);
+  if (fence >= 0) return problem(fence, 'a Markdown code fence was copied with it', 'Remove that line.');
 
   // Some errors, such as an unreadable character, carry no mark.
   const position = (value.mark as typeof value.mark | undefined)?.position ?? 0;

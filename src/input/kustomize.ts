@@ -27,10 +27,6 @@ export interface Kustomization {
   readonly remote: string[];
 }
 
-const textsIn = (field: Field): string[] =>
-  field.text === undefined
-    ? [...field.items, ...field.entries.map(([, child]) => child)].flatMap(textsIn)
-    : [field.text];
 const LOADED =
   /^(resources|bases|components|crds|patches.*|\w+Generator|generators|transformers|validators|configurations|replacements|openapi)$/;
 
@@ -48,7 +44,7 @@ export function readKustomization(file: Entry, store: FileStore): Kustomization 
   const read = (path: string) => store.read(path, join(folder.name, relative(folder.path, path)));
   const follow = (kustomization: Source, base: string) => {
     const written = firstRoot(kustomization).entries.flatMap(([key, field]) =>
-      LOADED.test(key) ? textsIn(field) : [],
+      LOADED.test(key) ? field.leaves.flatMap(({ text }) => text ?? []) : [],
     );
     for (const text of written.filter((each) => each && !each.includes('\n') && !each.includes('\0'))) {
       const path = resolve(base, text.replace(/^[\w.-]+=/, ''));

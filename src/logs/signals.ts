@@ -66,8 +66,10 @@ const PATTERNS: readonly (readonly [SignalKind, RegExp])[] = [
 const ANY =
   /may not|can not create|grant|no matches|no kind|not exist|must be|no configuration|gate|flag|arguments|in use|robe failed|file or dir|a directory|permission denied|decoding|YAML|yaml:|json:|'Kind'|Unauthorized|credentials|x509|not find|unknown \(|such host|dial tcp|lost|renew|held by|command failed/;
 
-export function signalIn(text: string): { kind: SignalKind; subject: string } | undefined {
-  if (!ANY.test(text)) return undefined;
+export function signalIn(written: string): { kind: SignalKind; subject: string } | undefined {
+  if (!ANY.test(written)) return undefined;
+  // The fields of a JSON line are read as those of a klog line.
+  const text = written.replace(/,\s*"(\w+)":\s*/g, ' $1=');
   for (const [kind, pattern] of PATTERNS) {
     const groups: (string | undefined)[] | undefined = pattern.exec(text)?.slice(1);
     // A quoted value ends where the next field of the line begins.
@@ -77,7 +79,7 @@ export function signalIn(text: string): { kind: SignalKind; subject: string } | 
         subject: groups
           .filter(Boolean)
           .join(' ')
-          .replace(/"(\s+\w+=.*|,"\w+":.*|\}?)$/, (end, _, at: number, all: string) =>
+          .replace(/"(\s+\w+=.*|\}?)$/, (end, _, at: number, all: string) =>
             all.slice(0, at).split('"').length % 2 ? '' : end,
           )
           .trim(),

@@ -1,13 +1,9 @@
 import { eachSetup, type Rule } from '../diagnosis/rule.js';
-import type { Field } from '../documents/field.js';
 import { configRootOf } from '../setup/setup.js';
 
 const CLUSTER_NAME = /^(?:\w+:\/\/)?(?:[^/@]*@)?([\w.-]+\.svc(?:\.[\w.-]*local\.?)?|kubernetes\.default)(?:[:/]|$)/;
 const REMEDY =
   "Use the Service's cluster IP or a node port. A pod that is not static can set dnsPolicy: ClusterFirstWithHostNet.";
-
-const leavesOf = (field: Field): Field[] =>
-  field.text === undefined ? [...field.items, ...field.entries.map(([, child]) => child)].flatMap(leavesOf) : [field];
 
 export const clusterDnsFromHost: Rule = {
   name: 'cluster-dns-from-host',
@@ -21,7 +17,7 @@ export const clusterDnsFromHost: Rule = {
         !/^(ClusterFirstWithHostNet|None)$/.test(spec.get('dnsPolicy').text ?? '')
       : setup.launch.onControlPlaneHost;
     const root = configRootOf(setup);
-    const fields = [...(root ? leavesOf(root) : []), setup.connection.kubeconfig?.credentials?.server];
+    const fields = [...(root?.leaves ?? []), setup.connection.kubeconfig?.credentials?.server];
     for (const at of onHost ? fields : []) {
       const name = at?.key === 'serverName' ? undefined : CLUSTER_NAME.exec(at?.text ?? '')?.[1];
       if (name)

@@ -83,8 +83,7 @@ export const fileNotFound: Rule = {
         (lookup.nodePath && path === setup.expectedKubeconfig && !setup.connection.kubeconfig?.lookup)
       )
         continue;
-      if (lookup.doubtful && lookup.nodePath && !lookup.why.includes('OrCreate'))
-        context.skip({ what: path, why: lookup.why });
+      if (lookup.doubtful && lookup.nodePath && !lookup.created) context.skip({ what: path, why: lookup.why });
       else
         yield {
           severity: errorIf(!lookup.doubtful),

@@ -1,6 +1,7 @@
 import type { Context } from '../diagnosis/context.js';
 import type { Finding, Rule } from '../diagnosis/rule.js';
 import { Field } from '../documents/field.js';
+import { groupBy } from '../documents/objects.js';
 import { parse } from '../documents/parse.js';
 import { boolean, list, map, openStruct, string, type ShapeFault } from '../documents/shape.js';
 
@@ -56,6 +57,38 @@ function judgeHeader(root: Field): Finding | undefined {
   );
 }
 
+const folded = (text: string) =>
+  text
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/^\s+|[\s.]+$/g, '');
+
+/** Names that are read exactly, and that would otherwise make an object pass unseen. */
+function misspeltNames({ inventory, policy }: Context): Finding[] {
+  const types = [...policy.resources.all, { group: '', kind: 'List' }];
+  const meant = new Map(types.map(({ group, kind }) => [folded(`${group}/${kind}`), { group, kind }]));
+  const kinds = [...groupBy(inventory.objects, ({ group, kind }) => `${group}/${kind}`)].flatMap(
+    ([written, objects]) => {
+      const type = meant.get(folded(written));
+      if (!type || `${type.group}/${type.kind}` === written) return [];
+      return objects.map(({ field, kind }) =>
+        kind === type.kind
+          ? { at: field.get('apiVersion'), right: `the group ${type.group}` }
+          : { at: field.get('kind'), right: type.kind },
+      );
+    },
+  );
+  const scopes = policy.resources.all.flatMap(({ definedAt: at }) =>
+    at && !/^(Cluster|Namespaced)$/.test(at.text ?? '') ? { at, right: 'Cluster or Namespaced' } : [],
+  );
+  return [...kinds, ...scopes].map(({ at, right }) => ({
+    severity: 'error',
+    at,
+    message: `${String(at.key)} is ${at.exists ? JSON.stringify(at.scalar ?? '') : 'missing'}, so this object is refused.`,
+    remedy: `Write ${right}.`,
+  }));
+}
+
 function typeFaults({ workloads, inventory }: Context): ShapeFault[] {
   const faults: ShapeFault[] = [];
   for (const { spec } of workloads) {
@@ -71,11 +104,12 @@ export const malformedObject: Rule = {
   name: 'malformed-object',
   summary: 'An object that the API server would refuse for its form',
   about:
-    'The object lacks its `apiVersion` or `kind`, has lost its indentation, or has a value of the wrong type in a field that schedkit reads, such as an unquoted number in `args` or a config without `|` in a ConfigMap. This is no full schema validation.',
+    'The object lacks its `apiVersion` or `kind` or has one in the wrong case, has lost its indentation, or has a value of the wrong type in a field that schedkit reads, such as an unquoted number in `args` or a config without `|` in a ConfigMap. This is no full schema validation.',
   check: (context) => [
     ...context.sources.flatMap((source) =>
       parse(source).documents.flatMap((document) => judgeHeader(Field.root(document)) ?? []),
     ),
+    ...misspeltNames(context),
     // The message of a type fault quotes short values, and an environment variable may be a secret.
     ...typeFaults(context).map(({ at, message, remedy }): Finding => ({
       severity: 'error',

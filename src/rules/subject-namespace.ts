@@ -1,8 +1,8 @@
 import { lacksOf } from '../diagnosis/access.js';
+import type { Cause } from '../diagnosis/causes.js';
 import type { Context } from '../diagnosis/context.js';
 import { nearMissFinding } from '../diagnosis/grants.js';
 import { errorIf, fixOf, type Finding, type Fix, type Rule } from '../diagnosis/rule.js';
-import type { Cause } from '../diagnosis/causes.js';
 import { describeObject, groupBy } from '../documents/objects.js';
 import { subjectFor } from '../rbac/grant.js';
 import { ruleAllows } from '../rbac/matching.js';

@@ -5,13 +5,13 @@ import { join } from 'node:path';
 import { ApiClient } from '../cluster/api-client.js';
 import { toYaml } from '../documents/emit.js';
 import { causeOf } from '../errors.js';
+import { NEWEST_RELEASE, parseRelease } from '../releases/version.js';
 import { findBinary, type BinaryOptions } from './binaries.js';
 import { freePorts } from './ports.js';
-import type { Child } from './process.js';
 import { processService } from './process-service.js';
+import type { Child } from './process.js';
 import { Supervisor } from './service.js';
 import { createWorkspace } from './workspace.js';
-import { NEWEST_RELEASE, parseRelease } from '../releases/version.js';
 
 export interface ControlPlaneUser {
   readonly name: string;

@@ -31,11 +31,9 @@ function argumentFor({ name, value }: Flag, { release }: SchedulerSetup, ownBuil
   return /[/:.]/.test(value ?? '') || NAMES_A_FILE.test(name) ? undefined : written;
 }
 
-function addressesIn(field: Field): Field[] {
-  if (field.text === undefined)
-    return [...field.items, ...field.entries.map(([, child]) => child)].flatMap(addressesIn);
-  const byKey = /(address|url|endpoint|host|server|path|file|kubeconfig|token|password)$/i.test(String(field.key));
-  return byKey || /^(\/|\w+:\/\/|[\w.-]+:\d+$)/.test(field.text) ? [field] : [];
+function isAddress({ key, text }: Field): boolean {
+  const byKey = /(address|url|endpoint|host|server|path|file|kubeconfig|token|password)$/i.test(String(key));
+  return text !== undefined && (byKey || /^(\/|\w+:\/\/|[\w.-]+:\d+$)/.test(text));
 }
 
 function editsFor(root: Field, kubeconfig: string | undefined): (Change & { at: Field })[] {
@@ -46,7 +44,9 @@ function editsFor(root: Field, kubeconfig: string | undefined): (Change & { at: 
   return [
     ...(kubeconfig === undefined && !at.exists ? [] : [{ op: 'set', at, value: kubeconfig ?? '' } as const]),
     ...(extenders.exists ? [{ op: 'remove', at: extenders } as const] : []),
-    ...args.flatMap(addressesIn).map((field) => ({ op: 'set', at: field, value: NOWHERE }) as const),
+    ...args
+      .flatMap(({ leaves }) => leaves.filter(isAddress))
+      .map((field) => ({ op: 'set', at: field, value: NOWHERE }) as const),
   ];
 }
 

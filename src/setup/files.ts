@@ -26,6 +26,8 @@ export interface Absent extends Reached {
   readonly at?: Place;
   /** The file may still exist, in an image or on a part of the node that was not given. */
   readonly doubtful?: boolean;
+  /** The kubelet would create something useless in its place. */
+  readonly created?: boolean;
 }
 
 /** What a process finds at a path. */
@@ -102,7 +104,7 @@ export function hostMount(
         : { FileOrCreate: 'an empty file', DirectoryOrCreate: 'a folder' }[type ?? ''];
       const why =
         typeof created === 'string' ? `${lookup.why}, and type ${type ?? ''} puts ${created} in its place` : lookup.why;
-      return { ...lookup, trail, why, at: at ?? lookup.at };
+      return { ...lookup, trail, why, at: at ?? lookup.at, created: typeof created === 'string' };
     },
   };
 }

@@ -5,8 +5,8 @@ import { toYaml } from '../../src/documents/emit.js';
 import { NEWEST_RELEASE } from '../../src/releases/version.js';
 import { freePorts } from '../../src/runtime/ports.js';
 import { finish } from '../../src/runtime/process.js';
-import { checkFiles, folder, summaryOf } from '../support/files.js';
-import { config, CUSTOM, second } from '../support/manifests.js';
+import { checkFiles, explainText, folder, summaryOf } from '../support/files.js';
+import { config, connected, CUSTOM, second } from '../support/manifests.js';
 import { binaries, describeReal, usePlane } from '../support/real.js';
 
 const args = (name, value) => ({ profiles: [{ pluginConfig: [{ name, args: value }] }] });
@@ -83,6 +83,23 @@ describeReal('configs, against the real kube-scheduler', () => {
     expect(findings.some(({ rule, severity }) => severity === 'error' && /^(flag|feature)-/.test(rule))).toBe(
       !accepted,
     );
+  });
+
+  test.each([
+    ['config-invalid', config({ parallelism: 0 }), 'should be an integer value greater than zero'],
+    ['config-invalid', config({ a: 1 }), 'unknown field "a"'],
+    ['config-version', config({ apiVersion: 'kubescheduler.config.k8s.io/v1beta3' }), 'v1beta3'],
+    ['kubeconfig-missing', config(), 'neither a kubeconfig'],
+    ['file-not-found', connected('gone'), 'gone: no such file'],
+  ])('explain reads its own words for %s, as text and as JSON', async (rule, content, words) => {
+    for (const format of ['text', 'json']) {
+      const { stderr } = await finish(
+        binaries['kube-scheduler'],
+        ['--config=a.yaml', '--secure-port=0', `--logging-format=${format}`],
+        { cwd: folder({ 'a.yaml': content }) },
+      );
+      expect((await explainText(stderr)).findings).toMatchObject([{ rule, message: expect.stringContaining(words) }]);
+    }
   });
 
   test('--scheduler-binary settles what a custom image leaves open', async () => {

@@ -21,6 +21,12 @@ ruleCases('invalid-yaml', {
       says: /cannot be read/,
       marks: ':',
     },
+    'a Markdown fence': { files: pod('  name: a\n```'), says: /Markdown code fence/, marks: '`' },
+    'bare carriage returns': {
+      files: { 'a.yaml': 'apiVersion: v1\r---\rkind: Role\r' },
+      says: /bare carriage return/,
+      marks: '\r',
+    },
     'a no-break space': { files: pod('\u00a0\u00a0name: a'), says: /no-break space/, marks: '\u00a0' },
     'UTF-16 without a byte order mark': {
       files: { 'a.yaml': Buffer.from('apiVersion: v1\nkind: Pod\n', 'utf16le') },

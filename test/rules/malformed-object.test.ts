@@ -1,4 +1,4 @@
-import { account, object, workload } from '../support/manifests.js';
+import { account, crd, object, workload } from '../support/manifests.js';
 import { ruleCases } from '../support/rule-cases.js';
 
 ruleCases('malformed-object', {
@@ -17,6 +17,16 @@ ruleCases('malformed-object', {
       files: { 'a.yaml': 'apiVersion: v1\nKind: Pod\nmetadata: {name: a}\n' },
       says: /has no kind/,
       marks: 'Kind: Pod',
+    },
+    'a kind in the wrong case': {
+      files: { 'a.yaml': { ...workload(), kind: 'deployment' } },
+      says: /Write Deployment/,
+      marks: 'kind: deployment',
+    },
+    "a CRD's scope": {
+      files: { 'a.yaml': crd('zones', 'cluster') },
+      says: /Cluster or Namespaced/,
+      marks: 'scope: cluster',
     },
     'a number in args': {
       files: { 'a.yaml': workload({ container: { args: ['--port', 80] } }) },
