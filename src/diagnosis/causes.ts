@@ -79,7 +79,7 @@ function endedAtStartup(
   // A scheduler takes its lease only once its informers have filled their caches.
   const awaited =
     request.resource === 'leases' || (['list', 'watch'].includes(request.verb) && request.resource !== 'configmaps');
-  if (isScheduler && (awaited || builtIn) && endedByItself(denial, log)) return true;
+  if (((isScheduler && awaited) || builtIn || request.resource === 'leases') && endedByItself(denial, log)) return true;
   if (!builtIn) return false;
   // At boot everything is denied, so a later success shows that the built-in roles have arrived.
   const everything = all.some((other) => ['pods', 'nodes', 'configmaps'].includes(other.request.resource));
@@ -108,8 +108,16 @@ function classify(
   return { kind: denial.missingRoles?.length ? 'dangling' : 'no-rule' };
 }
 
-const knows = ({ policy, runAs }: Context, user: string) =>
-  runAs(user).length > 0 || ownBindings(policy, user).length > 0;
+function knows({ policy, runAs, inventory }: Context, user: string): boolean {
+  const { namespace = '', name = '' } = serviceAccountOf(user) ?? {};
+  return (
+    runAs(user).length > 0 ||
+    ownBindings(policy, user).length > 0 ||
+    inventory
+      .named('ServiceAccount', name)
+      .some((account) => (account.namespace ?? policy.options.namespace) === namespace)
+  );
+}
 
 /** Groups denials by user and cause. Each user is judged in the first context that knows it. */
 export function causesOf(log: LogSummary, contexts: readonly Context[]): Cause[] {

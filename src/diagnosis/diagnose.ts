@@ -43,7 +43,11 @@ export function diagnose(
   if (lease && (working?.line ?? 0) < lease.at.line && !signals.some(({ kind }) => kind === 'lease-held')) {
     signals.push({ kind: 'lease-held', subject: '', count: 1, first: lease.at, last: lease.at });
   }
+  // Any later success ends a failure to connect, and at a boot also a refused watch.
+  const endedBySuccess: SignalKind[] = ['unreachable', 'unauthorized', 'x509'];
+  if (causes.some(({ kind }) => kind === 'startup')) endedBySuccess.push('watch-refused');
   const passed = new Set<LogEvent>([
+    ...signals.filter(({ kind, last }) => endedBySuccess.includes(kind) && (log.facts.success?.line ?? 0) > last.line),
     ...causes.flatMap(({ kind, denials }) => (kind === 'startup' ? denials : [])),
     ...signals.filter((signal) => RETRIED.includes(signal.kind) && endedByItself(signal, log)),
   ]);

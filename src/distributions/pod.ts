@@ -89,6 +89,7 @@ function recogniseContainer(workload: Workload, container: Field, { inventory, n
     at: container,
     args,
     build: image.build,
+    renamed: !byName,
     image,
     release: image.release,
     files,

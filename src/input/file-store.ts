@@ -26,6 +26,8 @@ export function readNamedFile(name: string, cwd = '.'): Source {
 
 /** Reads each file once, and holds edits that are not written yet, so that a fix can be checked in memory. */
 export class FileStore {
+  private bytes = 0;
+
   constructor(
     private readonly byRealPath = new Map<string, Source>(),
     /** Each edited source as it was read, with what it is now. */
@@ -40,6 +42,8 @@ export class FileStore {
       const status = statSync(real);
       if (!status.isFile()) throw new Error(status.isDirectory() ? 'it is a folder' : 'it is not a regular file');
       requireReadableSize(name, status.size);
+      this.bytes += status.size;
+      requireReadableSize(`${name}, with the files before it`, this.bytes);
       this.byRealPath.set(real, (source = sourceOfBytes(name, readFileSync(real), 'file', path)));
     }
     return this.current(source);

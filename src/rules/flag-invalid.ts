@@ -11,7 +11,7 @@ function judgeName(flag: Flag, { release, binary, launch }: SchedulerSetup): Fin
   const removal = REMOVED_FLAGS.get(name);
   if (release.minor >= (ADDED.flags.get(name) ?? Infinity) || release.minor < (removal?.goneBy ?? 0)) return [];
   // A build under the name kube-scheduler may add flags, but does not bring removed ones back.
-  const faithful = launch.build !== 'unknown' || (removal !== undefined && (launch.image?.isScheduler ?? true));
+  const faithful = launch.build !== 'unknown' || (removal !== undefined && !launch.renamed);
   const certain = faithful && !binary.releaseGuessed && (release.exact || removal !== undefined);
   const since =
     ADDED.flags.get(name) ??
@@ -98,7 +98,7 @@ export const flagInvalid: Rule = {
           ? `Write ${meant}; where the distribution adds the dashes, leave them out.`
           : 'Remove it, or write it as --name=value.';
       yield {
-        severity: errorIf(launch.build !== 'unknown'),
+        severity: errorIf(!launch.renamed),
         at: word.at,
         message: `${JSON.stringify(word.text)} is no flag, and kube-scheduler takes nothing else, so it exits at start.`,
         remedy,

@@ -75,7 +75,7 @@ function judgeProbes(setup: SchedulerSetup, container: Field, port: number): Fin
   const all = probes.flatMap(({ mismatches }) => mismatches);
   const kills = probes.some(({ name }) => name !== 'readinessProbe');
   const { launch, binary } = setup;
-  const certain = !binary.releaseGuessed && (launch.build !== 'unknown' || launch.image?.isScheduler === true);
+  const certain = !binary.releaseGuessed && !launch.renamed;
   const distinct = (key: 'fault' | 'remedy') => listed([...new Set(all.map((each) => each[key]))]);
   const remedy = `In the probe, ${distinct('remedy')}.`;
   const edits = all.flatMap(({ edit }) => edit ?? []);

@@ -44,6 +44,8 @@ export interface Launch {
   /** The words after the program, with the distribution's own. */
   readonly args: readonly Argument[];
   readonly build: Build;
+  /** It goes by another name than kube-scheduler, so it may have kept old flags and ports, or have its own. */
+  readonly renamed?: boolean;
   readonly image?: Image;
   /** The release that the input states, such as `1.34`. */
   readonly release?: string;

@@ -8,8 +8,13 @@ ruleCases('cluster-dns-from-host', {
   invalid: {
     'an extender': {
       files: staticPod({ fields }),
-      severity: 'warning',
       says: /gpu.lab.svc is a cluster DNS name/,
+      marks: 'urlPrefix: http://gpu.lab.svc:80/filter',
+    },
+    'an ignorable extender': {
+      files: staticPod({ fields: { extenders: [{ ...fields.extenders[0], ignorable: true }] } }),
+      severity: 'warning',
+      says: /cluster IP/,
       marks: 'urlPrefix: http://gpu.lab.svc:80/filter',
     },
     'the log': {

@@ -67,6 +67,22 @@ ruleCases('flag-invalid', {
       says: /unless this build has it/,
       marks: '--own=1',
     },
+    'a removed flag on a custom build of a known release': {
+      files: second({ image: CUSTOM, args: ['--scheduler-name=a'] }),
+      options: { kubernetesVersion: '1.34' },
+      says: /profiles\[0\].schedulerName/,
+      marks: '--scheduler-name=a',
+    },
+    'a removed flag of a program by another name': {
+      files: second({
+        image: CUSTOM,
+        container: { command: ['/koord', '--config=/etc/batch/config.yaml', '--port=1'] },
+      }),
+      options: { kubernetesVersion: '1.34' },
+      severity: 'warning',
+      says: /unless this build has it/,
+      marks: '--port=1',
+    },
     'the log': { log: 'Error: unknown flag: --policy-config-file\n', says: /Scheduling policies are gone/ },
   },
 });

@@ -17,6 +17,23 @@ ruleCases('startup-denials', {
       severity: 'info',
       says: /ended by itself/,
     },
+    'a refused watch among them': {
+      log: denied + klog('Failed to watch *v1.Pod: unknown (get pods)') + klog('Caches are synced for client-ca'),
+      severity: 'info',
+      says: /ended by itself/,
+      also: ['info missing-permission'],
+    },
+    "another program's lease": {
+      log:
+        klog(
+          denial('system:kube-controller-manager', 'get', 'leases.coordination.k8s.io', {
+            namespace: 'kube-system',
+            name: 'a',
+          }),
+        ) + klog('successfully acquired lease kube-system/a'),
+      severity: 'info',
+      says: /ended by itself/,
+    },
     'a long silence': { log: denied + klog('"Updating cache"', '09:20:00'), severity: 'info', says: /harmless/ },
     'a request that an audit log later allows': {
       log: audit(403) + audit(200),
