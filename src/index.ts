@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 export { accessReviewer, canI, listAccess, whoCan } from './commands/access.js';
 export type { AccessPath, Answer, HeldRule, Holder, Question, Subject } from './commands/access.js';
 export { check, type CheckOptions } from './commands/check.js';
