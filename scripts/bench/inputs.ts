@@ -29,6 +29,10 @@ function workloadOf(index: number): object[] {
     resources: { requests: { cpu: '100m', memory: '64Mi' }, limits: { memory: '256Mi' } },
     livenessProbe: { httpGet: { path: '/healthz', port: 8081 } },
   };
+  const annotations = {
+    'example.com/owner': `${namespace}@example.com`,
+    'example.com/runbook': `https://example.com/runbooks/${name}`,
+  };
   const template = { metadata: { labels }, spec: { serviceAccountName: name, containers: [container] } };
   return [
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace } },
@@ -36,7 +40,7 @@ function workloadOf(index: number): object[] {
     {
       apiVersion: 'apps/v1',
       kind: 'Deployment',
-      metadata: { name, namespace, labels },
+      metadata: { name, namespace, labels, annotations },
       spec: { replicas: 2, selector: { matchLabels: labels }, template },
     },
   ];

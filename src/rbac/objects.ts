@@ -50,7 +50,14 @@ export function isBuiltIn({ at: { document } }: { at: Field }): boolean {
 const namespaceOf = ({ kind, namespace }: KubeObject, fallback: string) =>
   kind.startsWith('Cluster') ? undefined : (namespace ?? fallback);
 
-export function readRole(object: KubeObject, defaultNamespace: string): Role {
+export function readRole(object: KubeObject, defaultNamespace: string, lists: Map<string, readonly string[]>): Role {
+  // Most rules repeat a few lists. Kept once, they stay in the processor's cache.
+  const shared = (texts: readonly string[]) => {
+    const key = JSON.stringify(texts);
+    const list = lists.get(key) ?? (JSON.parse(key) as string[]);
+    lists.set(key, list);
+    return list;
+  };
   const rules: Rule[] = [];
   const role = {
     kind: object.kind,
@@ -61,7 +68,7 @@ export function readRole(object: KubeObject, defaultNamespace: string): Role {
   };
   for (const at of object.field.get('rules').items) {
     // Go reads a null in a list of strings as "", and `apiGroups: [ ~ ]` does mean the core group.
-    const list = (key: string) => at.get(key).items.map((item) => item.text ?? '');
+    const list = (key: string) => shared(at.get(key).items.map((item) => item.text ?? ''));
     rules.push({
       verbs: list('verbs'),
       apiGroups: list('apiGroups'),

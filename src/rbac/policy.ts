@@ -13,7 +13,7 @@ import {
   type Rule,
   type Subject,
 } from './objects.js';
-import type { AccessRequest, Identity } from './request.js';
+import { ruleResource, type AccessRequest, type Identity } from './request.js';
 import { Resources } from './resources.js';
 import { refusalsOf, type Refusal } from './validation.js';
 
@@ -33,8 +33,16 @@ export interface PolicyOptions {
 interface Held {
   readonly bindings: Binding[];
   permits?: readonly { readonly binding: Binding; readonly rule: Rule }[];
+  /** A bit for each resource that a rule lists, which rules out most requests without a look at any rule. */
+  resourceBits?: number;
 }
 type ByNamespace = Map<string | undefined, Held>;
+
+/** Two resources may share a bit. */
+const bitOf = (resource: string) =>
+  1 << (resource.length + resource.charCodeAt(0) * 7 + resource.charCodeAt(resource.length >> 1));
+const bitsOf = ({ resources }: Rule) =>
+  resources.reduce((bits, resource) => bits | (resource.startsWith('*') ? -1 : bitOf(resource)), 0);
 
 const KINDS = ['ClusterRole', 'Role', 'ClusterRoleBinding', 'RoleBinding'];
 const keyOf = (namespace: string | undefined, name: string) => `${namespace ?? ''}/${name}`;
@@ -71,6 +79,7 @@ export class Policy {
       Field.of(release.data.rbac, `built into Kubernetes ${release.name}`, 'built-in').document,
     );
     const bindings = new Map<string, Binding>();
+    const lists = new Map<string, readonly string[]>();
     for (const object of [
       ...(options.whole ? [] : builtIn),
       ...KINDS.flatMap((kind) => inventory.ofKind(kind, RBAC_GROUP)),
@@ -81,7 +90,7 @@ export class Policy {
       if (refusals.length) this.refused.push({ object, refusals, binding });
       if (refusals.some(({ lenient }) => !lenient)) continue;
       if (binding) bindings.set(keyOf(binding.namespace, binding.name || String(bindings.size)), binding);
-      else this.addRole(readRole(object, options.namespace));
+      else this.addRole(readRole(object, options.namespace, lists));
     }
     this.bindings = [...bindings.values()];
     for (const binding of this.bindings) this.index(binding);
@@ -166,6 +175,8 @@ export class Policy {
   private permitIn(held: Held | undefined, request: AccessRequest): Permit | undefined {
     if (!held) return undefined;
     held.permits ??= held.bindings.flatMap((binding) => this.rulesOf(binding).map((rule) => ({ binding, rule })));
+    held.resourceBits ??= held.permits.reduce((bits, { rule }) => bits | bitsOf(rule), 0);
+    if (request.path === undefined && !(held.resourceBits & bitOf(ruleResource(request)))) return undefined;
     for (const permit of held.permits) if (ruleAllows(permit.rule, request)) return permit;
     return undefined;
   }
