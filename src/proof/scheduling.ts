@@ -15,6 +15,7 @@ import { NODE, tokenOfAccount, type Outcome, type Proof } from './proof.js';
 const LEASES = '/apis/coordination.k8s.io/v1/namespaces/kube-system/leases';
 const DENIAL =
   /[\w.-]+(?: "[^"]+")? is forbidden: User "[^"]+" cannot \w+ resource "[^"]+" in API group "[^"]*" (?:at the cluster scope|in the namespace "[^"]+")(?:: RBAC: .*?not found\]?)?/;
+const UNAUTHORIZED = /failed to list \S+: Unauthorized/;
 /** A scheduler binds pods without these. */
 const SURVIVABLE =
   /cannot \w+ resource "(events|configmaps|pods\/status|tokenreviews|subjectaccessreviews)"|cannot delete /;
@@ -164,7 +165,7 @@ export async function proveScheduling(proof: Proof, setup: SchedulerSetup, trial
       launch.at,
       async () => {
         const running = await start(proof, setup, trial, (line) => {
-          const message = DENIAL.exec(line.replace(/\\+"/g, '"'))?.[0];
+          const message = (DENIAL.exec(line.replace(/\\+"/g, '"')) ?? UNAUTHORIZED.exec(line))?.[0];
           if (message) denials.add(message);
         });
         scheduler = running;

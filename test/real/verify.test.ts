@@ -65,6 +65,14 @@ describeReal('verify', (real) => {
     ]);
   });
 
+  test('fails at once for a kubeconfig without a user', async () => {
+    const [failed] = failedOf(await verifyCase('systemd-unit-hand-built-control-plane', 'broken'));
+    expect(failed).toMatchObject({
+      predictedBy: ['kubeconfig-invalid'],
+      messages: expect.arrayContaining(['failed to list *v1.Node: Unauthorized']),
+    });
+  });
+
   test('proves the rendered Deployment, twice at once, and leaves nothing', async () => {
     for (const running of [start(deployment()), start(deployment())]) {
       expect(await running.status).toBe(0);
