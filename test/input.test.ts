@@ -153,6 +153,14 @@ describe('bad input gives a message', () => {
       stderr: 'schedkit: cannot read no-such: no such file or folder\n',
     }));
 
+  test('a named file of another kind is no error', async () => {
+    const report = await checkFiles(
+      { 'README.md': 'a: b: c', 'a.yaml': account() },
+      { paths: ['README.md', 'a.yaml'] },
+    );
+    expect([report.findings, report.notChecked.map(({ what }) => what)]).toEqual([[], ['README.md']]);
+  });
+
   test('a loop of links', async () => {
     const cwd = folder({ 'a.yaml': account() });
     symlinkSync('.', join(cwd, 'again'));

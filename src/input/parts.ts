@@ -75,11 +75,13 @@ export function partsOf(sources: readonly Source[], named: ReadonlySet<string | 
       path?.includes('rancher')
     ) {
       const { documents, problems } = parse(source);
+      const given = named.has(path) || source.origin !== 'file';
       const relevant =
-        named.has(path) ||
-        source.origin !== 'file' ||
+        (given && /\.(ya?ml|json)$/i.test(name)) ||
         looksLikeManifest(text) ||
         /\/rancher\/\w+\/config\.yaml/.test(path ?? '');
+      if (given && !relevant && problems[0])
+        result.notChecked.push({ what: name, why: `it is neither a manifest nor YAML (${problems[0].cause})` });
       for (const problem of relevant ? problems : []) {
         result.broken.push(problem);
         unread(problem.text);
