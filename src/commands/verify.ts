@@ -1,11 +1,12 @@
 import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '../diagnosis/context.js';
 import type { RuledFinding } from '../diagnosis/rule.js';
 import { describeObject } from '../documents/objects.js';
 import { causeOf, SchedkitError } from '../errors.js';
 import { applyInput } from '../proof/apply.js';
 import { submitMirrorPod } from '../proof/mirror-pod.js';
-import { NODE, type Proof } from '../proof/proof.js';
+import { NODE, planeUserOf, type Proof } from '../proof/proof.js';
 import { obstacleTo, proveScheduling } from '../proof/scheduling.js';
 import { intendedRequests, tryRequests } from '../proof/workload-access.js';
 import { selectorsOf } from '../rbac/aggregation.js';
@@ -37,13 +38,7 @@ function planeOptions({ setups, policy }: Context): ControlPlaneOptions {
   const identities = setups
     .flatMap(({ connection }) => connection.identity ?? [])
     .filter(({ user }) => !serviceAccountOf(user));
-  const users = [
-    { name: SCHEDULER_USER },
-    ...identities.map(({ user, groups }) => ({
-      name: user,
-      groups: groups.filter((group) => group !== 'system:authenticated'),
-    })),
-  ];
+  const users = [{ name: SCHEDULER_USER }, ...identities.map(planeUserOf)];
   const roles = policy.bindings.flatMap((binding) => (isBuiltIn(binding) ? [] : (policy.roleOf(binding) ?? [])));
   return { users, aggregation: roles.some((role) => selectorsOf(role).length) };
 }
@@ -97,6 +92,7 @@ async function proveContext(proof: Proof, release: string, options: VerifyOption
       timeoutMs: options.timeoutMs ?? 30_000,
     });
   }
+  const { aggregation = false } = planeOptions(context);
   const schedulers = new Set(context.setups.map(({ launch }) => launch.pod?.workload.user));
   for (const workload of new Map(
     context.workloads
@@ -112,9 +108,7 @@ async function proveContext(proof: Proof, release: string, options: VerifyOption
       continue;
     }
     const name = `${workload.user} may make the ${requests.length} requests that its roles mean to allow`;
-    await step(name, workload.accountAt, () =>
-      tryRequests(proof, workload, requests, planeOptions(context).aggregation ?? false),
-    );
+    await step(name, workload.accountAt, () => tryRequests(proof, workload, requests, aggregation));
   }
 }
 
@@ -168,8 +162,7 @@ export async function verify(options: VerifyOptions): Promise<VerifyReport> {
         failed.throwIfAborted();
       } catch (error) {
         // A request that fails because a server died may get here just before the news of that death.
-        if (!signal.aborted && error instanceof SchedkitError && error.code === 'cluster')
-          await new Promise((done) => setTimeout(done, 1200));
+        if (!signal.aborted && error instanceof SchedkitError && error.code === 'cluster') await sleep(1200);
         throw failed.aborted
           ? new SchedkitError('process', `the control plane failed, so nothing was proved: ${causeOf(failed.reason)}`)
           : error;

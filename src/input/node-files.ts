@@ -9,7 +9,6 @@ import type { Entry } from './walk.js';
 
 export function rootedFiles(root: HostRoot, store: FileStore): NodeFiles {
   return {
-    rooted: true,
     pathOf: ({ path }) => root.nodePathOf(path),
     read(nodePath, kind) {
       try {
@@ -63,7 +62,6 @@ export function filesBySuffix(entries: readonly Entry[], store: FileStore): Node
     }
   };
   return {
-    rooted: false,
     pathOf: () => undefined,
     read(nodePath, kind, near): Lookup {
       const wanted = nodePath.split('/').slice(1).reverse();

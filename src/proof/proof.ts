@@ -1,8 +1,9 @@
 import type { Context } from '../diagnosis/context.js';
 import type { RuledFinding } from '../diagnosis/rule.js';
 import type { Place } from '../documents/locate.js';
+import type { Identity } from '../rbac/request.js';
 import type { ProofStep } from '../report/report.js';
-import type { ControlPlane } from '../runtime/control-plane.js';
+import type { ControlPlane, ControlPlaneUser } from '../runtime/control-plane.js';
 
 export const NODE = 'schedkit-node';
 
@@ -46,4 +47,9 @@ export async function tokenOfAccount(
     signal,
   });
   return answer.body.get('status', 'token').text;
+}
+
+/** An identity as the control plane's token file lists it. The server adds system:authenticated itself. */
+export function planeUserOf({ user, groups }: Identity): ControlPlaneUser {
+  return { name: user, groups: groups.filter((group) => group !== 'system:authenticated') };
 }

@@ -2,17 +2,18 @@ import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { resourcePath } from '../cluster/api-client.js';
 import { Field } from '../documents/field.js';
-import { ANONYMOUS, serviceAccountOf } from '../rbac/request.js';
+import { ANONYMOUS, SCHEDULER_USER, serviceAccountOf } from '../rbac/request.js';
 import { addPod, nodeOfPod } from '../runtime/fixtures.js';
 import { freePorts } from '../runtime/ports.js';
 import { rehearsalOf } from '../runtime/rehearsal.js';
 import { SchedulerProcess } from '../runtime/scheduler-process.js';
 import { until, withDeadline } from '../runtime/service.js';
 import { DEFAULT_SCHEDULER, profileNames, type SchedulerSetup } from '../setup/setup.js';
-import { NODE, tokenOfAccount, type Outcome, type Proof } from './proof.js';
+import { NODE, planeUserOf, tokenOfAccount, type Outcome, type Proof } from './proof.js';
 
-const LEASES = '/apis/coordination.k8s.io/v1/namespaces/kube-system/leases';
+const LEASES = { apiVersion: 'coordination.k8s.io/v1', resource: 'leases' };
 const DENIAL =
   /[\w.-]+(?: "[^"]+")? is forbidden: User "[^"]+" cannot \w+ resource "[^"]+" in API group "[^"]*" (?:at the cluster scope|in the namespace "[^"]+")(?:: RBAC: .*?not found\]?)?/;
 const UNAUTHORIZED = /failed to list \S+: Unauthorized/;
@@ -52,33 +53,30 @@ async function kubeconfigFor(proof: Proof, { connection, launch }: SchedulerSetu
       `the identity of ${launch.name}`,
       'nothing in the input starts this config, so it runs as system:kube-scheduler',
     );
-  const { user = launch.bare ? 'system:kube-scheduler' : undefined, groups = [] } = connection.identity ?? {};
+  const { user = launch.bare ? SCHEDULER_USER : undefined, groups = [] } = connection.identity ?? {};
   if (user === undefined) return undefined;
   const account = serviceAccountOf(user);
   if (account) return plane.kubeconfigFor(await tokenOfAccount(proof, account.namespace, account.name));
   // Without any token, client-go would ask for a user name on the terminal.
-  return plane.kubeconfigFor(
-    user === ANONYMOUS
-      ? 'none'
-      : plane.tokenOf({ name: user, groups: groups.filter((group) => group !== 'system:authenticated') }),
-  );
+  return plane.kubeconfigFor(user === ANONYMOUS ? 'none' : plane.tokenOf(planeUserOf({ user, groups })));
 }
 
 /** Beside a second scheduler, the cluster's own holds the default lease. */
 async function arrangeLease({ plane, signal }: Proof, setup: SchedulerSetup): Promise<void> {
   const { resourceNamespace, resourceName } = setup.config.leaderElection;
-  await plane.admin.request(
-    'DELETE',
-    `${LEASES.replace('kube-system', encodeURIComponent(resourceNamespace))}/${encodeURIComponent(resourceName)}`,
-    { signal },
-  );
+  await plane.admin.request('DELETE', resourcePath({ ...LEASES, namespace: resourceNamespace, name: resourceName }), {
+    signal,
+  });
   if (setup.launch.primary || setup.launch.bare || profileNames(setup).includes(DEFAULT_SCHEDULER)) return;
   const spec = {
     holderIdentity: 'the-default-scheduler',
     leaseDurationSeconds: 3600,
     renewTime: new Date().toISOString().replace('Z', '000Z'),
   };
-  await plane.admin.request('POST', LEASES, { body: { metadata: { name: 'kube-scheduler' }, spec }, signal });
+  await plane.admin.request('POST', resourcePath({ ...LEASES, namespace: 'kube-system' }), {
+    body: { metadata: { name: 'kube-scheduler' }, spec },
+    signal,
+  });
 }
 
 /** The labels that a profile's added affinity asks of a node. */
@@ -161,7 +159,7 @@ export async function proveScheduling(proof: Proof, setup: SchedulerSetup, trial
   try {
     const progress: { started: boolean } = { started: false };
     await step(
-      `${launch.name} starts as ${connection.identity?.user ?? (launch.bare ? 'system:kube-scheduler' : 'nobody')}`,
+      `${launch.name} starts as ${connection.identity?.user ?? (launch.bare ? SCHEDULER_USER : 'nobody')}`,
       launch.at,
       async () => {
         const running = await start(proof, setup, trial, (line) => {

@@ -75,15 +75,12 @@ export class Policy {
     readonly options: PolicyOptions,
   ) {
     this.resources = new Resources(release, inventory);
-    const builtIn = objectsIn(
-      Field.of(release.data.rbac, `built into Kubernetes ${release.name}`, 'built-in').document,
-    );
+    const builtIn = options.whole
+      ? []
+      : objectsIn(Field.of(release.data.rbac, `built into Kubernetes ${release.name}`, 'built-in').document);
     const bindings = new Map<string, Binding>();
     const lists = new Map<string, readonly string[]>();
-    for (const object of [
-      ...(options.whole ? [] : builtIn),
-      ...KINDS.flatMap((kind) => inventory.ofKind(kind, RBAC_GROUP)),
-    ]) {
+    for (const object of [...builtIn, ...KINDS.flatMap((kind) => inventory.ofKind(kind, RBAC_GROUP))]) {
       const binding = object.kind.endsWith('Binding') ? readBinding(object, options.namespace) : undefined;
       const stored = ['built-in', 'cluster'].includes(object.field.document.source.origin);
       const refusals = stored ? [] : refusalsOf(object, release.minor);

@@ -41,8 +41,6 @@ export type FileView = (path: string, kind: FileKind) => Lookup;
 
 /** The files of a node, as far as the input shows them. */
 export interface NodeFiles {
-  /** The node's `/` was given, so what is not there is absent. */
-  readonly rooted: boolean;
   /** `near` is the source that names the path; of equal matches, the closest to it wins. */
   read(path: string, kind: FileKind, near: Source): Lookup;
   /** The path that a source has on the node, if it lies under the given root. */

@@ -52,6 +52,19 @@ describeReal('run', (real) => {
     onTestFinished(() => service.stop());
     return { ...service, events, dataDir, names: () => events.map(({ event }) => event) };
   }
+  const startCommand = (user, dataDir, ...more) =>
+    startCli([
+      'run',
+      '--kubeconfig',
+      as(user),
+      '--bin-dir',
+      real.binDir,
+      '--data-dir',
+      dataDir,
+      '--secure-port',
+      '0',
+      ...more,
+    ]);
   const bound = async (name, spec) => {
     const pod = await addPod(plane.admin, name, spec);
     return vi.waitUntil(() => nodeOfPod(plane.admin, pod), PATIENT);
@@ -104,21 +117,7 @@ describeReal('run', (real) => {
 
   test('is never ready while its requests are forbidden, and says why', async () => {
     const cwd = folder();
-    const running = startCli([
-      'run',
-      '--kubeconfig',
-      as('nobody'),
-      '--bin-dir',
-      real.binDir,
-      '--data-dir',
-      cwd,
-      '--secure-port',
-      '0',
-      '--ready-timeout',
-      '4s',
-      '--format',
-      'json',
-    ]);
+    const running = startCommand('nobody', cwd, '--ready-timeout', '4s', '--format', 'json');
     expect(await running.status).toBe(1);
     const events = running.output
       .trim()
@@ -192,17 +191,7 @@ describeReal('run', (real) => {
     ['SIGKILL', null],
   ])('leaves no orphan after %s', async (signal, status) => {
     const cwd = folder();
-    const running = startCli([
-      'run',
-      '--kubeconfig',
-      as(USERS[0]),
-      '--bin-dir',
-      real.binDir,
-      '--data-dir',
-      cwd,
-      '--secure-port',
-      '0',
-    ]);
+    const running = startCommand(USERS[0], cwd);
     await vi.waitUntil(() => running.output.includes('\nready'), PATIENT);
     running.child.kill(signal);
     expect(await running.status).toBe(status);
