@@ -6,18 +6,18 @@ export { explain, type ExplainOptions } from './commands/explain.js';
 export { k3sSchedulerArgs, render } from './commands/render.js';
 export type { Rendering, RenderOptions, TargetName, TuningOptions } from './commands/render.js';
 export { listRules, type RuleInfo } from './commands/rules.js';
-export { SchedulerFailure, type RunEvent, type RunOptions } from './commands/run-options.js';
+export { SchedulerFailure, type RunEvent, type RunOptions } from './node/run/options.js';
 export { run } from './commands/run.js';
-export type { SessionOptions } from './commands/session.js';
+export type { SessionOptions } from './node/session.js';
 export { verify, type VerifyOptions } from './commands/verify.js';
-export { writeRendering } from './commands/write-rendering.js';
-export type { SchedulerConfig } from './config/config-type.js';
-export { configJsonSchema } from './config/json-schema.js';
-export type { PresetName } from './config/presets.js';
-export type { RenderedFile } from './distributions/plan.js';
-export { NothingToTuneError, RelativeDataDirError, SchedkitError, type ErrorCode } from './errors.js';
-export { KNOWN_RELEASES } from './releases/version.js';
-export { formatReport, VERSION, type Format } from './report/index.js';
+export { writeRendering } from './node/files/write-rendering.js';
+export type { SchedulerConfig } from './core/config/config-type.js';
+export { configJsonSchema } from './core/config/json-schema.js';
+export type { PresetName } from './core/config/presets.js';
+export type { RenderedFile } from './core/distributions/plan.js';
+export { NothingToTuneError, RelativeDataDirError, SchedkitError, type ErrorCode } from './core/errors.js';
+export { KNOWN_RELEASES } from './core/releases/version.js';
+export { formatReport, VERSION, type Format } from './core/report/index.js';
 export type {
   Change,
   Finding,
@@ -27,9 +27,9 @@ export type {
   Report,
   Scheduler,
   VerifyReport,
-} from './report/report.js';
-export { findBinary, type BinaryOptions } from './runtime/binaries.js';
-export { startControlPlane, type ControlPlane, type ControlPlaneOptions } from './runtime/control-plane.js';
-export { startService, Supervisor, type Service, type ServiceDefinition } from './runtime/service.js';
-export type { TlsOptions } from './runtime/tls.js';
-export type { NotChecked, Severity } from './setup/launch.js';
+} from './core/report/report.js';
+export { findBinary, type BinaryOptions } from './node/binaries/binaries.js';
+export { startControlPlane, type ControlPlane, type ControlPlaneOptions } from './sandbox/control-plane.js';
+export { startService, Supervisor, type Service, type ServiceDefinition } from './node/processes/service.js';
+export type { TlsOptions } from './core/setup/tls.js';
+export type { NotChecked, Severity } from './core/setup/launch.js';

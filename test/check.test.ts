@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { describe, expect, test } from 'vitest';
-import { toYamlDocuments } from '../src/documents/emit.js';
+import { toYamlDocuments } from '../src/core/documents/emit.js';
 import { configJsonSchema, formatReport, render } from '../src/index.js';
 import { checkFiles, cli, explainText, folder, objectsOf, summaryOf } from './support/files.js';
 import {

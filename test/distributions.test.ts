@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { toYaml } from '../src/documents/emit.js';
+import { toYaml } from '../src/core/documents/emit.js';
 import { checkFiles, summaryOf } from './support/files.js';
 import { CONF, config, connected, kubeconfig, object, second, workload } from './support/manifests.js';
 

@@ -5,8 +5,8 @@ import { dirname, join, resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { generatedFiles } from '../scripts/docs/generated.js';
 import { createProgram } from '../src/cli/program.js';
-import { PRESETS } from '../src/config/presets.js';
-import { TARGETS } from '../src/distributions/index.js';
+import { PRESETS } from '../src/core/config/presets.js';
+import { TARGETS } from '../src/core/distributions/index.js';
 import { listRules } from '../src/index.js';
 import { checkFiles, CLI, folder, read } from './support/files.js';
 import { account } from './support/manifests.js';
@@ -89,7 +89,7 @@ test('every link leads to a file', () => {
 
 test('every rule has its source file and its test', () => {
   const lacking = listRules().flatMap(({ name, commands }) => [
-    `src/rules/${name}.ts`,
+    `src/core/rules/${name}.ts`,
     commands.includes('verify') ? 'test/real/verify.test.ts' : `test/rules/${name}.test.ts`,
   ]);
   expect(lacking.filter((path) => !existsSync(path))).toEqual([]);

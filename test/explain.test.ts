@@ -2,7 +2,7 @@ import { PassThrough, Readable } from 'node:stream';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test, vi } from 'vitest';
 import { explain, formatReport } from '../src/index.js';
-import { readLog } from '../src/logs/read-log.js';
+import { readLog } from '../src/node/input/read-log.js';
 import { cli, explainText, folder, startCli, summaryOf } from './support/files.js';
 import { ACCOUNT, denial, klog } from './support/manifests.js';
 

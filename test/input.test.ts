@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { toYaml, toYamlDocuments } from '../src/documents/emit.js';
+import { toYaml, toYamlDocuments } from '../src/core/documents/emit.js';
 import { check } from '../src/index.js';
 import { checkFiles, cli, filesIn, folder, summaryOf } from './support/files.js';
 import {

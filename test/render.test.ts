@@ -2,8 +2,8 @@ import { chmodSync, existsSync, mkdirSync, statSync, symlinkSync } from 'node:fs
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { PRESETS } from '../src/config/presets.js';
-import { TARGETS } from '../src/distributions/index.js';
+import { PRESETS } from '../src/core/config/presets.js';
+import { TARGETS } from '../src/core/distributions/index.js';
 import {
   canI,
   check,

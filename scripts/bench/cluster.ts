@@ -1,15 +1,15 @@
 import { execFileSync } from 'node:child_process';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { resourcePath } from '../../src/cluster/api-client.js';
-import { toYamlDocuments } from '../../src/documents/emit.js';
-import { Field } from '../../src/documents/field.js';
-import { objectsIn } from '../../src/documents/objects.js';
+import { resourcePath } from '../../src/node/cluster/api-client.js';
+import { toYamlDocuments } from '../../src/core/documents/emit.js';
+import { Field } from '../../src/core/documents/field.js';
+import { objectsIn } from '../../src/core/documents/objects.js';
 import { findBinary, render, run, startControlPlane, writeRendering } from '../../src/index.js';
-import { NEWEST_RELEASE } from '../../src/releases/version.js';
-import { addNode, addPod, nodeOfPod } from '../../src/runtime/fixtures.js';
-import { freePorts } from '../../src/runtime/ports.js';
-import { until } from '../../src/runtime/service.js';
+import { NEWEST_RELEASE } from '../../src/core/releases/version.js';
+import { addNode, addPod, nodeOfPod } from '../../src/sandbox/fixtures.js';
+import { freePorts } from '../../src/node/processes/ports.js';
+import { until } from '../../src/node/processes/service.js';
 import { NAMESPACES, rbacOf, reviewOf, writePieces } from './inputs.js';
 import { median, schedkit, seconds, timesOf, type Row } from './measure.js';
 

@@ -1,7 +1,7 @@
 import { closeSync, openSync, writeSync } from 'node:fs';
-import { toYamlDocuments } from '../../src/documents/emit.js';
-import { roleAndBinding } from '../../src/rbac/grant.js';
-import { serviceAccountUser } from '../../src/rbac/request.js';
+import { toYamlDocuments } from '../../src/core/documents/emit.js';
+import { roleAndBinding } from '../../src/core/rbac/grant.js';
+import { serviceAccountUser } from '../../src/core/rbac/request.js';
 
 export const NAMESPACES = 50;
 const namespaceOf = (index: number) => `team-${index % NAMESPACES}`;

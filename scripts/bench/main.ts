@@ -1,6 +1,6 @@
 // Measures schedkit beside other programs, in one run. Usage: npm run bench [-- PART…]
 import { cpus } from 'node:os';
-import { inWorkspace } from '../../src/runtime/workspace.js';
+import { inWorkspace } from '../../src/node/processes/workspace.js';
 import { firstBinding, reviews, verify } from './cluster.js';
 import type { Row } from './measure.js';
 import { audit, large, small } from './offline.js';

@@ -5,7 +5,7 @@ function rulesPage(): string {
   const rules = listRules();
   return [
     '# Rules',
-    '<!-- Generated from src/rules by `npm run generate:docs`. -->',
+    '<!-- Generated from src/core/rules by `npm run generate:docs`. -->',
     'An **error** will fail. A **warning** is risky, or depends on something that the input cannot show. To change a severity or ignore a finding, see [CI](ci.md).',
     [
       '| Rule | Finds | In |',

@@ -1,5 +1,5 @@
 // Writes a config value as text, in varied styles and with the slips that people make.
-import { isList, isMapping } from '../../src/documents/field.js';
+import { isList, isMapping } from '../../src/core/documents/field.js';
 import { Raw } from './config-values.js';
 import type { Random } from './random.js';
 

@@ -1,6 +1,6 @@
 // Random configs as values: mostly valid, with each field now and then at or past its bounds.
-import { EXTENSION_POINTS, PLUGIN_SETS } from '../../src/config/schema.js';
-import { knownReleases, type Release } from '../../src/releases/release.js';
+import { EXTENSION_POINTS, PLUGIN_SETS } from '../../src/core/config/schema.js';
+import { knownReleases, type Release } from '../../src/core/releases/release.js';
 import type { Random } from './random.js';
 
 /** A scalar that is written exactly like this, unquoted. */

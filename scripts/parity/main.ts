@@ -1,8 +1,8 @@
 // The full differential run. Usage: npm run parity [-- --seed N --configs N --reviews N RELEASE…]
 import { parseArgs } from 'node:util';
-import { KNOWN_RELEASES, NEWEST_RELEASE } from '../../src/releases/version.js';
-import { findBinary } from '../../src/runtime/binaries.js';
-import { startControlPlane } from '../../src/runtime/control-plane.js';
+import { KNOWN_RELEASES, NEWEST_RELEASE } from '../../src/core/releases/version.js';
+import { findBinary } from '../../src/node/binaries/binaries.js';
+import { startControlPlane } from '../../src/sandbox/control-plane.js';
 import { configParity, type Tally } from './config.js';
 import { rbacParity } from './rbac.js';
 

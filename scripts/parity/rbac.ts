@@ -1,12 +1,12 @@
 // Compares schedkit's authorizer with a real API server's SubjectAccessReview, on random policies.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { resourcePath } from '../../src/cluster/api-client.js';
-import { Field } from '../../src/documents/field.js';
-import { Inventory, objectsIn } from '../../src/documents/objects.js';
-import { Policy } from '../../src/rbac/policy.js';
-import { readReview } from '../../src/rbac/review.js';
-import { releaseNamed } from '../../src/releases/release.js';
-import type { ControlPlane } from '../../src/runtime/control-plane.js';
+import { resourcePath } from '../../src/node/cluster/api-client.js';
+import { Field } from '../../src/core/documents/field.js';
+import { Inventory, objectsIn } from '../../src/core/documents/objects.js';
+import { Policy } from '../../src/core/rbac/policy.js';
+import { readReview } from '../../src/core/rbac/review.js';
+import { releaseNamed } from '../../src/core/releases/release.js';
+import type { ControlPlane } from '../../src/sandbox/control-plane.js';
 import type { Tally } from './config.js';
 import { Random } from './random.js';
 

@@ -1,6 +1,6 @@
 // What a fresh API server tells: its resources and its built-in RBAC.
-import type { ApiClient } from '../../src/cluster/api-client.js';
-import type { ApiResource } from '../../src/releases/data-format.js';
+import type { ApiClient } from '../../src/node/cluster/api-client.js';
+import type { ApiResource } from '../../src/core/releases/data-format.js';
 
 export async function readResources(admin: ApiClient): Promise<ApiResource[]> {
   const groups = (await admin.expect('GET', '/apis')).get('groups').items;

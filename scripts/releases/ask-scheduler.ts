@@ -1,10 +1,10 @@
 // What kube-scheduler tells without a cluster: flags, plugins, defaults, and what each gate changes in them.
 import { isDeepStrictEqual } from 'node:util';
-import type { Field } from '../../src/documents/field.js';
-import { firstRoot } from '../../src/documents/parse.js';
-import type { GateEffect, PluginDefaults, ReleaseData } from '../../src/releases/data-format.js';
-import { askBinary, type Verdict } from '../../src/runtime/ask-binary.js';
-import { finish } from '../../src/runtime/process.js';
+import type { Field } from '../../src/core/documents/field.js';
+import { firstRoot } from '../../src/core/documents/parse.js';
+import type { GateEffect, PluginDefaults, ReleaseData } from '../../src/core/releases/data-format.js';
+import { askBinary, type Verdict } from '../../src/sandbox/ask-binary.js';
+import { finish } from '../../src/node/processes/process.js';
 
 export const HEADER = { apiVersion: 'kubescheduler.config.k8s.io/v1', kind: 'KubeSchedulerConfiguration' };
 

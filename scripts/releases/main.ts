@@ -1,17 +1,17 @@
-// Writes src/releases/data/<release>.json from the real binaries. Usage: npm run generate:releases [-- 1.34 …]
+// Writes src/core/releases/data/<release>.json from the real binaries. Usage: npm run generate:releases [-- 1.34 …]
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { isList, isMapping } from '../../src/documents/field.js';
-import type { GateEffect, ReleaseData } from '../../src/releases/data-format.js';
-import { KNOWN_RELEASES } from '../../src/releases/version.js';
-import { findBinary } from '../../src/runtime/binaries.js';
-import { startControlPlane } from '../../src/runtime/control-plane.js';
-import { finish } from '../../src/runtime/process.js';
+import { isList, isMapping } from '../../src/core/documents/field.js';
+import type { GateEffect, ReleaseData } from '../../src/core/releases/data-format.js';
+import { KNOWN_RELEASES } from '../../src/core/releases/version.js';
+import { findBinary } from '../../src/node/binaries/binaries.js';
+import { startControlPlane } from '../../src/sandbox/control-plane.js';
+import { finish } from '../../src/node/processes/process.js';
 import { readRbac, readResources } from './ask-api-server.js';
 import { Asker, HEADER, readFlags } from './ask-scheduler.js';
 import { OBSERVED_USER, Watcher } from './watch-scheduler.js';
 
-const DATA = new URL('../../src/releases/data/', import.meta.url);
+const DATA = new URL('../../src/core/releases/data/', import.meta.url);
 const binaries = { env: process.env, progress: console.error };
 const without = (all: readonly string[], some: readonly string[]) => all.filter((item) => !some.includes(item));
 

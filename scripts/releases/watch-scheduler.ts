@@ -2,14 +2,14 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApiClient } from '../../src/cluster/api-client.js';
-import { Field } from '../../src/documents/field.js';
-import type { ObservedRequest, Purpose, ReleaseData } from '../../src/releases/data-format.js';
-import type { ControlPlane } from '../../src/runtime/control-plane.js';
-import { addNode, addPod, nodeOfPod } from '../../src/runtime/fixtures.js';
-import { freePorts } from '../../src/runtime/ports.js';
-import { launch } from '../../src/runtime/process.js';
-import { until } from '../../src/runtime/service.js';
+import { ApiClient } from '../../src/node/cluster/api-client.js';
+import { Field } from '../../src/core/documents/field.js';
+import type { ObservedRequest, Purpose, ReleaseData } from '../../src/core/releases/data-format.js';
+import type { ControlPlane } from '../../src/sandbox/control-plane.js';
+import { addNode, addPod, nodeOfPod } from '../../src/sandbox/fixtures.js';
+import { freePorts } from '../../src/node/processes/ports.js';
+import { launch } from '../../src/node/processes/process.js';
+import { until } from '../../src/node/processes/service.js';
 import { HEADER } from './ask-scheduler.js';
 
 /** Allowed everything, so that no request is hidden behind a denial. */

@@ -1,12 +1,12 @@
 import { createReadStream, existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { accessReviewer, canI, listAccess, whoCan, type AccessPath, type Question } from '../commands/access.js';
-import type { SessionOptions } from '../commands/session.js';
-import { overLimit } from '../documents/limits.js';
-import { describeObject } from '../documents/objects.js';
-import { causeOf, SchedkitError } from '../errors.js';
-import { MAX_LINE_BYTES } from '../logs/read-log.js';
-import { printable, printableJson } from '../report/printable.js';
+import type { SessionOptions } from '../node/session.js';
+import { overLimit } from '../core/documents/limits.js';
+import { describeObject } from '../core/documents/objects.js';
+import { causeOf, SchedkitError } from '../core/errors.js';
+import { MAX_LINE_BYTES } from '../node/input/read-log.js';
+import { printable, printableJson } from '../core/report/printable.js';
 import {
   repeated,
   sessionOptions,

@@ -1,10 +1,10 @@
 import { Option, type Command } from 'commander';
 import { check, type CheckOptions } from '../commands/check.js';
 import { explain } from '../commands/explain.js';
-import type { FixOptions } from '../commands/fix.js';
-import { toYamlDocuments } from '../documents/emit.js';
-import { formatReport } from '../report/index.js';
-import { printableLines } from '../report/printable.js';
+import type { FixOptions } from '../core/engine/fix.js';
+import { toYamlDocuments } from '../core/documents/emit.js';
+import { formatReport } from '../core/report/index.js';
+import { printableLines } from '../core/report/printable.js';
 import { sessionOptions, withExamples, withInputOptions, withLiveOptions, type InputFlags } from './options.js';
 import {
   formatOption,

@@ -1,7 +1,7 @@
 import { CommanderError } from 'commander';
-import { errnoOf, SchedkitError } from '../errors.js';
-import { printableLines } from '../report/printable.js';
-import { redactText } from '../report/redact.js';
+import { errnoOf, SchedkitError } from '../core/errors.js';
+import { printableLines } from '../core/report/printable.js';
+import { redactText } from '../core/report/redact.js';
 import { createProgram } from './program.js';
 
 for (const stream of [process.stdout, process.stderr]) {

@@ -1,9 +1,9 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import type { SessionOptions } from '../commands/session.js';
-import { parseDuration } from '../documents/duration.js';
-import { SchedkitError } from '../errors.js';
-import type { BinaryOptions } from '../runtime/binaries.js';
-import { parseBoolean } from '../setup/flags.js';
+import type { SessionOptions } from '../node/session.js';
+import { parseDuration } from '../core/documents/duration.js';
+import { SchedkitError } from '../core/errors.js';
+import type { BinaryOptions } from '../node/binaries/binaries.js';
+import { parseBoolean } from '../core/setup/flags.js';
 import { STDIN, tell } from './terminal.js';
 
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];

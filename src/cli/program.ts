@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import { VERSION } from '../report/index.js';
-import { printableLines } from '../report/printable.js';
+import { VERSION } from '../core/report/index.js';
+import { printableLines } from '../core/report/printable.js';
 import { addCanI, addWhoCan } from './access.js';
 import { addCheck, addExplain } from './check.js';
 import { addCompletion, addRules, addSchema } from './reference.js';

@@ -1,12 +1,12 @@
 import { Argument, type Command } from 'commander';
 import { listRules } from '../commands/rules.js';
-import { configJsonSchema } from '../config/json-schema.js';
-import { PRESETS } from '../config/presets.js';
-import { TARGETS } from '../distributions/index.js';
-import { didYouMean } from '../documents/suggest.js';
-import { SchedkitError } from '../errors.js';
-import { printableJson } from '../report/printable.js';
-import { RULE_NAMES } from '../rules/index.js';
+import { configJsonSchema } from '../core/config/json-schema.js';
+import { PRESETS } from '../core/config/presets.js';
+import { TARGETS } from '../core/distributions/index.js';
+import { didYouMean } from '../core/documents/suggest.js';
+import { SchedkitError } from '../core/errors.js';
+import { printableJson } from '../core/report/printable.js';
+import { RULE_NAMES } from '../core/rules/index.js';
 import { withExamples } from './options.js';
 import { formatOption, print, table } from './terminal.js';
 

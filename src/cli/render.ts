@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { render, type RenderOptions, type TargetName } from '../commands/render.js';
-import { outputPathOf, writeRendering } from '../commands/write-rendering.js';
-import type { PresetName } from '../config/presets.js';
-import { TARGETS } from '../distributions/index.js';
-import { readStream } from '../input/input.js';
-import { printable, printableJson } from '../report/printable.js';
+import { outputPathOf, writeRendering } from '../node/files/write-rendering.js';
+import type { PresetName } from '../core/config/presets.js';
+import { TARGETS } from '../core/distributions/index.js';
+import { readStream } from '../node/input/input.js';
+import { printable, printableJson } from '../core/report/printable.js';
 import { repeated, withExamples, withTuningOptions } from './options.js';
 import { formatOption, print, STDIN, table, tell } from './terminal.js';
 

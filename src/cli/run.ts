@@ -1,11 +1,11 @@
 import { isIP } from 'node:net';
 import { InvalidArgumentError, type Command } from 'commander';
-import { SchedulerFailure, type RunEvent, type RunOptions } from '../commands/run-options.js';
+import { SchedulerFailure, type RunEvent, type RunOptions } from '../node/run/options.js';
 import { run } from '../commands/run.js';
-import { formatReport } from '../report/index.js';
-import { printable, printableJson } from '../report/printable.js';
-import { redactText } from '../report/redact.js';
-import type { TlsOptions } from '../runtime/tls.js';
+import { formatReport } from '../core/report/index.js';
+import { printable, printableJson } from '../core/report/printable.js';
+import { redactText } from '../core/report/redact.js';
+import type { TlsOptions } from '../core/setup/tls.js';
 import {
   binaryOptions,
   commaSeparated,

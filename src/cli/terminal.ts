@@ -1,8 +1,8 @@
 import { Option } from 'commander';
-import { FORMATS, formatReport, type Format } from '../report/index.js';
-import { printable } from '../report/printable.js';
-import type { Report } from '../report/report.js';
-import type { TextStyle } from '../report/text.js';
+import { FORMATS, formatReport, type Format } from '../core/report/index.js';
+import { printable } from '../core/report/printable.js';
+import type { Report } from '../core/report/report.js';
+import type { TextStyle } from '../core/report/text.js';
 
 export function styleOf(stream: NodeJS.WriteStream): TextStyle {
   const { NO_COLOR, TERM } = process.env;

@@ -1,20 +1,20 @@
-import type { Field } from '../documents/field.js';
-import { describePlace } from '../documents/locate.js';
-import { describeObject } from '../documents/objects.js';
-import { didYouMean } from '../documents/suggest.js';
-import { SchedkitError } from '../errors.js';
-import { VERBS } from '../rbac/grant.js';
-import { nearMiss } from '../rbac/near-miss.js';
-import type { Binding, Rule } from '../rbac/objects.js';
-import type { Policy } from '../rbac/policy.js';
-import { isWritten } from '../rbac/repair.js';
-import { authenticated, requestFor, type AccessRequest, type Identity } from '../rbac/request.js';
-import { readReview } from '../rbac/review.js';
-import { locationOf } from '../report/describe.js';
-import type { Location } from '../report/report.js';
-import { distinct } from './judge.js';
-import { openSession, type SessionOptions } from './session.js';
-import { survey } from './survey.js';
+import type { Field } from '../core/documents/field.js';
+import { describePlace } from '../core/documents/locate.js';
+import { describeObject } from '../core/documents/objects.js';
+import { didYouMean } from '../core/documents/suggest.js';
+import { SchedkitError } from '../core/errors.js';
+import { VERBS } from '../core/rbac/grant.js';
+import { nearMiss } from '../core/rbac/near-miss.js';
+import type { Binding, Rule } from '../core/rbac/objects.js';
+import type { Policy } from '../core/rbac/policy.js';
+import { isWritten } from '../core/rbac/repair.js';
+import { authenticated, requestFor, type AccessRequest, type Identity } from '../core/rbac/request.js';
+import { readReview } from '../core/rbac/review.js';
+import { locationOf } from '../core/report/describe.js';
+import type { Location } from '../core/report/report.js';
+import { distinct } from '../core/engine/judge.js';
+import { openSession, type SessionOptions } from '../node/session.js';
+import { survey } from '../core/engine/survey.js';
 
 export interface Question {
   readonly verb: string;

@@ -1,15 +1,15 @@
 import { resolve } from 'node:path';
-import type { RuledFinding } from '../diagnosis/rule.js';
-import { keyOfPlace } from '../documents/locate.js';
-import { SchedkitError } from '../errors.js';
-import type { FileStore } from '../input/file-store.js';
-import { minorOf, parseRelease } from '../releases/version.js';
-import type { Report } from '../report/report.js';
-import { withFixes, type FixOptions } from './fix.js';
-import { judgement, reportOf, runRules, type Judgement } from './judge.js';
-import { releaseOfScheduler, withBinaryVerdicts } from './own-binary.js';
-import { openSession, type Session, type SessionOptions } from './session.js';
-import { survey } from './survey.js';
+import type { RuledFinding } from '../core/diagnosis/rule.js';
+import { keyOfPlace } from '../core/documents/locate.js';
+import { SchedkitError } from '../core/errors.js';
+import type { FileStore } from '../node/input/file-store.js';
+import { minorOf, parseRelease } from '../core/releases/version.js';
+import type { Report } from '../core/report/report.js';
+import { withFixes, type FixOptions } from '../core/engine/fix.js';
+import { judgement, reportOf, runRules, type Judgement } from '../core/engine/judge.js';
+import { releaseOfScheduler, withBinaryVerdicts } from '../sandbox/own-binary.js';
+import { openSession, type Session, type SessionOptions } from '../node/session.js';
+import { survey } from '../core/engine/survey.js';
 
 export interface CheckOptions extends SessionOptions, FixOptions {
   /** Report only what will newly break when scheduler and cluster move to this release. */

@@ -1,17 +1,17 @@
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
 import { Readable } from 'node:stream';
-import { diagnose } from '../diagnosis/diagnose.js';
-import type { RuledFinding } from '../diagnosis/rule.js';
-import { SchedkitError } from '../errors.js';
-import type { LogSummary } from '../logs/events.js';
-import { readLog } from '../logs/read-log.js';
-import type { Report } from '../report/report.js';
-import { RULES } from '../rules/index.js';
-import { withFixes, type FixOptions, type Judge } from './fix.js';
-import { judgement, reportOf, runRules } from './judge.js';
-import { openSession, type Session, type SessionOptions } from './session.js';
-import { survey } from './survey.js';
+import { diagnose } from '../core/engine/diagnose.js';
+import type { RuledFinding } from '../core/diagnosis/rule.js';
+import { SchedkitError } from '../core/errors.js';
+import type { LogSummary } from '../core/logs/events.js';
+import { readLog } from '../node/input/read-log.js';
+import type { Report } from '../core/report/report.js';
+import { RULES } from '../core/rules/index.js';
+import { withFixes, type FixOptions, type Judge } from '../core/engine/fix.js';
+import { judgement, reportOf, runRules } from '../core/engine/judge.js';
+import { openSession, type Session, type SessionOptions } from '../node/session.js';
+import { survey } from '../core/engine/survey.js';
 
 export interface ExplainOptions extends SessionOptions, FixOptions {
   /** A file, `-` for `stdin`, or the log itself. */

@@ -1,23 +1,23 @@
 import { resolve } from 'node:path';
-import type { SchedulerConfig } from '../config/config-type.js';
-import type { PresetName } from '../config/presets.js';
-import { readBaseConfig } from '../config/tuning.js';
-import { TARGETS } from '../distributions/index.js';
-import { Plan, type Output, type PlanOption } from '../distributions/plan.js';
-import { Field } from '../documents/field.js';
-import { isDnsLabel } from '../documents/names.js';
-import { Inventory } from '../documents/objects.js';
-import { didYouMean } from '../documents/suggest.js';
-import { NothingToTuneError, SchedkitError } from '../errors.js';
-import { readNamedFile } from '../input/file-store.js';
-import { parseGrant } from '../rbac/grant.js';
-import type { AccessRequest } from '../rbac/request.js';
-import { Resources } from '../rbac/resources.js';
-import { featuresOf } from '../releases/features.js';
-import { CONFIG_VERSIONS } from '../releases/history.js';
-import { releaseNamed, type Release } from '../releases/release.js';
-import { NEWEST_RELEASE, parseRelease } from '../releases/version.js';
-import { readImage } from '../setup/image.js';
+import type { SchedulerConfig } from '../core/config/config-type.js';
+import type { PresetName } from '../core/config/presets.js';
+import { readBaseConfig } from '../core/config/tuning.js';
+import { TARGETS } from '../core/distributions/index.js';
+import { Plan, type Output, type PlanOption } from '../core/distributions/plan.js';
+import { Field } from '../core/documents/field.js';
+import { isDnsLabel } from '../core/documents/names.js';
+import { Inventory } from '../core/documents/objects.js';
+import { didYouMean } from '../core/documents/suggest.js';
+import { NothingToTuneError, SchedkitError } from '../core/errors.js';
+import { readNamedFile } from '../node/input/file-store.js';
+import { parseGrant } from '../core/rbac/grant.js';
+import type { AccessRequest } from '../core/rbac/request.js';
+import { Resources } from '../core/rbac/resources.js';
+import { featuresOf } from '../core/releases/features.js';
+import { CONFIG_VERSIONS } from '../core/releases/history.js';
+import { releaseNamed, type Release } from '../core/releases/release.js';
+import { NEWEST_RELEASE, parseRelease } from '../core/releases/version.js';
+import { readImage } from '../core/setup/image.js';
 
 export type TargetName =
   | 'config'

@@ -1,4 +1,4 @@
-import { RULES } from '../rules/index.js';
+import { RULES } from '../core/rules/index.js';
 
 export interface RuleInfo {
   readonly name: string;

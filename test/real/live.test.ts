@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { delimiter, join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { canI, check, explain, whoCan } from '../../src/index.js';
-import { addPod } from '../../src/runtime/fixtures.js';
+import { addPod } from '../../src/sandbox/fixtures.js';
 import { checkFiles, cli, folder, objectsOf, read, summaryOf } from '../support/files.js';
 import {
   ACCOUNT,

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { compareConfig, configParity } from '../../scripts/parity/config.js';
 import { rbacParity } from '../../scripts/parity/rbac.js';
-import { toYaml } from '../../src/documents/emit.js';
-import { NEWEST_RELEASE } from '../../src/releases/version.js';
-import { freePorts } from '../../src/runtime/ports.js';
-import { finish } from '../../src/runtime/process.js';
+import { toYaml } from '../../src/core/documents/emit.js';
+import { NEWEST_RELEASE } from '../../src/core/releases/version.js';
+import { freePorts } from '../../src/node/processes/ports.js';
+import { finish } from '../../src/node/processes/process.js';
 import { checkFiles, explainText, folder, summaryOf } from '../support/files.js';
 import { config, connected, CUSTOM, second } from '../support/manifests.js';
 import { binaries, describeReal, usePlane } from '../support/real.js';

@@ -1,11 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { PRESETS } from '../../src/config/presets.js';
-import { TARGETS } from '../../src/distributions/index.js';
-import { toYaml } from '../../src/documents/emit.js';
+import { PRESETS } from '../../src/core/config/presets.js';
+import { TARGETS } from '../../src/core/distributions/index.js';
+import { toYaml } from '../../src/core/documents/emit.js';
 import { render, writeRendering } from '../../src/index.js';
-import { askBinary } from '../../src/runtime/ask-binary.js';
+import { askBinary } from '../../src/sandbox/ask-binary.js';
 import { checkFiles, folder, objectsOf, read, summaryOf } from '../support/files.js';
 import { kubeconfig } from '../support/manifests.js';
 import { binaries, create, describeReal, usePlane } from '../support/real.js';

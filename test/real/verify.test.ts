@@ -2,7 +2,7 @@ import { readdirSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { connect } from '../../src/cluster/connect.js';
+import { connect } from '../../src/node/cluster/connect.js';
 import { render, startControlPlane, verify } from '../../src/index.js';
 import { folder, startCli } from '../support/files.js';
 import { CUSTOM, second } from '../support/manifests.js';

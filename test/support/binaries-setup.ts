@@ -1,8 +1,8 @@
 // Gets the real programs once, before any test, in the way that schedkit itself gets them.
 import { delimiter, dirname } from 'node:path';
 import { findTool } from '../../scripts/tools.js';
-import { NEWEST_RELEASE } from '../../src/releases/version.js';
-import { findBinary } from '../../src/runtime/binaries.js';
+import { NEWEST_RELEASE } from '../../src/core/releases/version.js';
+import { findBinary } from '../../src/node/binaries/binaries.js';
 
 const { env } = process;
 

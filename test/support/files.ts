@@ -4,7 +4,7 @@ import { homedir, tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { loadAll } from 'js-yaml';
 import { onTestFinished } from 'vitest';
-import { toYamlDocuments } from '../../src/documents/emit.js';
+import { toYamlDocuments } from '../../src/core/documents/emit.js';
 import { check, explain } from '../../src/index.js';
 
 /** A folder with these files, gone after the test. A value is text, bytes, an object or a list of objects. */

@@ -1,5 +1,5 @@
 // Healthy setups, in which a test changes one thing.
-import { toYaml } from '../../src/documents/emit.js';
+import { toYaml } from '../../src/core/documents/emit.js';
 
 export const STOCK = 'registry.k8s.io/kube-scheduler:v1.34.3';
 export const CUSTOM = 'example.com/own-scheduler:1';

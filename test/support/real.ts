@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, inject } from 'vitest';
-import { resourcePath } from '../../src/cluster/api-client.js';
+import { resourcePath } from '../../src/node/cluster/api-client.js';
 import { startControlPlane } from '../../src/index.js';
 
 export const binaries = inject('kubernetes');

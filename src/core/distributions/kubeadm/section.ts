@@ -1,0 +1,100 @@
+import { isList, isMapping, type Field } from '../../documents/field.js';
+import { releaseIn } from '../../releases/version.js';
+import { hostMount, imageView, mountedView, type FileView } from '../../setup/files.js';
+import type { Launch, Problem } from '../../setup/launch.js';
+import { DEFAULT_PORT } from '../../setup/setup.js';
+import { kubeconfigFlags, namedArguments, overDefaults } from '../arguments.js';
+import { KUBEADM_KUBECONFIG } from './render.js';
+
+/** A `scheduler` section, and what the tool around kubeadm adds to it. */
+export interface Section {
+  readonly name: string;
+  readonly distribution: string;
+  readonly scheduler: Field;
+  readonly version: string | undefined;
+  /** The form of `extraArgs` that the API version takes, and that version. */
+  readonly form?: readonly ['map' | 'list', string];
+  readonly node: FileView;
+  /** kubeadm patches the pod afterwards. */
+  readonly patched: boolean;
+  readonly problems?: readonly Problem[];
+}
+
+function judgeExtraArgs({ scheduler, form }: Section): Problem[] {
+  const at = scheduler.get('extraArgs');
+  const error = (place: Field, message: string, remedy: string, edits?: Problem['edits']): Problem => ({
+    severity: 'error',
+    at: place,
+    message,
+    remedy,
+    edits,
+  });
+  if (form?.[0] === 'map' && isList(at.value)) {
+    return [error(at, `${form[1]} takes extraArgs as a map, and refuses a list.`, 'Write each flag as name: value.')];
+  }
+  if (form?.[0] === 'list' && isMapping(at.value)) {
+    const value = at.entries.map(([name, entry]) => ({ name, value: entry.scalar ?? '' }));
+    return [
+      error(
+        at,
+        `${form[1]} takes extraArgs as a list, and refuses a map.`,
+        'Write each flag as an item with name and value.',
+        [{ op: 'set', at, value }],
+      ),
+    ];
+  }
+  return [...at.entries.map(([, value]) => value), ...at.items.map((item) => item.get('value'))]
+    .filter((value) => value.exists && value.text === undefined)
+    .map((value) =>
+      error(
+        value,
+        'A value in extraArgs must be a string, or the configuration is refused.',
+        'Quote it.',
+        value.scalar ? [{ op: 'set', at: value, value: value.scalar }] : undefined,
+      ),
+    );
+}
+
+export function launchOf(section: Section): Launch {
+  const { name, distribution, scheduler, patched } = section;
+  const node: FileView = (path, kind) => {
+    const lookup = section.node(path, kind);
+    return path === KUBEADM_KUBECONFIG ? { ...lookup, nodePath: path } : lookup;
+  };
+  const mounts = [
+    hostMount(KUBEADM_KUBECONFIG, KUBEADM_KUBECONFIG, 'FileOrCreate', undefined, node),
+    ...scheduler.get('extraVolumes').items.map((volume) => {
+      const [path = '', hostPath = '', type] = ['mountPath', 'hostPath', 'pathType'].map((key) => volume.get(key).text);
+      return hostMount(path, hostPath, type, volume.get('hostPath'), node);
+    }),
+  ];
+  const defaults = { ...kubeconfigFlags(KUBEADM_KUBECONFIG), 'bind-address': '127.0.0.1', 'leader-elect': 'true' };
+  return {
+    name,
+    distribution,
+    title: 'kubeadm',
+    at: scheduler,
+    args: overDefaults(defaults, namedArguments(scheduler.get('extraArgs')), scheduler),
+    build: patched ? 'unknown' : 'stock',
+    release: releaseIn(section.version),
+    files: mountedView(
+      mounts,
+      imageView(!patched, mounts, 'Add it to scheduler.extraVolumes, with hostPath, mountPath and pathType: File.'),
+    ),
+    mounts,
+    workingDirectory: '/',
+    ownKubeconfig: KUBEADM_KUBECONFIG,
+    primary: true,
+    onControlPlaneHost: true,
+    probedPort: patched ? undefined : DEFAULT_PORT,
+    problems: [...judgeExtraArgs(section), ...(section.problems ?? [])],
+    notChecked: patched
+      ? [{ what: `the patches of ${name}`, why: "they may change the scheduler's image, flags and mounts" }]
+      : [],
+  };
+}
+
+export function formOf(root: Field): Section['form'] {
+  const version = /^kubeadm\.k8s\.io\/(v1beta\d)$/.exec(root.get('apiVersion').text ?? '')?.[1];
+  return version === undefined ? undefined : [version < 'v1beta4' ? 'map' : 'list', `kubeadm's ${version}`];
+}

@@ -1,0 +1,140 @@
+import type { Field } from '../../documents/field.js';
+import { describeObject } from '../../documents/objects.js';
+import { innermostCommand, isSchedulerProgram, type Argument } from '../../setup/argv.js';
+import { imageView, mountedView, nodeView } from '../../setup/files.js';
+import { readImage } from '../../setup/image.js';
+import type { Launch } from '../../setup/launch.js';
+import { volumeMounts } from '../../setup/volumes.js';
+import { tokenDisabledAt, variablesOf, wordsOf, type Workload } from '../../setup/workload.js';
+import { isSchedulerConfig } from '../bare-config.js';
+import { deploymentTarget } from './deployment.js';
+import type { Distribution, Survey } from '../distribution.js';
+import { staticPodTarget } from './static-pod.js';
+
+function configPathIn(args: readonly Argument[]): string | undefined {
+  const index = args.findLastIndex(({ text }) => /^--config([=\s]|$)/.test(text));
+  return index < 0 ? undefined : (/^--config[=\s]+(\S+)/.exec(args[index]?.text ?? '')?.[1] ?? args[index + 1]?.text);
+}
+
+function prefersControlPlane(spec: Field): boolean {
+  const role = /^node-role\.kubernetes\.io\/(control-plane|master)$/;
+  const terms = spec.get(
+    'affinity',
+    'nodeAffinity',
+    'requiredDuringSchedulingIgnoredDuringExecution',
+    'nodeSelectorTerms',
+  ).items;
+  const requiresRole = (term: Field) =>
+    term
+      .get('matchExpressions')
+      .items.some(
+        (each) => role.test(each.get('key').text ?? '') && /^(In|Exists)$/.test(each.get('operator').text ?? ''),
+      );
+  return (
+    spec.get('nodeSelector').entries.some(([key]) => role.test(key)) || (terms.length > 0 && terms.every(requiresRole))
+  );
+}
+
+function recogniseContainer(workload: Workload, container: Field, { inventory, node, skip }: Survey): Launch[] {
+  const { object, spec, namespace, isStatic } = workload;
+  const reference = container.get('image').text ?? '';
+  const written = [reference, ...container.get('command').texts, ...container.get('args').texts];
+  if (!written.some((text) => text.includes('scheduler') || text.includes('--config'))) return [];
+
+  const image = readImage(reference);
+  const what = `${describeObject(object)}, container ${container.get('name').text ?? ''}`;
+  const variables = variablesOf(container, workload, inventory);
+  const argv = innermostCommand(
+    [...wordsOf(container.get('command'), variables), ...wordsOf(container.get('args'), variables)],
+    variables,
+  );
+  if (!argv) {
+    if (written.some((text) => text.includes('kube-scheduler')))
+      skip({ what, why: 'its shell script is more than a plain sequence of commands' });
+    return [];
+  }
+  // Without a command, the image's entrypoint is the program.
+  const program = argv[0]?.text.startsWith('-') ? undefined : argv[0]?.text.split(/\s/)[0];
+  const args = program === undefined ? argv : argv.slice(1);
+  const sources = { inventory, namespace, node: nodeView(node, object.field.document.source) };
+  const mounts = volumeMounts(container.get('volumeMounts'), spec.get('volumes'), sources);
+  const files = mountedView(
+    mounts,
+    imageView(image.build !== 'unknown', mounts, 'Add a volume that holds it, and a volumeMount.'),
+  );
+
+  const byName =
+    program === undefined
+      ? image.isScheduler
+      : isSchedulerProgram(program) || (image.isScheduler && program.includes('sched'));
+  if (!byName) {
+    const path = configPathIn(args);
+    const config = path?.startsWith('/') ? files(path, 'config') : undefined;
+    if (config?.state !== 'found' || !isSchedulerConfig(config.source)) {
+      const likely = config?.state === 'unknown' && /(?<!de)scheduler/.test(`${reference} ${program ?? ''}`);
+      if (likely) skip({ what, why: `it may be a kube-scheduler, but ${config.why}` });
+      return [];
+    }
+  }
+  const first = argv[0];
+  const ownToken = mounts.some(({ path }) => path.includes('/run/secrets/kubernetes.io/serviceaccount'));
+  const primary =
+    isStatic &&
+    (object.name === 'kube-scheduler' ||
+      (object.field.get('metadata', 'uid').exists && object.name.startsWith('kube-scheduler-')));
+  const launch: Launch = {
+    name: describeObject({ ...object, namespace }),
+    distribution: isStatic ? 'static-pod' : object.kind.toLowerCase(),
+    title: 'the pod',
+    at: container,
+    args,
+    build: image.build,
+    renamed: !byName,
+    image,
+    release: image.release,
+    files,
+    mounts,
+    workingDirectory: container.get('workingDir').nonEmpty ?? (image.build === 'stock' ? '/' : undefined),
+    account: isStatic
+      ? undefined
+      : {
+          user: workload.user,
+          at: workload.accountAt,
+          disabledAt: ownToken ? undefined : tokenDisabledAt(workload, inventory),
+        },
+    primary,
+    onControlPlaneHost: spec.get('hostNetwork').value === true && (isStatic || prefersControlPlane(spec)),
+    pod: { workload, container },
+    problems:
+      first && program !== undefined && first.text !== program
+        ? [
+            {
+              severity: 'error',
+              at: first.at,
+              message: 'The program and its flags are in one item, so no program of that name is found.',
+              remedy: 'Give each word its own list item.',
+            },
+          ]
+        : [],
+    notChecked:
+      program === undefined && image.build === 'stock'
+        ? [
+            {
+              what: `the entrypoint of ${reference}`,
+              why: 'the container has no command; the official image needs command: [kube-scheduler]',
+            },
+          ]
+        : [],
+  };
+  return [launch];
+}
+
+/** Pods, static pods and the workloads that make pods. */
+export const pod: Distribution = {
+  locations: ['/etc/kubernetes/manifests', '/etc/kubelet.d'],
+  recognise: (survey) =>
+    survey.workloads.flatMap((workload) =>
+      workload.spec.get('containers').items.flatMap((container) => recogniseContainer(workload, container, survey)),
+    ),
+  targets: { deployment: deploymentTarget, 'static-pod': staticPodTarget },
+};

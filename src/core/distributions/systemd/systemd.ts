@@ -1,0 +1,35 @@
+import { releaseIn } from '../../releases/version.js';
+import { innermostCommand, isSchedulerProgram } from '../../setup/argv.js';
+import { nodeView } from '../../setup/files.js';
+import type { Launch } from '../../setup/launch.js';
+import type { Distribution } from '../distribution.js';
+import { UNIT_FOLDERS, unitsIn } from './unit-file.js';
+
+export const systemd: Distribution = {
+  locations: UNIT_FOLDERS,
+  recognise: (survey) =>
+    unitsIn(survey).flatMap(({ name, source, command, environment, settings }): Launch[] => {
+      const [program, ...args] = innermostCommand(command, (variable) => environment.get(variable)) ?? [];
+      if (!program || !isSchedulerProgram(program.text)) return [];
+      const unset = args.filter(({ text, unresolved }) => unresolved && text.startsWith('$'));
+      const launch: Launch = {
+        name,
+        distribution: 'systemd',
+        title: 'the unit',
+        at: program.at,
+        args,
+        // Nothing in a unit shows how its binary was built.
+        build: 'unknown',
+        release: releaseIn(/\bv1\.\d+\.\d+/.exec(`${program.text} ${settings.get('Description') ?? ''}`)?.[0]),
+        files: nodeView(survey.node, source),
+        workingDirectory: settings.get('WorkingDirectory')?.replace(/^-/, '') ?? '/',
+        primary: name === 'kube-scheduler.service',
+        onControlPlaneHost: true,
+        notChecked: unset.map(({ text }) => ({
+          what: `${text} in ${name}`,
+          why: 'its EnvironmentFile is not in the input',
+        })),
+      };
+      return [launch];
+    }),
+};

@@ -1,0 +1,20 @@
+import type { Finding, Rule } from '../diagnosis/rule.js';
+import { annotationsOn, commentsIn } from '../engine/suppression.js';
+import { didYouMean } from '../documents/suggest.js';
+
+export const invalidIgnore = (ruleNames: () => readonly string[]): Rule => ({
+  name: 'invalid-ignore',
+  summary: 'An ignore comment or annotation that has no effect',
+  about:
+    'To silence a finding, name its rule and give a reason: `# schedkit-ignore RULE: REASON`, or the annotation `schedkit/ignore: "RULE: REASON"`.',
+  check: ({ sources, inventory }) =>
+    [...sources.flatMap(commentsIn), ...inventory.objects.flatMap(({ field }) => annotationsOn(field))].flatMap(
+      ({ rules, reason, at }): Finding[] => {
+        const unknown = rules.find((rule) => !ruleNames().includes(rule));
+        if (unknown === undefined && reason) return [];
+        const fault = unknown === undefined ? 'gives no reason' : `names no rule called ${JSON.stringify(unknown)}`;
+        const remedy = `Write RULE: REASON.${unknown === undefined ? '' : didYouMean(unknown, ruleNames())}`;
+        return [{ severity: 'warning', at, message: `This ignore ${fault}, so it has no effect.`, remedy }];
+      },
+    ),
+});

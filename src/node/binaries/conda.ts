@@ -1,0 +1,52 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import { copyFile } from 'node:fs/promises';
+import { delimiter, isAbsolute, join } from 'node:path';
+import { SchedkitError } from '../../core/errors.js';
+import { finish } from '../processes/process.js';
+
+export function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+export function onPath(name: string, env: NodeJS.ProcessEnv): string | undefined {
+  const folders = (env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
+  return folders.map((folder) => join(folder, name)).find(isExecutable);
+}
+
+export function findConda(env: NodeJS.ProcessEnv): string | undefined {
+  return ['micromamba', 'mamba', 'conda'].map((name) => onPath(name, env)).find(Boolean);
+}
+
+/** Copies programs out of a conda-forge package into `into`. They are statically linked, so they run from anywhere. */
+export async function installFromConda(
+  conda: string,
+  spec: string,
+  programs: readonly string[],
+  into: string,
+  { env, signal }: { env: NodeJS.ProcessEnv; signal?: AbortSignal },
+): Promise<void> {
+  const prefix = join(into, 'environment');
+  const args = [
+    'create',
+    '--quiet',
+    '--yes',
+    '--prefix',
+    prefix,
+    '--override-channels',
+    '--channel',
+    'conda-forge',
+    spec,
+  ];
+  const { ok, stdout, stderr } = await finish(conda, args, { env, signal, timeoutMs: 20 * 60_000 });
+  if (!ok) {
+    const said = (stderr.trim() || stdout.trim()).split('\n').slice(-4).join(' ').replace(/\s+/g, ' ');
+    throw new SchedkitError('missing-tool', `conda-forge did not supply ${spec}: ${said}`);
+  }
+  for (const program of programs)
+    await copyFile(join(prefix, 'bin', program), join(into, program), constants.COPYFILE_FICLONE);
+}

@@ -1,0 +1,123 @@
+import { setMaxListeners } from 'node:events';
+import { request as httpRequest, type IncomingHttpHeaders } from 'node:http';
+import { request as httpsRequest, type RequestOptions } from 'node:https';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Field } from '../../core/documents/field.js';
+import { toJson } from '../../core/documents/json-values.js';
+import { causeOf, SchedkitError } from '../../core/errors.js';
+
+export interface Connection {
+  readonly server: string;
+  /** TLS settings and credentials. Asked for on every request, since a token may be renewed. */
+  readonly options: () => RequestOptions | Promise<RequestOptions>;
+}
+
+export interface ApiResponse {
+  readonly status: number;
+  readonly ok: boolean;
+  readonly body: Field;
+  /** The server's own words for a refusal. */
+  readonly message: string;
+}
+
+export interface RequestSettings {
+  readonly body?: unknown;
+  readonly headers?: Record<string, string | string[]>;
+  readonly signal?: AbortSignal;
+}
+
+const MAX_THROTTLED_TRIES = 5;
+
+/** JSON requests to one server. Every request has a time limit, and waits when the server answers 429. */
+export class ApiClient {
+  constructor(
+    readonly connection: Connection,
+    private readonly timeoutMs = 30_000,
+  ) {}
+
+  async request(method: string, path: string, settings: RequestSettings = {}): Promise<ApiResponse> {
+    for (let tries = 1; ; tries++) {
+      const { status, headers, text } = await this.send(method, path, settings);
+      if (status !== 429 || tries === MAX_THROTTLED_TRIES) {
+        const body = Field.of(parseBody(text), path, 'cluster');
+        const message = body.get('message').text ?? `HTTP ${status} ${text.trim().slice(0, 300)}`;
+        return { status, ok: status >= 200 && status < 300, body, message };
+      }
+      const waitMs = Math.min(Number(headers['retry-after']) * 1000 || 1000, this.timeoutMs);
+      await sleep(waitMs, undefined, { signal: settings.signal });
+    }
+  }
+
+  /** The body of a request that must succeed. */
+  async expect(method: string, path: string, settings: RequestSettings = {}): Promise<Field> {
+    const response = await this.request(method, path, settings);
+    if (!response.ok) throw new SchedkitError('cluster', `${method} ${path}: ${response.message}`);
+    return response.body;
+  }
+
+  private async send(method: string, path: string, { body, headers, signal }: RequestSettings) {
+    const { server } = this.connection;
+    // Many requests at once may share one signal.
+    if (signal) setMaxListeners(0, signal);
+    const failure = (cause: string) => new SchedkitError('cluster', `cannot reach ${server}: ${cause}`);
+    const options = await this.connection.options();
+    const url = new URL(server.replace(/\/$/, '') + path);
+    const type = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
+    const content = body === undefined ? undefined : toJson(body);
+    const own = { accept: 'application/json', 'user-agent': 'schedkit', 'content-type': type, ...headers };
+    return new Promise<{ status: number; headers: IncomingHttpHeaders; text: string }>((resolve, reject) => {
+      const send = url.protocol === 'http:' ? httpRequest : httpsRequest;
+      const request = send(url, { ...options, method, signal, headers: Object.assign({}, options.headers, own) });
+      const timer = setTimeout(
+        () => request.destroy(new Error(`no answer in ${this.timeoutMs / 1000} s`)),
+        this.timeoutMs,
+      );
+      const fail = (error: Error) => {
+        clearTimeout(timer);
+        reject(failure(causeOf(error)));
+      };
+      request.on('error', fail).on('response', (response) => {
+        const chunks: Buffer[] = [];
+        response.on('error', fail).on('data', (chunk: Buffer) => chunks.push(chunk));
+        response.on('end', () => {
+          clearTimeout(timer);
+          resolve({
+            status: response.statusCode ?? 0,
+            headers: response.headers,
+            text: Buffer.concat(chunks).toString(),
+          });
+        });
+      });
+      if (content !== undefined) request.setHeader('content-length', Buffer.byteLength(content));
+      request.end(content);
+    });
+  }
+}
+
+function parseBody(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+export interface ResourceAddress {
+  readonly apiVersion: string;
+  readonly resource: string;
+  readonly namespace?: string;
+  readonly name?: string;
+  readonly subresource?: string;
+}
+
+export function resourcePath({ apiVersion, resource, namespace, name, subresource }: ResourceAddress): string {
+  const parts = [
+    ...apiVersion.split('/'),
+    ...(namespace ? ['namespaces', namespace] : []),
+    resource,
+    name,
+    subresource,
+  ];
+  const segments = parts.flatMap((part) => (part ? encodeURIComponent(part) : []));
+  return `/${apiVersion.includes('/') ? 'apis' : 'api'}/${segments.join('/')}`;
+}

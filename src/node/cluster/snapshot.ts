@@ -1,0 +1,109 @@
+import { Field, isMapping } from '../../core/documents/field.js';
+import { describeObject, objectsIn, type KubeObject } from '../../core/documents/objects.js';
+import { SchedkitError } from '../../core/errors.js';
+import { releaseIn } from '../../core/releases/version.js';
+import { resourcePath, type ApiClient, type ApiResponse } from './api-client.js';
+
+interface Listing {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly resource: string;
+  readonly namespace?: string;
+  readonly fieldSelector?: string;
+}
+
+const listings = (apiVersion: string, ...kinds: string[]): Listing[] =>
+  kinds.map((kind) => ({ apiVersion, kind, resource: `${kind.toLowerCase()}s` }));
+
+const RBAC = listings('rbac.authorization.k8s.io/v1', 'ClusterRole', 'ClusterRoleBinding', 'Role', 'RoleBinding');
+const DEFINITIONS = listings('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
+const WORKLOADS: Listing[] = [
+  ...listings('v1', 'ServiceAccount'),
+  ...listings('apps/v1', 'Deployment', 'StatefulSet', 'DaemonSet'),
+  // The control plane's mirror pods, and the pods that wait for a node.
+  { apiVersion: 'v1', kind: 'Pod', resource: 'pods', namespace: 'kube-system', fieldSelector: 'spec.nodeName!=' },
+  { apiVersion: 'v1', kind: 'Pod', resource: 'pods', fieldSelector: 'spec.nodeName=' },
+];
+const PAGE = 500;
+
+/** Reads a cluster into objects, with GET requests alone. Secrets are never asked for. */
+export class Snapshot {
+  readonly objects: KubeObject[] = [];
+  readonly unread: { what: string; why: string }[] = [];
+  release: string | undefined;
+  /** All four kinds of RBAC object were read. */
+  wholeRbac = false;
+
+  constructor(private readonly client: ApiClient) {}
+
+  async read(withWorkloads: boolean): Promise<void> {
+    this.release = releaseIn((await this.get('/version', "the cluster's release"))?.get('gitVersion').text);
+    const lists = await Promise.all(
+      [...RBAC, ...DEFINITIONS, ...(withWorkloads ? WORKLOADS : [])].map((listing) => this.list(listing)),
+    );
+    this.wholeRbac = !lists.slice(0, RBAC.length).includes(undefined);
+    const tenants =
+      withWorkloads && lists.flat().some((object) => object?.name === 'tenantcontrolplanes.kamaji.clastix.io');
+    for (const listing of tenants ? listings('kamaji.clastix.io/v1alpha1', 'TenantControlPlane') : [])
+      lists.push(await this.list(listing));
+    for (const object of lists.flat()) if (object) this.objects.push(object);
+    this.unread.sort((a, b) => a.what.localeCompare(b.what));
+  }
+
+  async addConfigMap(namespace: string, name: string): Promise<void> {
+    const body = await this.get(
+      resourcePath({ apiVersion: 'v1', resource: 'configmaps', namespace, name }),
+      `the cluster's ConfigMap ${namespace}/${name}`,
+    );
+    if (body) this.objects.push(...objectOf(body, { apiVersion: 'v1', kind: 'ConfigMap' }));
+  }
+
+  private async get(path: string, what: string): Promise<Field | undefined> {
+    return this.bodyOf(await this.client.request('GET', path), what);
+  }
+
+  private bodyOf({ ok, status, body, message }: ApiResponse, what: string): Field | undefined {
+    if (status === 401)
+      throw new SchedkitError(
+        'cluster',
+        `${this.client.connection.server} refuses the kubeconfig's credentials (Unauthorized)`,
+      );
+    if (ok && isMapping(body.value)) return body;
+    this.unread.push({ what, why: ok ? 'the answer is no JSON object' : message });
+    return undefined;
+  }
+
+  private async list(listing: Listing, mayRestart = true): Promise<KubeObject[] | undefined> {
+    const objects: KubeObject[] = [];
+    let token: string | undefined;
+    do {
+      const query = new URLSearchParams({
+        limit: String(PAGE),
+        fieldSelector: listing.fieldSelector ?? '',
+        continue: token ?? '',
+      });
+      const response = await this.client.request('GET', `${resourcePath(listing)}?${query.toString()}`);
+      // A list that took too long has lost its place.
+      if (response.status === 410 && mayRestart) return this.list(listing, false);
+      const body = this.bodyOf(response, `the cluster's ${listing.resource}`);
+      if (!body) return undefined;
+      for (const item of body.get('items').items) objects.push(...objectOf(item, listing));
+      token = body.get('metadata', 'continue').nonEmpty;
+    } while (token);
+    return objects;
+  }
+}
+
+function objectOf(item: Field, { apiVersion, kind }: Pick<Listing, 'apiVersion' | 'kind'>): KubeObject[] {
+  const [metadata, versions] = [item.get('metadata').value, item.get('spec', 'versions').items];
+  if (!isMapping(item.value) || !isMapping(metadata)) return [];
+  // These two are most of a cluster's bytes, and nothing reads them.
+  delete metadata.managedFields;
+  for (const { value } of versions) if (isMapping(value)) delete value.schema;
+  const name = describeObject({
+    kind,
+    name: item.get('metadata', 'name').text ?? '',
+    namespace: item.get('metadata', 'namespace').text,
+  });
+  return objectsIn(Field.of({ ...item.value, apiVersion, kind }, `${name} in the cluster`, 'cluster').document);
+}

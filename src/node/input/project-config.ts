@@ -1,0 +1,98 @@
+import { existsSync } from 'node:fs';
+import { dirname, join, relative, resolve, sep } from 'node:path';
+import picomatch from 'picomatch/posix.js';
+import type { ExternalPlugin } from '../../core/config/scheduler-plugins.js';
+import { EXTENSION_POINTS } from '../../core/config/schema.js';
+import { describePlace, type Place } from '../../core/documents/locate.js';
+import { firstRoot, parse } from '../../core/documents/parse.js';
+import { int32, list, map, string, struct, type ShapeFault } from '../../core/documents/shape.js';
+import { didYouMean } from '../../core/documents/suggest.js';
+import { SchedkitError } from '../../core/errors.js';
+import { parseGrant } from '../../core/rbac/grant.js';
+import { releaseIn } from '../../core/releases/version.js';
+import type { Severity } from '../../core/setup/launch.js';
+import { readNamedFile } from './file-store.js';
+
+export const PROJECT_FILE = '.schedkit.yaml';
+
+export interface ProjectConfig {
+  readonly kubernetesVersion?: string;
+  readonly isIgnored: (path: string) => boolean;
+  readonly severities: ReadonlyMap<string, Severity | 'off'>;
+  readonly plugins: ReadonlyMap<string, ExternalPlugin>;
+}
+
+export const NO_PROJECT: ProjectConfig = { isIgnored: () => false, severities: new Map(), plugins: new Map() };
+
+const shape = struct({
+  version: int32,
+  kubernetesVersion: string,
+  ignore: list(string),
+  rules: map(string),
+  plugins: map(struct({ extensionPoints: list(string), permissions: list(string) })),
+});
+
+/** The nearest project file at or above a folder, within its repository. */
+export function findProjectFile(folder: string): string | undefined {
+  const path = join(folder, PROJECT_FILE);
+  if (existsSync(path)) return path;
+  return dirname(folder) === folder || existsSync(join(folder, '.git')) ? undefined : findProjectFile(dirname(folder));
+}
+
+export function readProjectConfig(name: string, cwd: string, ruleNames: readonly string[]): ProjectConfig {
+  const source = readNamedFile(name, cwd);
+  const refuse = (at: Place, why: string) => new SchedkitError('usage', `${describePlace(at)}: ${why}`);
+  const [broken] = parse(source).problems;
+  if (broken) throw refuse(broken.at, `${broken.cause}. ${broken.remedy}`);
+  const root = firstRoot(source);
+  if ((root.get('version').value ?? 1) !== 1)
+    throw refuse(
+      root.get('version'),
+      'this schedkit reads version 1 of the file. For the Kubernetes release, write kubernetesVersion.',
+    );
+
+  const faults: ShapeFault[] = [];
+  const { kubernetesVersion, ignore = [] } = shape.decode(root, faults) ?? {};
+  // YAML reads an unquoted `off` as false.
+  const [fault] = faults.filter(({ at }) => at.parent?.key !== 'rules' || at.value !== false);
+  if (fault) throw refuse(fault.at, `${fault.message} ${fault.remedy}`);
+  if (kubernetesVersion !== undefined && !releaseIn(kubernetesVersion))
+    throw refuse(root.get('kubernetesVersion'), 'write a version such as "1.34".');
+
+  const severities = root.get('rules').entries.map(([rule, at]) => {
+    if (!ruleNames.includes(rule)) throw refuse(at, `there is no rule ${rule}.${didYouMean(rule, ruleNames)}`);
+    const severity = (['error', 'warning', 'info', 'off'] as const).find(
+      (each) => each === (at.value === false ? 'off' : at.text),
+    );
+    if (!severity) throw refuse(at, 'write error, warning, info or off.');
+    return [rule, severity] as const;
+  });
+  const plugins = root.get('plugins').entries.map(([plugin, at]): [string, ExternalPlugin] => {
+    const points = at.get('extensionPoints');
+    const unknown = points.items.find(({ text }) => !EXTENSION_POINTS.some((point) => point === text));
+    if (unknown)
+      throw refuse(unknown, `there is no such extension point.${didYouMean(unknown.text ?? '', EXTENSION_POINTS)}`);
+    const requests = at.get('permissions').items.flatMap((item) => {
+      const parsed = parseGrant(item.text ?? '');
+      if (typeof parsed === 'string') throw refuse(item, parsed);
+      return parsed;
+    });
+    return [plugin, { points: points.exists ? points.texts : undefined, requests }];
+  });
+
+  const base = dirname(resolve(cwd, name));
+  // As in .gitignore, a pattern without a slash matches at any depth, and a folder brings all that is in it.
+  const patterns = ignore
+    .map((pattern) => pattern.replace(/\/$/, ''))
+    .flatMap((pattern) => (pattern.includes('/') ? pattern.replace(/^\.?\//, '') : pattern ? `**/${pattern}` : []));
+  const matches = picomatch(
+    patterns.flatMap((pattern) => [pattern, `${pattern}/**`]),
+    { dot: true, nonegate: true },
+  );
+  return {
+    kubernetesVersion,
+    isIgnored: (path) => matches(relative(base, path).replaceAll(sep, '/')),
+    severities: new Map(severities),
+    plugins: new Map(plugins),
+  };
+}

@@ -1,0 +1,56 @@
+import { readdirSync, realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { causeOf } from '../../core/errors.js';
+import type { NotChecked } from '../../core/setup/launch.js';
+import type { HostRoot } from './host-root.js';
+
+export interface Entry {
+  /** Absolute, as it was reached. */
+  readonly path: string;
+  /** As findings show it. */
+  readonly name: string;
+}
+
+export interface Walk {
+  readonly root?: HostRoot;
+  readonly isIgnored: (path: string) => boolean;
+  readonly skip: (entry: NotChecked) => void;
+}
+
+const NEVER_INPUT = new Set(['.git', '.hg', '.svn', 'node_modules']);
+
+/** Where a path's bytes are. Under a host root, a link means what it means on the node. */
+export function targetOf(path: string, root: HostRoot | undefined): string {
+  const nodePath = root?.nodePathOf(path);
+  return root && nodePath !== undefined ? root.resolve(nodePath) : path;
+}
+
+/** Every regular file at or below a path, in order of name. A chart's own files are left to helm. */
+export function filesUnder(start: Entry, { root, isIgnored, skip }: Walk, deep = true): Entry[] {
+  const files: Entry[] = [];
+  const visited = new Set<string>();
+  const visit = (entry: Entry, ancestors: readonly string[]) => {
+    try {
+      const target = targetOf(entry.path, root);
+      const status = statSync(target);
+      if (status.isFile()) files.push(entry);
+      if (!status.isDirectory() || (!deep && ancestors.length)) return;
+      const real = realpathSync.native(target);
+      if (ancestors.includes(real)) throw new Error('a loop of symbolic links');
+      if (visited.has(real)) return;
+      visited.add(real);
+      const children = readdirSync(target, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+      const chart = children.filter(({ name }) => name === 'Chart.yaml');
+      for (const child of chart.length ? chart : children) {
+        const next = { path: join(entry.path, child.name), name: join(entry.name, child.name) };
+        if (NEVER_INPUT.has(child.name) || isIgnored(next.path)) continue;
+        if (child.isFile()) files.push(next);
+        else visit(next, [...ancestors, real]);
+      }
+    } catch (error) {
+      skip({ what: entry.name, why: causeOf(error) });
+    }
+  };
+  visit(start, []);
+  return files;
+}

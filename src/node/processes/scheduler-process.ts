@@ -1,0 +1,56 @@
+import { Digest } from '../../core/logs/digest.js';
+import type { LogSummary } from '../../core/logs/events.js';
+import { refusalIn } from '../../sandbox/ask-binary.js';
+import { launch, type Child, type LaunchOptions } from './process.js';
+
+/** Makes the scheduler log when its caches are filled, and who holds its lease. */
+const TELLING = '--vmodule=server=3,leaderelection=4';
+const MAX_DIGESTED_LINES = 100_000;
+
+/**
+ * A kube-scheduler, and what its own log says of its progress. A health endpoint cannot tell that: /healthz answers 200
+ * while every request is forbidden, /readyz came with 1.31, and the port may be another process's.
+ */
+export class SchedulerProcess {
+  readonly child: Child;
+  /** Its informers have listed everything. */
+  synced = false;
+  election: 'open' | 'leader' | 'standby' = 'open';
+  private readonly digest = new Digest('kube-scheduler');
+  private lines = 0;
+
+  constructor(binary: string, args: readonly string[], { onLine, ...options }: LaunchOptions) {
+    this.child = launch(binary, [...args, TELLING], {
+      ...options,
+      onLine: (line) => {
+        this.read(line);
+        onLine?.(line);
+      },
+    });
+  }
+
+  private read(line: string): void {
+    if (line.includes('"Handlers synced"')) this.synced = true;
+    if (/successfully acquired lease/i.test(line)) this.election = 'leader';
+    if (/lock is held by/i.test(line) && this.election === 'open') this.election = 'standby';
+    this.note(line);
+  }
+
+  /** Adds a line to what `log` reports. */
+  note(line: string): void {
+    // Only the start of a long run is ever explained, and the digest has a limit of its own.
+    if (++this.lines < MAX_DIGESTED_LINES && this.digest.hasRoom) this.digest.add(line, this.lines);
+  }
+
+  log(): LogSummary {
+    const summary = this.digest.summary();
+    return { ...summary, facts: { ...summary.facts, isScheduler: true } };
+  }
+
+  /** How it ended, with its last word. */
+  async ending(): Promise<string> {
+    const how = await this.child.ended;
+    const said = how.startsWith('was ended') ? '' : refusalIn(this.child.lastLines.join('\n'));
+    return `kube-scheduler ${how}${said ? `: ${said}` : ''}`;
+  }
+}

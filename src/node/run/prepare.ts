@@ -1,0 +1,93 @@
+import { resolve } from 'node:path';
+import type { ApiClient } from '../cluster/api-client.js';
+import { connect } from '../cluster/connect.js';
+import { kubeconfigFlags } from '../../core/distributions/arguments.js';
+import { embeddedConfig } from '../../core/distributions/microshift.js';
+import type { AccessRequest } from '../../core/rbac/request.js';
+import { KNOWN_RELEASES, NEWEST_RELEASE, parseRelease } from '../../core/releases/version.js';
+import { findBinary } from '../binaries/binaries.js';
+import { waitForApiServer } from '../cluster/readiness.js';
+import { withDeadline } from '../processes/service.js';
+import { tlsFlags } from '../../core/setup/tls.js';
+import { FULL_DELEGATION, needsOf } from '../../core/setup/needs.js';
+import { DEFAULT_PORT } from '../../core/setup/setup.js';
+import { releaseOfScheduler } from '../../sandbox/own-binary.js';
+import { planOf } from '../../commands/render.js';
+import { SchedulerFailure, type RunOptions } from './options.js';
+import { placeFiles } from '../files/write-rendering.js';
+
+export interface Prepared {
+  readonly client: ApiClient;
+  readonly binary: string;
+  readonly release: string;
+  readonly config: string;
+  readonly args: readonly string[];
+  readonly elects: boolean;
+  readonly vital: readonly AccessRequest[];
+}
+
+function configure(options: RunOptions, dataDir: string, kubeconfig: string, release: string) {
+  const plan = planOf(
+    { ...options, name: undefined, kubernetesVersion: release },
+    options.schedulerBinary !== undefined,
+  );
+  const elects = options.leaderElect ?? plan.config.get('leaderElection', 'leaderElect').value === true;
+  const file = embeddedConfig(plan, dataDir, kubeconfig, elects);
+  const vital = needsOf(plan.effective(), plan.options.binary, FULL_DELEGATION).flatMap(
+    ({ request, blocks, certain }) => (blocks && certain ? request : []),
+  );
+  const flags = {
+    config: file.path,
+    ...kubeconfigFlags(kubeconfig),
+    'bind-address': options.bindAddress ?? '127.0.0.1',
+    'secure-port': options.securePort ?? DEFAULT_PORT,
+  };
+  const args = [
+    ...Object.entries(flags).map(([name, value]) => `--${name}=${value}`),
+    ...tlsFlags(options.tls ?? {}, plan.release),
+  ];
+  return { file, elects, vital, args };
+}
+
+/** Validates the config, waits for the API server, gets the binary, and writes the config. */
+export async function prepare(
+  options: RunOptions,
+  dataDir: string,
+  signal: AbortSignal,
+  waitMs: number,
+): Promise<Prepared & { waitedMs: number }> {
+  const { cwd = '.', binDir, schedulerBinary, kubernetesVersion } = options;
+  const kubeconfig = resolve(cwd, options.kubeconfig);
+  const given =
+    schedulerBinary === undefined
+      ? binDir && (await findBinary('kube-scheduler', NEWEST_RELEASE, options))
+      : resolve(cwd, schedulerBinary);
+  const built = given && (await releaseOfScheduler(given));
+  const stated = kubernetesVersion === undefined ? built : parseRelease(kubernetesVersion);
+  // A config that no release would take is refused at once, and not after the wait for the API server.
+  const refusals = (stated ? [stated] : KNOWN_RELEASES).map((release) => {
+    try {
+      return void configure(options, dataDir, kubeconfig, release);
+    } catch (error) {
+      return error;
+    }
+  });
+  if (!refusals.includes(undefined)) throw refusals.at(-1);
+
+  const client = await connect({ kubeconfig, timeoutMs: 10_000 });
+  let obstacle = 'it did not answer';
+  const started = performance.now();
+  const server = await withDeadline(signal, waitMs, (waiting) =>
+    waitForApiServer(client, waiting, (words) => (obstacle = words)),
+  );
+  if (server === 'timed-out')
+    throw new SchedulerFailure(
+      `the API server ${client.connection.server} was not usable in ${waitMs / 1000} s: ${obstacle}`,
+    );
+  const waitedMs = performance.now() - started;
+  const release = stated ?? server.release ?? NEWEST_RELEASE;
+  const { file, ...configured } = configure(options, dataDir, kubeconfig, release);
+  const binary = given ?? (await findBinary('kube-scheduler', release, { ...options, signal }));
+  placeFiles(dataDir, [file], true);
+  return { ...configured, client, binary, release, config: file.path, waitedMs };
+}

@@ -1,0 +1,110 @@
+import { existsSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { connect, type ClusterOptions } from './cluster/connect.js';
+import { Snapshot } from './cluster/snapshot.js';
+import { Inventory, type KubeObject } from '../core/documents/objects.js';
+import { SchedkitError } from '../core/errors.js';
+import { readInput, type Input, type InputOptions } from './input/input.js';
+import { partsOf } from '../core/engine/parts.js';
+import { findProjectFile, NO_PROJECT, readProjectConfig, type ProjectConfig } from './input/project-config.js';
+import { parseRelease } from '../core/releases/version.js';
+import { RULE_NAMES } from '../core/rules/index.js';
+import { objectsInVolume } from '../core/setup/volumes.js';
+import { workloadsIn } from '../core/setup/workload.js';
+
+/** What the commands that read a setup have in common. */
+export interface SessionOptions extends InputOptions {
+  /** Overrides the release that the input states, such as `1.34`. */
+  readonly kubernetesVersion?: string;
+  /** The API server's release, where it differs from the scheduler's. */
+  readonly clusterVersion?: string;
+  /** The image that runs a config which nothing in the input starts. */
+  readonly image?: string;
+  /** The gates under which such a config is read. */
+  readonly featureGates?: Readonly<Record<string, boolean>>;
+  /** Default: the nearest `.schedkit.yaml` above the first path or the working directory. `false` for none. */
+  readonly projectConfig?: string | false;
+  /** Also read this cluster, under the input. Without it, no cluster is contacted. */
+  readonly live?: ClusterOptions;
+  /** What certificates are judged against. */
+  readonly now?: Date;
+}
+
+/** All that a command has read. Working with it touches neither the disk's state nor the network. */
+export interface Session {
+  readonly options: SessionOptions;
+  readonly project: ProjectConfig;
+  readonly input: Input;
+  readonly cluster?: Snapshot;
+  readonly release?: string;
+  readonly clusterRelease?: string;
+}
+
+function projectOf({ projectConfig, paths = [], cwd = '.' }: SessionOptions): ProjectConfig {
+  if (projectConfig === false) return NO_PROJECT;
+  const first = resolve(cwd, paths[0] ?? '.');
+  const folder = existsSync(first) && statSync(first).isDirectory() ? first : dirname(first);
+  const file = projectConfig ?? findProjectFile(folder) ?? findProjectFile(resolve(cwd));
+  return file === undefined ? NO_PROJECT : readProjectConfig(file, cwd, RULE_NAMES);
+}
+
+/** The ConfigMaps that may hold a scheduler's config: a cluster has too many, and too large, to list. */
+function wantedConfigMaps(objects: readonly KubeObject[], fallback: string): [string, string][] {
+  const inventory = new Inventory(objects);
+  const holders = [
+    ...workloadsIn(inventory, fallback)
+      .filter(({ spec }) =>
+        JSON.stringify(
+          spec
+            .get('containers')
+            .items.map((each) => [each.get('image').text, each.get('command').texts, each.get('args').texts]),
+        ).includes('sched'),
+      )
+      .map(({ namespace, spec }) => ({ namespace, volumes: spec.get('volumes') })),
+    ...inventory.ofKind('TenantControlPlane').map(({ namespace = fallback, field }) => ({
+      namespace,
+      volumes: field.get('spec', 'controlPlane', 'deployment', 'additionalVolumes'),
+    })),
+    ...inventory.ofKind('KamajiControlPlane').map(({ namespace = fallback, field }) => ({
+      namespace,
+      volumes: field.get('spec', 'deployment', 'extraVolumes'),
+    })),
+  ];
+  const wanted = holders.flatMap(({ namespace, volumes }) =>
+    volumes.items
+      .flatMap(objectsInVolume)
+      .flatMap(({ kind, name }) =>
+        kind === 'ConfigMap' && name && name !== 'kube-root-ca.crt' && !inventory.find(kind, namespace, name)
+          ? `${namespace}/${name}`
+          : [],
+      ),
+  );
+  return [...new Set(wanted)].map((key) => [key.slice(0, key.indexOf('/')), key.slice(key.indexOf('/') + 1)]);
+}
+
+async function readCluster(
+  live: ClusterOptions,
+  options: SessionOptions,
+  input: Input,
+  withWorkloads: boolean,
+): Promise<Snapshot> {
+  const kubeconfig = live.kubeconfig === undefined ? undefined : resolve(options.cwd ?? '.', live.kubeconfig);
+  const snapshot = new Snapshot(await connect({ ...live, kubeconfig }, options.env));
+  await snapshot.read(withWorkloads);
+  if (!withWorkloads) return snapshot;
+  const local = partsOf(input.sources, input.named).parts.flatMap(({ objects }) => objects);
+  for (const [namespace, name] of wantedConfigMaps([...snapshot.objects, ...local], options.namespace ?? 'default'))
+    await snapshot.addConfigMap(namespace, name);
+  return snapshot;
+}
+
+export async function openSession(options: SessionOptions, needs: 'setups' | 'rbac' = 'setups'): Promise<Session> {
+  if (options.namespace === '') throw new SchedkitError('usage', 'the namespace is empty');
+  const project = projectOf(options);
+  const [release, stated] = [options.kubernetesVersion ?? project.kubernetesVersion, options.clusterVersion].map(
+    (version) => (version === undefined ? undefined : parseRelease(version)),
+  );
+  const input = await readInput(options, project.isIgnored, stated ?? release);
+  const cluster = options.live && (await readCluster(options.live, options, input, needs === 'setups'));
+  return { options, project, input, cluster, release, clusterRelease: stated ?? cluster?.release ?? release };
+}

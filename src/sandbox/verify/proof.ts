@@ -1,0 +1,55 @@
+import type { Context } from '../../core/diagnosis/context.js';
+import type { RuledFinding } from '../../core/diagnosis/rule.js';
+import type { Place } from '../../core/documents/locate.js';
+import type { Identity } from '../../core/rbac/request.js';
+import type { ProofStep } from '../../core/report/report.js';
+import type { ControlPlane, ControlPlaneUser } from '../control-plane.js';
+
+export const NODE = 'schedkit-node';
+
+export interface Outcome {
+  readonly status: ProofStep['status'];
+  readonly messages?: readonly string[];
+  /** Whether a finding of `check` is about this failure. */
+  readonly foreseenBy?: (finding: RuledFinding) => boolean;
+}
+
+/** One context being tried on one control plane. */
+export interface Proof {
+  readonly plane: ControlPlane;
+  readonly context: Context;
+  /** Aborts when the caller gives up, or a part of the control plane dies. */
+  readonly signal: AbortSignal;
+  /** Times a step, and records how it went. */
+  readonly step: (name: string, at: Place | undefined, work: () => Promise<Outcome> | Outcome) => Promise<void>;
+  /** Records that something differs from the user's cluster. */
+  readonly replaced: (what: string, why: string) => void;
+}
+
+export const failedIf = (messages: readonly string[], foreseenBy: Outcome['foreseenBy']): Outcome => ({
+  status: messages.length ? 'failed' : 'passed',
+  messages,
+  foreseenBy,
+});
+
+/** A real token of a service account, which is created if the input does not have it. */
+export async function tokenOfAccount(
+  { plane, signal, replaced }: Proof,
+  namespace: string,
+  name: string,
+): Promise<string | undefined> {
+  const accounts = `/api/v1/namespaces/${encodeURIComponent(namespace)}/serviceaccounts`;
+  const created = await plane.admin.request('POST', accounts, { body: { metadata: { name } }, signal });
+  if (created.ok && name !== 'default')
+    replaced(`the ServiceAccount ${namespace}/${name}`, 'it is not in the input, so it was created');
+  const answer = await plane.admin.request('POST', `${accounts}/${encodeURIComponent(name)}/token`, {
+    body: { spec: {} },
+    signal,
+  });
+  return answer.body.get('status', 'token').text;
+}
+
+/** An identity as the control plane's token file lists it. The server adds system:authenticated itself. */
+export function planeUserOf({ user, groups }: Identity): ControlPlaneUser {
+  return { name: user, groups: groups.filter((group) => group !== 'system:authenticated') };
+}

@@ -1,0 +1,205 @@
+import { randomBytes } from 'node:crypto';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { resourcePath } from '../../node/cluster/api-client.js';
+import { Field } from '../../core/documents/field.js';
+import { ANONYMOUS, SCHEDULER_USER, serviceAccountOf } from '../../core/rbac/request.js';
+import { addPod, nodeOfPod } from '../fixtures.js';
+import { freePorts } from '../../node/processes/ports.js';
+import { rehearsalOf } from '../sanitized-launch.js';
+import { SchedulerProcess } from '../../node/processes/scheduler-process.js';
+import { until, withDeadline } from '../../node/processes/service.js';
+import { DEFAULT_SCHEDULER, profileNames, type SchedulerSetup } from '../../core/setup/setup.js';
+import { NODE, planeUserOf, tokenOfAccount, type Outcome, type Proof } from './proof.js';
+
+const LEASES = { apiVersion: 'coordination.k8s.io/v1', resource: 'leases' };
+const DENIAL =
+  /[\w.-]+(?: "[^"]+")? is forbidden: User "[^"]+" cannot \w+ resource "[^"]+" in API group "[^"]*" (?:at the cluster scope|in the namespace "[^"]+")(?:: RBAC: .*?not found\]?)?/;
+const UNAUTHORIZED = /failed to list \S+: Unauthorized/;
+/** A scheduler binds pods without these. */
+const SURVIVABLE =
+  /cannot \w+ resource "(events|configmaps|pods\/status|tokenreviews|subjectaccessreviews)"|cannot delete /;
+
+export interface Trial {
+  readonly binary: string;
+  /** The binary is the user's own build. */
+  readonly ownBuild: boolean;
+  readonly timeoutMs: number;
+}
+
+/** Why a setup cannot be tried here, if it cannot. */
+export function obstacleTo(
+  { launch, connection, configKnown, configLookup }: SchedulerSetup,
+  ownBuild: boolean,
+): string | undefined {
+  if (!configKnown)
+    return `its config cannot be read${configLookup && configLookup.state !== 'found' ? `: ${configLookup.why}` : ''}`;
+  if (launch.image && launch.build !== 'stock' && !ownBuild)
+    return `the image ${launch.image.reference} cannot run here; pass its program with --scheduler-binary`;
+  if (launch.bare && !connection.identity) return undefined;
+  return connection.kubeconfig && !connection.identity
+    ? `the input does not show a usable identity in ${connection.kubeconfig.path}`
+    : connection.source === 'unknown'
+      ? 'its identity is not known'
+      : undefined;
+}
+
+/** A kubeconfig for the throw-away cluster, with the identity that the scheduler would really have. */
+async function kubeconfigFor(proof: Proof, { connection, launch }: SchedulerSetup): Promise<string | undefined> {
+  const { plane } = proof;
+  if (launch.bare && !connection.identity)
+    proof.replaced(
+      `the identity of ${launch.name}`,
+      'nothing in the input starts this config, so it runs as system:kube-scheduler',
+    );
+  const { user = launch.bare ? SCHEDULER_USER : undefined, groups = [] } = connection.identity ?? {};
+  if (user === undefined) return undefined;
+  const account = serviceAccountOf(user);
+  if (account) return plane.kubeconfigFor(await tokenOfAccount(proof, account.namespace, account.name));
+  // Without any token, client-go would ask for a user name on the terminal.
+  return plane.kubeconfigFor(user === ANONYMOUS ? 'none' : plane.tokenOf(planeUserOf({ user, groups })));
+}
+
+/** Beside a second scheduler, the cluster's own holds the default lease. */
+async function arrangeLease({ plane, signal }: Proof, setup: SchedulerSetup): Promise<void> {
+  const { resourceNamespace, resourceName } = setup.config.leaderElection;
+  await plane.admin.request('DELETE', resourcePath({ ...LEASES, namespace: resourceNamespace, name: resourceName }), {
+    signal,
+  });
+  if (setup.launch.primary || setup.launch.bare || profileNames(setup).includes(DEFAULT_SCHEDULER)) return;
+  const spec = {
+    holderIdentity: 'the-default-scheduler',
+    leaseDurationSeconds: 3600,
+    renewTime: new Date().toISOString().replace('Z', '000Z'),
+  };
+  await plane.admin.request('POST', resourcePath({ ...LEASES, namespace: 'kube-system' }), {
+    body: { metadata: { name: 'kube-scheduler' }, spec },
+    signal,
+  });
+}
+
+/** The labels that a profile's added affinity asks of a node. */
+function labelsFor(args: unknown): Record<string, string> {
+  const term = Field.of(args, 'args', 'generated').get(
+    'addedAffinity',
+    'requiredDuringSchedulingIgnoredDuringExecution',
+    'nodeSelectorTerms',
+    0,
+  );
+  const wanted = term
+    .get('matchExpressions')
+    .items.filter((each) => /^(In|Exists)$/.test(each.get('operator').text ?? ''));
+  return Object.fromEntries(wanted.map((each) => [each.get('key').text ?? '', each.get('values', 0).text ?? '']));
+}
+
+async function start(
+  proof: Proof,
+  setup: SchedulerSetup,
+  { binary, ownBuild }: Trial,
+  onLine: (line: string) => void,
+): Promise<SchedulerProcess> {
+  const kubeconfig = await kubeconfigFor(proof, setup);
+  const { args = [], config, leftOut = [] } = rehearsalOf(setup, kubeconfig, ownBuild) ?? {};
+  if (leftOut.length)
+    proof.replaced(
+      `${leftOut.join(', ')} of ${setup.launch.name}`,
+      'left out or blanked, since no path or address from the input is used',
+    );
+  const path = join(proof.plane.directory, `config-${randomBytes(4).toString('hex')}.yaml`);
+  if (config !== undefined) await writeFile(path, config, { mode: 0o600 });
+  const delegates = setup.needs.some(({ purpose }) => purpose === 'authentication');
+  const [port = 0] = delegates ? await freePorts(1) : [];
+  const own = {
+    config: config === undefined ? undefined : path,
+    kubeconfig,
+    'authentication-kubeconfig': delegates ? kubeconfig : undefined,
+    'bind-address': '127.0.0.1',
+    'secure-port': port,
+  };
+  await arrangeLease(proof, setup);
+  const flags = Object.entries(own).flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${value}`));
+  return new SchedulerProcess(binary, [...flags, ...args], { cwd: proof.plane.directory, onLine });
+}
+
+/** Starts the real scheduler as the identity that it would have, and sees one pod bound for each profile. */
+export async function proveScheduling(proof: Proof, setup: SchedulerSetup, trial: Trial): Promise<void> {
+  const { plane, signal, step } = proof;
+  const { launch, connection, config } = setup;
+  const denials = new Set<string>();
+  const foreseenBy: Outcome['foreseenBy'] = (finding) =>
+    finding.setup === setup || (finding.severity === 'error' && finding.explains !== undefined && !finding.setup);
+  const fail = (...messages: string[]): Outcome => ({ status: 'failed', messages, foreseenBy });
+  let scheduler: SchedulerProcess | undefined;
+  let ending: string | undefined;
+
+  /** Waits for something, or for the first sign that it will not come. */
+  const expect = async (
+    arrived: () => Promise<boolean> | boolean,
+    otherwise: () => Promise<string> | string,
+  ): Promise<Outcome> => {
+    const blocked = () => [...denials].some((message) => !SURVIVABLE.test(message));
+    const ask = async () =>
+      ending !== undefined || blocked() || scheduler?.election === 'standby' ? 'stuck' : (await arrived()) && 'arrived';
+    const result = await withDeadline(signal, trial.timeoutMs, (waiting) => until(waiting, ask, 10));
+    if (result === 'arrived') return { status: 'passed' };
+    // The informers start together, so the other denials are a moment behind the first.
+    if (ending === undefined && blocked()) await sleep(300, undefined, { signal });
+    signal.throwIfAborted();
+    if (ending !== undefined || blocked())
+      return fail(...(ending === undefined ? [] : [ending]), ...[...denials].sort());
+    const { resourceNamespace, resourceName } = config.leaderElection;
+    return fail(
+      scheduler?.election === 'standby'
+        ? `the lease ${resourceNamespace}/${resourceName} is held by the cluster's own scheduler`
+        : await otherwise(),
+    );
+  };
+
+  try {
+    const progress: { started: boolean } = { started: false };
+    await step(
+      `${launch.name} starts as ${connection.identity?.user ?? (launch.bare ? SCHEDULER_USER : 'nobody')}`,
+      launch.at,
+      async () => {
+        const running = await start(proof, setup, trial, (line) => {
+          const message = (DENIAL.exec(line.replace(/\\+"/g, '"')) ?? UNAUTHORIZED.exec(line))?.[0];
+          if (message) denials.add(message);
+        });
+        scheduler = running;
+        void running.ending().then((words) => (ending = words));
+        const silent = () =>
+          `it was not ready in ${trial.timeoutMs / 1000} s; it last said: ${running.child.lastLines.at(-1) ?? 'nothing'}`;
+        const outcome = await expect(
+          () => running.synced && (!config.leaderElection.leaderElect || running.election === 'leader'),
+          silent,
+        );
+        const astray =
+          connection.cluster === 'management'
+            ? ['it connects to the management cluster, for which this control plane stands in, and not to its tenant']
+            : [];
+        progress.started = outcome.status === 'passed' && !astray.length;
+        return astray.length ? fail(...astray, ...(outcome.messages ?? [])) : outcome;
+      },
+    );
+    for (const { schedulerName, args } of progress.started ? config.profiles : []) {
+      await step(`a pod for the profile ${schedulerName} is bound`, launch.at, async () => {
+        await plane.admin.request('PATCH', `/api/v1/nodes/${NODE}`, {
+          body: { metadata: { labels: labelsFor(args.get('NodeAffinity')) } },
+          signal,
+        });
+        const pod = await addPod(plane.admin, `schedkit-${randomBytes(4).toString('hex')}`, { schedulerName });
+        const why = async () =>
+          (await plane.admin.expect('GET', pod)).get('status', 'conditions', 0, 'message').text ??
+          `the pod was still pending after ${trial.timeoutMs / 1000} s`;
+        const outcome = await expect(async () => (await nodeOfPod(plane.admin, pod)) !== undefined, why);
+        await plane.admin.request('DELETE', `${pod}?gracePeriodSeconds=0`, { signal });
+        return outcome.status === 'passed'
+          ? { ...outcome, messages: [...denials].map((message) => `denied, without blocking: ${message}`) }
+          : outcome;
+      });
+    }
+  } finally {
+    await scheduler?.child.stop(0);
+  }
+}
