@@ -1,39 +1,35 @@
+import { builtinModules } from 'node:module';
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import typescript from 'typescript-eslint';
 
 const BASE = ['documents', 'releases', 'config', 'rbac'];
 
-/** Each folder of src/, with the folders that it may import. docs/architecture.md gives the reasons. */
-const LAYERS = {
+/** Each folder of src/core/, with the others that it may import. docs/architecture.md gives the reasons. */
+const CORE_LAYERS = {
   documents: [],
   releases: [],
   config: ['documents', 'releases'],
   rbac: ['documents', 'releases'],
-  setup: BASE,
-  distributions: [...BASE, 'setup'],
   logs: ['documents', 'rbac'],
-  diagnosis: [...BASE, 'setup', 'logs'],
-  rules: [...BASE, 'setup', 'logs', 'diagnosis'],
-  cluster: ['documents', 'releases'],
-  runtime: [...BASE, 'setup', 'logs', 'cluster'],
-  input: [...BASE, 'setup', 'distributions', 'runtime'],
-  proof: [...BASE, 'setup', 'logs', 'diagnosis', 'cluster', 'runtime', 'report'],
-  report: [...BASE, 'setup', 'logs', 'diagnosis', 'rules'],
-  commands: [
-    ...BASE,
-    'setup',
-    'distributions',
-    'logs',
-    'diagnosis',
-    'rules',
-    'cluster',
-    'runtime',
-    'input',
-    'proof',
-    'report',
-  ],
+  setup: [...BASE, 'logs'],
+  distributions: [...BASE, 'logs', 'setup'],
+  diagnosis: [...BASE, 'logs', 'setup'],
+  rules: [...BASE, 'logs', 'setup', 'diagnosis'],
+  report: [...BASE, 'logs', 'setup', 'diagnosis', 'rules'],
+  engine: [...BASE, 'logs', 'setup', 'distributions', 'diagnosis', 'rules', 'report'],
 };
+
+/** Each of these imports only those before it. */
+const OUTER_LAYERS = ['core', 'node', 'sandbox', 'commands', 'cli'];
+const above = (layer) => OUTER_LAYERS.slice(OUTER_LAYERS.indexOf(layer) + 1);
+
+const against = (folders) => ({
+  regex: `^(\\.\\./)+(${folders.join('|')})/`,
+  message: 'This import goes against the layers.',
+});
+
+const NO_NODE = 'The core runs without Node: reach this through a port.';
 
 const nodeGlobals = [
   'process',
@@ -68,20 +64,10 @@ export default defineConfig(
     },
   },
   { files: ['test/**/*.ts'], extends: [typescript.configs.recommended] },
-  Object.entries(LAYERS).map(([folder, allowed]) => ({
-    files: [`src/${folder}/**/*.ts`],
+  ['node', 'sandbox', 'commands'].map((layer) => ({
+    files: [`src/${layer}/**/*.ts`],
     rules: {
-      'no-restricted-imports': [
-        'error',
-        {
-          patterns: [
-            {
-              regex: `^\\.\\./(?!(${['\\.\\.', ...allowed].join('|')})/)[\\w-]+/`,
-              message: 'This import goes against the layers.',
-            },
-          ],
-        },
-      ],
+      'no-restricted-imports': ['error', { patterns: [against(above(layer))] }],
       // The library returns data.
       'no-console': 'error',
       'no-restricted-properties': [
@@ -90,6 +76,35 @@ export default defineConfig(
           object: 'process',
           property,
         })),
+      ],
+    },
+  })),
+  [
+    ['*.ts', []],
+    ...Object.entries(CORE_LAYERS).map(([folder, allowed]) => [`${folder}/**/*.ts`, [folder, ...allowed]]),
+  ].map(([files, allowed]) => ({
+    files: [`src/core/${files}`],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        {
+          paths: builtinModules.map((name) => ({ name, message: NO_NODE })),
+          patterns: [
+            { regex: '^node:', message: NO_NODE },
+            against([...above('core'), ...Object.keys(CORE_LAYERS).filter((other) => !allowed.includes(other))]),
+          ],
+        },
+      ],
+      'no-restricted-globals': [
+        'error',
+        ...['process', 'Buffer', 'console', 'global', 'require', '__dirname', 'setImmediate'].map((name) => ({
+          name,
+          message: NO_NODE,
+        })),
+      ],
+      'no-restricted-syntax': [
+        'error',
+        { selector: 'ImportExpression, TSQualifiedName[left.name="NodeJS"]', message: NO_NODE },
       ],
     },
   })),

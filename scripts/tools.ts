@@ -1,7 +1,8 @@
 // Programs other than Kubernetes' own that the tests and the benchmark use.
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { findConda, installFromConda, onPath } from '../src/node/binaries/conda.js';
+import { findConda, installFromConda } from '../src/node/binaries/conda.js';
+import { onPath } from '../src/node/binaries/executables.js';
 
 const FOLDER = resolve('node_modules/.cache/schedkit-tools');
 const PACKAGES: Record<string, string> = { helm: 'kubernetes-helm', kubectl: 'kubernetes-client' };

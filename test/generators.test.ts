@@ -2,7 +2,7 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { toYamlDocuments } from '../src/core/documents/emit.js';
-import { onPath } from '../src/node/binaries/conda.js';
+import { onPath } from '../src/node/binaries/executables.js';
 import { checkFiles, filesIn, folder, summaryOf } from './support/files.js';
 import { config, object, second } from './support/manifests.js';
 import { toolsPath } from './support/real.js';

@@ -4,12 +4,12 @@ import type { Field } from '../../src/core/documents/field.js';
 import { firstRoot } from '../../src/core/documents/parse.js';
 import type { GateEffect, PluginDefaults, ReleaseData } from '../../src/core/releases/data-format.js';
 import { askBinary, type Verdict } from '../../src/sandbox/ask-binary.js';
-import { finish } from '../../src/node/processes/process.js';
+import { runCommand } from '../../src/node/processes/process.js';
 
 export const HEADER = { apiVersion: 'kubescheduler.config.k8s.io/v1', kind: 'KubeSchedulerConfiguration' };
 
 export async function readFlags(binary: string): Promise<Pick<ReleaseData, 'flags' | 'flagValues'>> {
-  const { stdout } = await finish(binary, ['--help']);
+  const { stdout } = await runCommand(binary, ['--help']);
   const flags = [...stdout.matchAll(/^\s+(?:-\w, )?--([\w-]+)(?: (\S+))?(?: {2,}|$)/gm)].map(
     ([, name = '', type = '']) => [name, type.includes('[=') ? '' : type] as const,
   );

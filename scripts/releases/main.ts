@@ -6,7 +6,7 @@ import type { GateEffect, ReleaseData } from '../../src/core/releases/data-forma
 import { KNOWN_RELEASES } from '../../src/core/releases/version.js';
 import { findBinary } from '../../src/node/binaries/binaries.js';
 import { startControlPlane } from '../../src/sandbox/control-plane.js';
-import { finish } from '../../src/node/processes/process.js';
+import { runCommand } from '../../src/node/processes/process.js';
 import { readRbac, readResources } from './ask-api-server.js';
 import { Asker, HEADER, readFlags } from './ask-scheduler.js';
 import { OBSERVED_USER, Watcher } from './watch-scheduler.js';
@@ -100,7 +100,7 @@ async function observe(release: string): Promise<ReleaseData> {
     await narrow(free.filter((name) => !gates[name]?.default));
 
     return {
-      version: /v(\S+)/.exec((await finish(binary, ['--version'])).stdout)?.[1] ?? release,
+      version: /v(\S+)/.exec((await runCommand(binary, ['--version'])).stdout)?.[1] ?? release,
       ...(await readFlags(binary)),
       gates,
       gateEffects,

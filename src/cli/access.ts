@@ -1,12 +1,11 @@
 import { createReadStream, existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { accessReviewer, canI, listAccess, whoCan, type AccessPath, type Question } from '../commands/access.js';
-import type { SessionOptions } from '../node/session.js';
-import { overLimit } from '../core/documents/limits.js';
 import { describeObject } from '../core/documents/objects.js';
 import { causeOf, SchedkitError } from '../core/errors.js';
-import { MAX_LINE_BYTES } from '../node/input/read-log.js';
 import { printable, printableJson } from '../core/report/printable.js';
+import { LineBlocks } from '../node/input/text-stream.js';
+import type { SessionOptions } from '../node/session.js';
 import {
   repeated,
   sessionOptions,
@@ -15,9 +14,9 @@ import {
   withLiveOptions,
   type InputFlags,
 } from './options.js';
-import { formatOption, print, table, tell } from './terminal.js';
+import { formatOption, print, STDIN, table, tell } from './terminal.js';
 
-interface Flags extends InputFlags, Pick<Question, 'subresource' | 'allNamespaces'> {
+interface AccessFlags extends InputFlags, Pick<Question, 'subresource' | 'allNamespaces'> {
   readonly filename?: string[];
   readonly format: string;
   readonly as?: string;
@@ -37,7 +36,7 @@ function withQuestionOptions(command: Command): Command {
 }
 
 /** `-f` takes several paths, so it also swallows a question that follows it. */
-function questionAndPaths(words: readonly string[], { filename = [] }: Flags): [Question, string[]] {
+function questionAndPaths(words: readonly string[], { filename = [] }: AccessFlags): [Question, string[]] {
   const start = words.length ? -1 : filename.findIndex((path, index) => index > 0 && path !== '-' && !existsSync(path));
   const [verb, resource, name] = start < 0 ? words : filename.slice(start);
   if (verb === undefined || resource === undefined)
@@ -50,7 +49,7 @@ function describePath({ binding, role, rule }: AccessPath): string {
   return `${binding.name}${place(binding)} → ${role}${rule.role === role || role.startsWith('Role ') ? '' : ` → ${rule.role}`}${place(rule)}`;
 }
 
-function printResult(result: { notes: readonly string[] }, flags: Flags, text: () => string): void {
+function printResult(result: { notes: readonly string[] }, flags: AccessFlags, text: () => string): void {
   if (flags.format === 'json') print(printableJson({ schemaVersion: 1, ...result }, 2));
   else {
     print(text());
@@ -63,12 +62,11 @@ async function answerReviews(file: string, options: SessionOptions): Promise<voi
     throw new SchedkitError('usage', 'standard input can be the reviews or the manifests, but not both');
   const review = await accessReviewer(options);
   const name = file === '-' ? 'stdin' : file;
-  let [number, rest, answers] = [0, '', ''];
+  let [number, answers] = [0, ''];
   const answer = (line: string) => {
     number++;
     try {
-      if (line.trim())
-        answers += review(JSON.parse(number === 1 ? line.replace(/^\ufeff/, '') : line)) ? 'yes\n' : 'no\n';
+      if (line.trim()) answers += review(JSON.parse(line)) ? 'yes\n' : 'no\n';
     } catch (error) {
       throw new SchedkitError(
         'usage',
@@ -77,17 +75,13 @@ async function answerReviews(file: string, options: SessionOptions): Promise<voi
     }
   };
   try {
-    for await (const chunk of (file === '-' ? process.stdin : createReadStream(file)).setEncoding(
-      'utf8',
-    ) as AsyncIterable<string>) {
-      const lines = (rest + chunk).split('\n');
-      rest = lines.pop() ?? '';
-      if (rest.length > MAX_LINE_BYTES) throw overLimit(name, 'has a line that is too long');
-      lines.forEach(answer);
+    const blocks = new LineBlocks(name, file === '-' ? STDIN : createReadStream(file));
+    for await (const block of blocks) {
+      block.split('\n').slice(0, -1).forEach(answer);
       print(answers);
       answers = '';
     }
-    answer(rest);
+    answer(blocks.rest);
   } catch (error) {
     throw error instanceof SchedkitError
       ? error
@@ -110,7 +104,7 @@ export function addCanI(program: Command): void {
       .option('--list', 'print every rule that the user has')
       .option('-q, --quiet', 'print nothing; the exit status is the answer')
       .option('--reviews <file>', 'answer one SubjectAccessReview per line, literally'),
-  ).action(async (_verb: unknown, _resource: unknown, _name: unknown, flags: Flags, { args }: Command) => {
+  ).action(async (_verb: unknown, _resource: unknown, _name: unknown, flags: AccessFlags, { args }: Command) => {
     const options = { ...sessionOptions(flags.filename ?? [], flags), asGroups: flags.asGroup };
     if (flags.reviews !== undefined) return answerReviews(flags.reviews, options);
     if (flags.list) {
@@ -151,7 +145,7 @@ export function addWhoCan(program: Command): void {
       .argument('[verb]')
       .argument('[resource]', 'RESOURCE[.GROUP][/NAME], or a /path')
       .argument('[name]'),
-  ).action(async (_verb: unknown, _resource: unknown, _name: unknown, flags: Flags, { args }: Command) => {
+  ).action(async (_verb: unknown, _resource: unknown, _name: unknown, flags: AccessFlags, { args }: Command) => {
     const [question, paths] = questionAndPaths(args, flags);
     const result = await whoCan({ ...sessionOptions(paths, flags), ...question });
     const rows = result.holders.map((holder) => [

@@ -1,8 +1,8 @@
 import { Option, type Command } from 'commander';
 import { check, type CheckOptions } from '../commands/check.js';
 import { explain } from '../commands/explain.js';
-import type { FixOptions } from '../core/engine/fix.js';
 import { toYamlDocuments } from '../core/documents/emit.js';
+import type { FixOptions } from '../core/engine/fix.js';
 import { formatReport } from '../core/report/index.js';
 import { printableLines } from '../core/report/printable.js';
 import { sessionOptions, withExamples, withInputOptions, withLiveOptions, type InputFlags } from './options.js';
@@ -16,7 +16,7 @@ import {
   type ReportFlags,
 } from './terminal.js';
 
-type Flags = InputFlags & ReportFlags & FixOptions;
+type FindingFlags = InputFlags & ReportFlags & FixOptions;
 
 function withFindingOptions(command: Command): Command {
   command
@@ -41,7 +41,7 @@ export function addCheck(program: Command): void {
     .option('--upgrade-to <version>', 'report only what will newly break on that release')
     .option('--show-config', 'print the effective config; the report then goes to stderr')
     .option('--scheduler-binary <file>', 'also have your own build load each config')
-    .action(async (paths: string[], flags: Flags & Pick<CheckOptions, 'showConfig'>) => {
+    .action(async (paths: string[], flags: FindingFlags & Pick<CheckOptions, 'showConfig'>) => {
       const report = await check(
         sessionOptions(paths.length || flags.live || flags.hostRoot !== undefined ? paths : ['.'], flags),
       );
@@ -70,7 +70,7 @@ export function addExplain(program: Command): void {
       .description('Turn a log into root causes and the smallest fix')
       .argument('<log>', 'a file, or - for standard input')
       .argument('[path...]', 'the manifests, to point at their lines'),
-  ).action(async (log: string, paths: string[], flags: Flags) => {
+  ).action(async (log: string, paths: string[], flags: FindingFlags) => {
     await interruptibly(async (signal) => {
       try {
         printReport(await explain({ ...sessionOptions(paths, flags), log, signal }), flags);

@@ -1,9 +1,9 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import type { SessionOptions } from '../node/session.js';
 import { parseDuration } from '../core/documents/duration.js';
 import { SchedkitError } from '../core/errors.js';
-import type { BinaryOptions } from '../node/binaries/binaries.js';
 import { parseBoolean } from '../core/setup/flags.js';
+import type { BinaryOptions } from '../node/binaries/binaries.js';
+import type { SessionOptions } from '../node/session.js';
 import { STDIN, tell } from './terminal.js';
 
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];

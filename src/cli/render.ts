@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { render, type RenderOptions, type TargetName } from '../commands/render.js';
-import { outputPathOf, writeRendering } from '../node/files/write-rendering.js';
 import type { PresetName } from '../core/config/presets.js';
 import { TARGETS } from '../core/distributions/index.js';
-import { readStream } from '../node/input/input.js';
 import { printable, printableJson } from '../core/report/printable.js';
+import { outputPathOf, writeRendering } from '../node/files/write-rendering.js';
+import { readStream } from '../node/input/input.js';
 import { repeated, withExamples, withTuningOptions } from './options.js';
 import { formatOption, print, STDIN, table, tell } from './terminal.js';
 
@@ -13,7 +13,7 @@ export interface TuningFlags {
   readonly preset?: PresetName[];
 }
 
-interface Flags extends Omit<RenderOptions, 'config'>, TuningFlags {
+interface RenderFlags extends Omit<RenderOptions, 'config'>, TuningFlags {
   readonly grant?: string[];
   readonly out?: string;
   readonly force?: boolean;
@@ -44,7 +44,7 @@ export function addRender(program: Command): void {
       'after',
       () => `\nTargets:\n${table([...TARGETS].map(([name, { summary }]) => [`  ${name}`, summary])).trimEnd()}`,
     )
-    .action(async (target: TargetName, flags: Flags) => {
+    .action(async (target: TargetName, flags: RenderFlags) => {
       const rendering = render(target, { ...flags, ...(await tuningOf(flags)), grants: flags.grant });
       const written = flags.out === undefined ? undefined : writeRendering(rendering, flags.out, flags);
       if (flags.format === 'json') {

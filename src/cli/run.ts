@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { InvalidArgumentError, type Command } from 'commander';
-import { SchedulerFailure, type RunEvent, type RunOptions } from '../node/run/options.js';
-import { run } from '../commands/run.js';
+import { SchedulerFailure, type RunEvent, type RunOptions } from '../commands/run/options.js';
+import { run } from '../commands/run/run.js';
 import { formatReport } from '../core/report/index.js';
 import { printable, printableJson } from '../core/report/printable.js';
 import { redactText } from '../core/report/redact.js';

@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { FORMATS, formatReport, type Format } from '../core/report/index.js';
+import { formatReport, FORMATS, type Format } from '../core/report/index.js';
 import { printable } from '../core/report/printable.js';
 import type { Report } from '../core/report/report.js';
 import type { TextStyle } from '../core/report/text.js';

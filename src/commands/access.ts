@@ -2,19 +2,19 @@ import type { Field } from '../core/documents/field.js';
 import { describePlace } from '../core/documents/locate.js';
 import { describeObject } from '../core/documents/objects.js';
 import { didYouMean } from '../core/documents/suggest.js';
+import { distinct } from '../core/engine/judge.js';
+import { survey } from '../core/engine/survey.js';
 import { SchedkitError } from '../core/errors.js';
 import { VERBS } from '../core/rbac/grant.js';
 import { nearMiss } from '../core/rbac/near-miss.js';
-import type { Binding, Rule } from '../core/rbac/objects.js';
+import type { Binding, RoleRule } from '../core/rbac/objects.js';
 import type { Policy } from '../core/rbac/policy.js';
 import { isWritten } from '../core/rbac/repair.js';
 import { authenticated, requestFor, type AccessRequest, type Identity } from '../core/rbac/request.js';
 import { readReview } from '../core/rbac/review.js';
 import { locationOf } from '../core/report/describe.js';
 import type { Location } from '../core/report/report.js';
-import { distinct } from '../core/engine/judge.js';
 import { openSession, type SessionOptions } from '../node/session.js';
-import { survey } from '../core/engine/survey.js';
 
 export interface Question {
   readonly verb: string;
@@ -54,10 +54,10 @@ export interface Holder extends AccessPath {
 }
 
 export interface HeldRule
-  extends AccessPath, Pick<Rule, 'verbs' | 'apiGroups' | 'resources' | 'resourceNames' | 'nonResourceURLs'> {}
+  extends AccessPath, Pick<RoleRule, 'verbs' | 'apiGroups' | 'resources' | 'resourceNames' | 'nonResourceURLs'> {}
 
 const where = (at: Field) => (isWritten(at) ? locationOf(at) : {});
-const pathOf = (binding: Binding, rule: Rule): AccessPath => ({
+const pathOf = (binding: Binding, rule: RoleRule): AccessPath => ({
   binding: { name: describeObject(binding), ...where(binding.at) },
   role: `${binding.roleKind} ${binding.roleName}`,
   rule: { role: describeObject(rule.role), ...where(rule.at) },

@@ -1,15 +1,16 @@
 import { resolve } from 'node:path';
-import type { RuledFinding } from '../core/diagnosis/rule.js';
+import type { RaisedFault } from '../core/diagnosis/rule.js';
 import { keyOfPlace } from '../core/documents/locate.js';
-import { SchedkitError } from '../core/errors.js';
-import type { FileStore } from '../node/input/file-store.js';
-import { minorOf, parseRelease } from '../core/releases/version.js';
-import type { Report } from '../core/report/report.js';
+import type { Draft } from '../core/engine/draft.js';
 import { withFixes, type FixOptions } from '../core/engine/fix.js';
 import { judgement, reportOf, runRules, type Judgement } from '../core/engine/judge.js';
-import { releaseOfScheduler, withBinaryVerdicts } from '../sandbox/own-binary.js';
-import { openSession, type Session, type SessionOptions } from '../node/session.js';
+import type { Session } from '../core/engine/session.js';
 import { survey } from '../core/engine/survey.js';
+import { SchedkitError } from '../core/errors.js';
+import { minorOf, parseRelease } from '../core/releases/version.js';
+import type { Report } from '../core/report/report.js';
+import { openSession, type SessionOptions } from '../node/session.js';
+import { releaseOfScheduler, withBinaryVerdicts } from '../sandbox/own-binary.js';
 
 export interface CheckOptions extends SessionOptions, FixOptions {
   /** Report only what will newly break when scheduler and cluster move to this release. */
@@ -20,12 +21,12 @@ export interface CheckOptions extends SessionOptions, FixOptions {
   readonly schedulerBinary?: string;
 }
 
-export function judgeInput(session: Session, store?: FileStore): Judgement {
+export function judgeInput(session: Session, store?: Draft): Judgement {
   const surveyed = survey(session, { store });
   return judgement(session, surveyed, runRules(surveyed.contexts));
 }
 
-function judgeUpgrade(session: Session, store: FileStore, upgradeTo: string): Judgement {
+function judgeUpgrade(session: Session, store: Draft, upgradeTo: string): Judgement {
   const { contexts } = survey(session, { store });
   const ahead = contexts
     .flatMap(({ setups }) => setups)
@@ -35,7 +36,7 @@ function judgeUpgrade(session: Session, store: FileStore, upgradeTo: string): Ju
       'usage',
       `--upgrade-to ${upgradeTo} is older than the ${ahead.release.name} of ${ahead.launch.name}`,
     );
-  const keyOf = ({ rule, severity, at, message }: RuledFinding) =>
+  const keyOf = ({ rule, severity, at, message }: RaisedFault) =>
     `${rule.name} ${severity} ${keyOfPlace(at)} ${message.replace(/\b1\.\d+\b/g, '')}`;
   // A fault found under a release that was only assumed may be one that the upgrade brings.
   const today = runRules(contexts).filter(({ setup }) => setup?.releaseFrom !== 'default');
@@ -86,9 +87,8 @@ export async function check(options: CheckOptions): Promise<Report> {
     ...options,
     kubernetesVersion: options.kubernetesVersion ?? (upgradeTo ? undefined : built),
   });
-  const judge = (store: FileStore) =>
-    upgradeTo ? judgeUpgrade(session, store, upgradeTo) : judgeInput(session, store);
-  const { judgement: judged, ...changed } = withFixes(session.input.store, judge, options);
+  const judge = (store: Draft) => (upgradeTo ? judgeUpgrade(session, store, upgradeTo) : judgeInput(session, store));
+  const { judgement: judged, ...changed } = withFixes(session.input.files, judge, options);
   requireRecognised(judged, options);
   return { ...reportOf(binary === undefined ? judged : await withBinaryVerdicts(judged, binary), options), ...changed };
 }

@@ -1,17 +1,19 @@
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
 import { Readable } from 'node:stream';
+import type { RaisedFault } from '../core/diagnosis/rule.js';
 import { diagnose } from '../core/engine/diagnose.js';
-import type { RuledFinding } from '../core/diagnosis/rule.js';
-import { SchedkitError } from '../core/errors.js';
-import type { LogSummary } from '../core/logs/events.js';
-import { readLog } from '../node/input/read-log.js';
-import type { Report } from '../core/report/report.js';
-import { RULES } from '../core/rules/index.js';
+import { Draft } from '../core/engine/draft.js';
 import { withFixes, type FixOptions, type Judge } from '../core/engine/fix.js';
 import { judgement, reportOf, runRules } from '../core/engine/judge.js';
-import { openSession, type Session, type SessionOptions } from '../node/session.js';
+import type { Session } from '../core/engine/session.js';
 import { survey } from '../core/engine/survey.js';
+import { SchedkitError } from '../core/errors.js';
+import type { LogSummary } from '../core/logs/events.js';
+import type { Report } from '../core/report/report.js';
+import { RULES } from '../core/rules/index.js';
+import { readLog } from '../node/input/read-log.js';
+import { openSession, type SessionOptions } from '../node/session.js';
 
 export interface ExplainOptions extends SessionOptions, FixOptions {
   /** A file, `-` for `stdin`, or the log itself. */
@@ -41,7 +43,7 @@ function judgeOfLog(session: Session, log: LogSummary): Judge {
     const surveyed = survey(informed, { store, users });
     const checked = runRules(surveyed.contexts);
     const settled = new Set(mended.flatMap(({ evidence = [] }) => evidence));
-    const isStale = ({ evidence = [], at, rule }: RuledFinding) =>
+    const isStale = ({ evidence = [], at, rule }: RaisedFault) =>
       (!at || rule.name === 'policy-not-applied' || rule.name === 'forgotten-service-account') &&
       evidence.every((event) => settled.has(event));
     const findings = diagnose(log, surveyed.contexts, checked, RULES).filter((finding) => !isStale(finding));
@@ -60,7 +62,7 @@ function judgeOfLog(session: Session, log: LogSummary): Judge {
 /** The causes of what a log has been read to hold. Nothing, if it holds nothing known. */
 export async function explainSummary(log: LogSummary, kubernetesVersion?: string): Promise<Report> {
   const session = await openSession({ projectConfig: false, kubernetesVersion });
-  return reportOf(judgeOfLog(session, log)(session.input.store, []), { elsewhere: log.name });
+  return reportOf(judgeOfLog(session, log)(new Draft(), []), { elsewhere: log.name });
 }
 
 /** Turns a log into root causes and the smallest fix. Given manifests too, it points at their lines. */
@@ -69,7 +71,7 @@ export async function explain(options: ExplainOptions): Promise<Report> {
     throw new SchedkitError('usage', 'standard input can be the log or the manifests, but not both');
   const session = await openSession(options);
   const { cutShort, ...log } = await readLog(...openLog(options), options.signal);
-  const { judgement: judged, ...changed } = withFixes(session.input.store, judgeOfLog(session, log), options);
+  const { judgement: judged, ...changed } = withFixes(session.input.files, judgeOfLog(session, log), options);
   if (!judged.findings.length && !judged.ignored.length && !log.events.length) {
     const lines = log.facts.end.line;
     throw new SchedkitError(

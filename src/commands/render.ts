@@ -9,7 +9,6 @@ import { isDnsLabel } from '../core/documents/names.js';
 import { Inventory } from '../core/documents/objects.js';
 import { didYouMean } from '../core/documents/suggest.js';
 import { NothingToTuneError, SchedkitError } from '../core/errors.js';
-import { readNamedFile } from '../node/input/file-store.js';
 import { parseGrant } from '../core/rbac/grant.js';
 import type { AccessRequest } from '../core/rbac/request.js';
 import { Resources } from '../core/rbac/resources.js';
@@ -18,6 +17,8 @@ import { CONFIG_VERSIONS } from '../core/releases/history.js';
 import { releaseNamed, type Release } from '../core/releases/release.js';
 import { NEWEST_RELEASE, parseRelease } from '../core/releases/version.js';
 import { readImage } from '../core/setup/image.js';
+import { CERTIFICATES } from '../node/certificates.js';
+import { readNamedFile } from '../node/input/file-store.js';
 
 export type TargetName =
   | 'config'
@@ -119,7 +120,11 @@ export function planOf(options: RenderOptions, custom = false): Plan {
   return new Plan({
     ...options,
     tuning: { base: baseOf(options), presets: options.presets ?? [], settings: options.set ?? [] },
-    binary: { features: featuresOf(release), build: custom ? 'unknown' : (image?.build ?? 'stock') },
+    binary: {
+      features: featuresOf(release),
+      build: custom ? 'unknown' : (image?.build ?? 'stock'),
+      certificates: CERTIFICATES,
+    },
     grants: grantsOf(options.grants ?? [], release),
   });
 }

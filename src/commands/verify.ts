@@ -1,14 +1,10 @@
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Context } from '../core/diagnosis/context.js';
-import type { RuledFinding } from '../core/diagnosis/rule.js';
+import type { RaisedFault } from '../core/diagnosis/rule.js';
+import type { Scope } from '../core/diagnosis/scope.js';
 import { describeObject } from '../core/documents/objects.js';
+import { reportOf } from '../core/engine/judge.js';
 import { causeOf, SchedkitError } from '../core/errors.js';
-import { applyInput } from '../sandbox/verify/apply.js';
-import { submitMirrorPod } from '../sandbox/verify/mirror-pod.js';
-import { NODE, planeUserOf, type Proof } from '../sandbox/verify/proof.js';
-import { obstacleTo, proveScheduling } from '../sandbox/verify/scheduling.js';
-import { intendedRequests, tryRequests } from '../sandbox/verify/workload-access.js';
 import { selectorsOf } from '../core/rbac/aggregation.js';
 import { isBuiltIn } from '../core/rbac/objects.js';
 import { SCHEDULER_USER, serviceAccountOf } from '../core/rbac/request.js';
@@ -17,12 +13,16 @@ import { redactText } from '../core/report/redact.js';
 import type { ProofStep, VerifyReport } from '../core/report/report.js';
 import { proofFailed } from '../core/rules/proof-failed.js';
 import { findBinary, releaseOfBinary, type BinaryOptions } from '../node/binaries/binaries.js';
+import { openSession, type SessionOptions } from '../node/session.js';
 import { startControlPlane, type ControlPlane, type ControlPlaneOptions } from '../sandbox/control-plane.js';
 import { addNode } from '../sandbox/fixtures.js';
-import { judgeInput, requireRecognised } from './check.js';
-import { reportOf } from '../core/engine/judge.js';
 import { releaseOfScheduler } from '../sandbox/own-binary.js';
-import { openSession, type SessionOptions } from '../node/session.js';
+import { applyInput } from '../sandbox/verify/apply.js';
+import { submitMirrorPod } from '../sandbox/verify/mirror-pod.js';
+import { NODE, planeUserOf, type Proof } from '../sandbox/verify/proof.js';
+import { obstacleTo, proveScheduling } from '../sandbox/verify/scheduling.js';
+import { intendedRequests, tryRequests } from '../sandbox/verify/workload-access.js';
+import { judgeInput, requireRecognised } from './check.js';
 
 export interface VerifyOptions extends Omit<SessionOptions, 'live'>, BinaryOptions {
   /** The program of a custom image. */
@@ -34,7 +34,7 @@ export interface VerifyOptions extends Omit<SessionOptions, 'live'>, BinaryOptio
   readonly onStep?: (step: ProofStep) => void;
 }
 
-function planeOptions({ setups, policy }: Context): ControlPlaneOptions {
+function planeOptions({ setups, policy }: Scope): ControlPlaneOptions {
   const identities = setups
     .flatMap(({ connection }) => connection.identity ?? [])
     .filter(({ user }) => !serviceAccountOf(user));
@@ -44,11 +44,7 @@ function planeOptions({ setups, policy }: Context): ControlPlaneOptions {
 }
 
 /** The context's release, or the nearest known one if its binaries cannot be had. */
-async function releaseToRun(
-  { release }: Context,
-  options: VerifyOptions,
-  replaced: Proof['replaced'],
-): Promise<string> {
+async function releaseToRun({ release }: Scope, options: VerifyOptions, replaced: Proof['replaced']): Promise<string> {
   try {
     const found = await releaseOfBinary(await findBinary('kube-apiserver', release.name, options));
     if (found && found !== release.name) replaced(`Kubernetes ${release.name}`, `the binaries are of ${found}`);
@@ -120,7 +116,7 @@ export async function verify(options: VerifyOptions): Promise<VerifyReport> {
   if (options.schedulerBinary !== undefined)
     await releaseOfScheduler(resolve(options.cwd ?? '.', options.schedulerBinary));
   const steps: ProofStep[] = [];
-  const failures: RuledFinding[] = [];
+  const failures: RaisedFault[] = [];
   const replaced: Proof['replaced'] = (what, why) => void judged.notChecked.push({ what, why });
   const step: Proof['step'] = async (name, at, work) => {
     const started = performance.now();

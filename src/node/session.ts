@@ -1,16 +1,18 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { connect, type ClusterOptions } from './cluster/connect.js';
-import { Snapshot } from './cluster/snapshot.js';
 import { Inventory, type KubeObject } from '../core/documents/objects.js';
-import { SchedkitError } from '../core/errors.js';
-import { readInput, type Input, type InputOptions } from './input/input.js';
 import { partsOf } from '../core/engine/parts.js';
-import { findProjectFile, NO_PROJECT, readProjectConfig, type ProjectConfig } from './input/project-config.js';
+import type { Input, Session } from '../core/engine/session.js';
+import { SchedkitError } from '../core/errors.js';
 import { parseRelease } from '../core/releases/version.js';
 import { RULE_NAMES } from '../core/rules/index.js';
 import { objectsInVolume } from '../core/setup/volumes.js';
 import { workloadsIn } from '../core/setup/workload.js';
+import { CERTIFICATES } from './certificates.js';
+import { connect, type ClusterOptions } from './cluster/connect.js';
+import { Snapshot } from './cluster/snapshot.js';
+import { readInput, type InputOptions } from './input/input.js';
+import { findProjectFile, NO_PROJECT, readProjectConfig, type ProjectConfig } from './input/project-config.js';
 
 /** What the commands that read a setup have in common. */
 export interface SessionOptions extends InputOptions {
@@ -28,16 +30,6 @@ export interface SessionOptions extends InputOptions {
   readonly live?: ClusterOptions;
   /** What certificates are judged against. */
   readonly now?: Date;
-}
-
-/** All that a command has read. Working with it touches neither the disk's state nor the network. */
-export interface Session {
-  readonly options: SessionOptions;
-  readonly project: ProjectConfig;
-  readonly input: Input;
-  readonly cluster?: Snapshot;
-  readonly release?: string;
-  readonly clusterRelease?: string;
 }
 
 function projectOf({ projectConfig, paths = [], cwd = '.' }: SessionOptions): ProjectConfig {
@@ -106,5 +98,18 @@ export async function openSession(options: SessionOptions, needs: 'setups' | 'rb
   );
   const input = await readInput(options, project.isIgnored, stated ?? release);
   const cluster = options.live && (await readCluster(options.live, options, input, needs === 'setups'));
-  return { options, project, input, cluster, release, clusterRelease: stated ?? cluster?.release ?? release };
+  const { namespace, image, featureGates, now = new Date() } = options;
+  const clusterRelease = stated ?? cluster?.release ?? release;
+  return {
+    input,
+    cluster,
+    project,
+    certificates: CERTIFICATES,
+    now,
+    release,
+    clusterRelease,
+    namespace,
+    image,
+    featureGates,
+  };
 }

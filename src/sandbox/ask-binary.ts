@@ -1,21 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { finish } from '../node/processes/process.js';
+import { refusalIn } from '../core/logs/refusal.js';
+import { runCommand } from '../node/processes/process.js';
 
 export type Verdict =
   { readonly accepted: true; readonly written: string } | { readonly accepted: false; readonly message: string };
-
-/** The part of a scheduler's output that says why it stopped. */
-export function refusalIn(output: string): string {
-  const lines = output.split('\n').filter((line) => line.trim());
-  const last = lines.findLastIndex((line) => /^(E\d{4} .*command failed|F\d{4} |Error: |panic: |error: )/.test(line));
-  const said = last < 0 ? lines.slice(-1) : lines.slice(last, lines[last]?.endsWith('=<') ? undefined : last + 1);
-  return said
-    .join(' ')
-    .replace(/^[EF]\d{4} .*?\] ("command failed" err=)?/, '')
-    .replace(/\s+/g, ' ');
-}
 
 /**
  * Has a real kube-scheduler load a config and build its plugins, with no cluster: its only server is a closed
@@ -31,7 +21,7 @@ export async function askBinary(
   await writeFile(input, config, { mode: 0o600 });
   try {
     const own = [`--config=${input}`, '--master=https://127.0.0.1:1', '--secure-port=0', `--write-config-to=${output}`];
-    const { ok, stderr } = await finish(binary, [...args, ...own], { cwd: folder });
+    const { ok, stderr } = await runCommand(binary, [...args, ...own], { cwd: folder });
     const written = ok ? await readFile(output, 'utf8').catch(() => undefined) : undefined;
     if (written !== undefined) return { accepted: true, written };
     return { accepted: false, message: refusalIn(stderr).replaceAll(input, 'the config') || 'it wrote no config' };

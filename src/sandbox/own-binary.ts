@@ -1,13 +1,13 @@
-import type { RuledFinding } from '../core/diagnosis/rule.js';
+import type { RaisedFault } from '../core/diagnosis/rule.js';
+import type { Judgement } from '../core/engine/judge.js';
 import { SchedkitError } from '../core/errors.js';
 import { processExited } from '../core/rules/process-exited.js';
-import { askBinary } from './ask-binary.js';
-import { releaseOfBinary } from '../node/binaries/binaries.js';
-import { isExecutable } from '../node/binaries/conda.js';
-import { rehearsalOf } from './sanitized-launch.js';
-import { inWorkspace } from '../node/processes/workspace.js';
 import { configRootOf } from '../core/setup/setup.js';
-import type { Judgement } from '../core/engine/judge.js';
+import { releaseOfBinary } from '../node/binaries/binaries.js';
+import { isExecutable } from '../node/binaries/executables.js';
+import { inWorkspace } from '../node/processes/workspace.js';
+import { askBinary } from './ask-binary.js';
+import { sanitizedLaunch } from './sanitized-launch.js';
 
 /** What a binary that starts has disproved. Lease timing and the flags that were left out are not among it. */
 const SETTLED = ['unknown-plugin', 'config-version', 'feature-gate'];
@@ -22,10 +22,10 @@ export function withBinaryVerdicts(judged: Judgement, binary: string): Promise<J
   return inWorkspace(async (folder) => {
     let { findings, notChecked } = judged;
     for (const setup of judged.contexts.flatMap(({ setups }) => setups)) {
-      const rehearsal = rehearsalOf(setup, undefined, true);
-      if (rehearsal?.config === undefined) continue;
-      const verdict = await askBinary(binary, rehearsal.config, folder, rehearsal.args);
-      const own = (finding: RuledFinding) => finding.setup === setup;
+      const sanitized = sanitizedLaunch(setup, undefined, true);
+      if (sanitized?.config === undefined) continue;
+      const verdict = await askBinary(binary, sanitized.config, folder, sanitized.args);
+      const own = (finding: RaisedFault) => finding.setup === setup;
       // A plugin that reads from the API server while it is built cannot be judged without one.
       if (!verdict.accepted && /127\.0\.0\.1:1\b|no answer in/.test(verdict.message)) {
         notChecked = [
@@ -41,10 +41,10 @@ export function withBinaryVerdicts(judged: Judgement, binary: string): Promise<J
         ({ what }) => !(what.startsWith('the plugin ') && what.endsWith(setup.launch.name)),
       );
       if (verdict.accepted) {
-        const disproved = ({ rule, message, severity }: RuledFinding) =>
+        const disproved = ({ rule, message, severity }: RaisedFault) =>
           SETTLED.includes(rule.name) &&
           !(rule.name === 'config-version' && severity === 'warning' && message.includes(' works on '));
-        const newField = ({ rule, message }: RuledFinding) =>
+        const newField = ({ rule, message }: RaisedFault) =>
           rule.name === 'config-invalid' && /^Unknown field (?!extenders)/.test(message);
         findings = findings.filter((finding) => !own(finding) || !(disproved(finding) || newField(finding)));
       } else if (

@@ -5,13 +5,13 @@ import { toYaml } from '../core/documents/emit.js';
 import { formatPath, type Field } from '../core/documents/field.js';
 import { firstRoot } from '../core/documents/parse.js';
 import type { Source } from '../core/documents/source.js';
-import type { Change } from '../core/documents/splice.js';
+import type { FieldChange } from '../core/documents/splice.js';
 import { own } from '../core/releases/release.js';
 import type { Flag } from '../core/setup/flags.js';
 import { configRootOf, type SchedulerSetup } from '../core/setup/setup.js';
 
 /** A setup's flags and config, with everything taken out that would reach a file or an address of the user's. */
-export interface Rehearsal {
+export interface SanitizedLaunch {
   readonly args: readonly string[];
   readonly config?: string;
   readonly leftOut: readonly string[];
@@ -36,7 +36,7 @@ function isAddress({ key, text }: Field): boolean {
   return text !== undefined && (byKey || /^(\/|\w+:\/\/|[\w.-]+:\d+$)/.test(text));
 }
 
-function editsFor(root: Field, kubeconfig: string | undefined): (Change & { at: Field })[] {
+function editsFor(root: Field, kubeconfig: string | undefined): (FieldChange & { at: Field })[] {
   const [at, extenders] = [root.get('clientConnection', 'kubeconfig'), root.get('extenders')];
   const args = root
     .get('profiles')
@@ -51,11 +51,11 @@ function editsFor(root: Field, kubeconfig: string | undefined): (Change & { at: 
 }
 
 /** Nothing, if the config is not known well enough to be made harmless. */
-export function rehearsalOf(
+export function sanitizedLaunch(
   setup: SchedulerSetup,
   kubeconfig: string | undefined,
   ownBuild: boolean,
-): Rehearsal | undefined {
+): SanitizedLaunch | undefined {
   if (!setup.configKnown) return undefined;
   const flags = setup.flags.all
     .filter(({ name }) => !REPLACED.test(name))

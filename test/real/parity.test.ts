@@ -4,7 +4,7 @@ import { rbacParity } from '../../scripts/parity/rbac.js';
 import { toYaml } from '../../src/core/documents/emit.js';
 import { NEWEST_RELEASE } from '../../src/core/releases/version.js';
 import { freePorts } from '../../src/node/processes/ports.js';
-import { finish } from '../../src/node/processes/process.js';
+import { runCommand } from '../../src/node/processes/process.js';
 import { checkFiles, explainText, folder, summaryOf } from '../support/files.js';
 import { config, connected, CUSTOM, second } from '../support/manifests.js';
 import { binaries, describeReal, usePlane } from '../support/real.js';
@@ -79,7 +79,7 @@ describeReal('configs, against the real kube-scheduler', () => {
       `--secure-port=${await freePorts(1)}`,
       '--write-config-to=out',
     ];
-    const { ok: accepted } = await finish(binaries['kube-scheduler'], [...own, argument], { cwd: folder() });
+    const { ok: accepted } = await runCommand(binaries['kube-scheduler'], [...own, argument], { cwd: folder() });
     expect(findings.some(({ rule, severity }) => severity === 'error' && /^(flag|feature)-/.test(rule))).toBe(
       !accepted,
     );
@@ -93,7 +93,7 @@ describeReal('configs, against the real kube-scheduler', () => {
     ['file-not-found', connected('gone'), 'gone: no such file'],
   ])('explain reads its own words for %s, as text and as JSON', async (rule, content, words) => {
     for (const format of ['text', 'json']) {
-      const { stderr } = await finish(
+      const { stderr } = await runCommand(
         binaries['kube-scheduler'],
         ['--config=a.yaml', '--secure-port=0', `--logging-format=${format}`],
         { cwd: folder({ 'a.yaml': content }) },

@@ -1,6 +1,7 @@
-import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { isMapping, type Field } from '../documents/field.js';
 import { isQualifiedName } from '../documents/names.js';
+import { decodeText } from '../documents/text.js';
+import type { Certificates } from './certificates.js';
 import { requireRange, type Refuse } from './fault.js';
 import type { Profile } from './profile.js';
 import type { Extender } from './schema.js';
@@ -12,31 +13,18 @@ const isExtendedResource = (name: string) =>
   isQualifiedName(name) &&
   isQualifiedName(`requests.${name}`);
 
-function holds(test: () => boolean): boolean {
-  try {
-    return test();
-  } catch {
-    return false;
-  }
-}
-
-const isPem = (data: Buffer) => data.includes('-----BEGIN ');
-
 function validateTls(
   { insecure, caFile, caData, certData, keyData }: NonNullable<Extender['tlsConfig']>,
   at: Field,
+  certificates: Certificates,
   refuse: Refuse,
 ): void {
   if (insecure && (caFile || caData?.length))
     refuse(at.get('insecure'), 'cannot be combined with a certificate authority', 'Remove one of them.');
-  if (caData?.length && !holds(() => isPem(caData) && new X509Certificate(caData).raw.length > 0)) {
+  if (caData?.length && !certificates.read(decodeText(caData))) {
     refuse(at.get('caData'), 'holds no PEM certificate', 'Give the base64 of a PEM file.');
   }
-  if (
-    certData?.length &&
-    keyData?.length &&
-    !holds(() => isPem(certData) && new X509Certificate(certData).checkPrivateKey(createPrivateKey(keyData)))
-  ) {
+  if (certData?.length && keyData?.length && !certificates.isKeyOf(decodeText(certData), decodeText(keyData))) {
     refuse(
       at.get('certData'),
       'and keyData are not a PEM certificate and its key',
@@ -50,6 +38,7 @@ export function applyExtenders(
   extenders: readonly Extender[],
   profiles: readonly Profile[],
   at: Field,
+  certificates: Certificates,
   refuse: Refuse,
 ): void {
   const managed = new Set<string>();
@@ -61,7 +50,7 @@ export function applyExtenders(
     if (prioritizeVerb) requireRange(weight, 1, Infinity, at.get(index, 'weight'), refuse);
     if (bindVerb && extenders.findIndex((other) => other.bindVerb) < index)
       refuse(at.get(index, 'bindVerb'), 'is set on a second extender', 'Let only one extender bind.');
-    if (tlsConfig) validateTls(tlsConfig, at.get(index, 'tlsConfig'), refuse);
+    if (tlsConfig) validateTls(tlsConfig, at.get(index, 'tlsConfig'), certificates, refuse);
     for (const [position, { name = '', ignoredByScheduler }] of managedResources.entries()) {
       const here = at.get(index, 'managedResources', position);
       if (!isExtendedResource(name))

@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
+import { isEqual } from 'es-toolkit/predicate';
 import { formatPath } from '../documents/field.js';
 import { refuser, repeats } from './fault.js';
 import type { PluginEntry, Profile, Reading } from './profile.js';
@@ -92,14 +92,14 @@ export function validateCommonQueueSort([first, ...others]: readonly Profile[], 
   const canon = describe(first);
   for (const profile of others) {
     const { written, sorter, args } = describe(profile);
-    const same = isDeepStrictEqual(written, canon.written) && (!sorter || !canon.sorter || sorter === canon.sorter);
+    const same = isEqual(written, canon.written) && (!sorter || !canon.sorter || sorter === canon.sorter);
     if (!same)
       refuse(
         profile.at.get('plugins', 'queueSort'),
         'differs from that of the first profile',
         'Write the same queueSort in every profile.',
       );
-    else if (sorter && !isDeepStrictEqual(args, canon.args)) {
+    else if (sorter && !isEqual(args, canon.args)) {
       refuse(
         profile.at.get('pluginConfig'),
         `gives ${sorter} other args than the first profile does`,

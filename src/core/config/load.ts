@@ -154,7 +154,7 @@ function validate(config: EffectiveConfig, root: Field, reading: Reading): void 
     if (name)
       refuse(root.get('profiles', index, 'schedulerName'), `repeats ${name}`, 'Give each profile its own name.');
   }
-  applyExtenders(config.extenders ?? [], profiles, root.get('extenders'), refuse);
+  applyExtenders(config.extenders ?? [], profiles, root.get('extenders'), reading.binary.certificates, refuse);
   const built: ConfigFault[] = [];
   for (const profile of profiles) validateFramework(profile, { ...reading, faults: built });
   validateCommonQueueSort(profiles, { ...reading, faults: built });

@@ -2,6 +2,7 @@ import { didYouMean, nearest } from '../documents/suggest.js';
 import type { Features } from '../releases/features.js';
 import { ADDED, REMOVED_PLUGINS } from '../releases/history.js';
 import { knownReleases, own } from '../releases/release.js';
+import type { Certificates } from './certificates.js';
 import { SCHEDULER_PLUGINS, type ExternalPlugin } from './scheduler-plugins.js';
 
 /** Which plugins a binary has. `unknown` is a custom image, or none given. */
@@ -11,6 +12,8 @@ export type Build = 'stock' | 'scheduler-plugins' | 'unknown';
 export interface Binary {
   readonly features: Features;
   readonly build: Build;
+  /** Reads the certificates in a config as the binary would. */
+  readonly certificates: Certificates;
   /** The release is only a default, and the image may be built from any other. */
   readonly releaseGuessed?: boolean;
   /** Plugins that the project's config file declares. */

@@ -1,6 +1,7 @@
 import { formatDuration, SECOND } from '../documents/duration.js';
 import { isList, isMapping } from '../documents/field.js';
 import { Decimal, narrowInteger } from '../documents/scalars.js';
+import { toBase64 } from '../documents/text.js';
 import type { EffectiveConfig } from './load.js';
 import type { Profile } from './profile.js';
 import { CONFIG_HEADER, PLUGIN_SETS, type Extender } from './schema.js';
@@ -45,7 +46,9 @@ function writtenProfile({ schedulerName, percentageOfNodesToScore, sets, plugins
 }
 
 function writtenExtender({ urlPrefix = '', httpTimeout = 0n, tlsConfig, managedResources = [], ...rest }: Extender) {
-  const data = (name: 'certData' | 'keyData' | 'caData') => ({ [name]: tlsConfig?.[name]?.toString('base64') });
+  const data = (name: 'certData' | 'keyData' | 'caData') => ({
+    [name]: tlsConfig?.[name] && toBase64(tlsConfig[name]),
+  });
   return {
     urlPrefix,
     httpTimeout: formatDuration(httpTimeout || 5n * SECOND),

@@ -13,7 +13,7 @@ import {
 import type { Need } from '../setup/needs.js';
 import type { SchedulerSetup } from '../setup/setup.js';
 import type { Workload } from '../setup/workload.js';
-import type { Context } from './context.js';
+import type { Scope } from './scope.js';
 
 /** The bindings of the input, or of the cluster, that name a user itself. */
 export const ownBindings = (policy: Policy, user: string): Binding[] =>
@@ -39,7 +39,7 @@ export function meantRole(policy: Policy, binding: Binding): Role | undefined {
 }
 
 /** Whether all that a user may do is in sight, so that a right that is not found is really missing. */
-export function rightsInSight({ rbac }: Context, policy: Policy, user: string): boolean {
+export function rightsInSight({ rbac }: Scope, policy: Policy, user: string): boolean {
   if (rbac !== 'input') return rbac === 'whole';
   const bindings = policy.bindingsOf(authenticated(user)).filter((binding) => !isBuiltIn(binding));
   return (
@@ -51,7 +51,7 @@ export function rightsInSight({ rbac }: Context, policy: Policy, user: string): 
 /** An account beside a workload that has rights, and that nothing runs as. */
 export function spareAccount(
   { namespace, object, user }: Workload,
-  { policy, inventory, runAs }: Context,
+  { policy, inventory, runAs }: Scope,
   isScheduler: boolean,
 ): string | undefined {
   if (ownBindings(policy, user).length) return undefined;
@@ -74,7 +74,7 @@ export interface Lack extends Need {
 }
 
 /** The requests of a scheduler that the policy denies. */
-export function lacksOf(setup: SchedulerSetup, context: Context): Lack[] {
+export function lacksOf(setup: SchedulerSetup, context: Scope): Lack[] {
   const { identity, cluster } = setup.connection;
   if (!identity || cluster !== 'own') return [];
   const policy = context.policyFor(setup);
@@ -93,7 +93,7 @@ export function wouldAllow(policy: Policy, user: string, request: AccessRequest)
 }
 
 /** A scheduler that runs as an account that was never meant for it. More rights are no answer to that. */
-export function hasWrongAccount(setup: SchedulerSetup, context: Context): boolean {
+export function hasWrongAccount(setup: SchedulerSetup, context: Scope): boolean {
   const workload = setup.launch.pod?.workload;
   if (!workload || setup.connection.source !== 'in-cluster' || ownBindings(context.policy, workload.user).length)
     return false;

@@ -4,7 +4,7 @@ import { nearMiss, type MissKind, type NearMiss } from '../rbac/near-miss.js';
 import { isBuiltIn } from '../rbac/objects.js';
 import { ANONYMOUS, authenticated, SCHEDULER_USER, serviceAccountOf, type Identity } from '../rbac/request.js';
 import { ownBindings } from './access.js';
-import type { Context } from './context.js';
+import type { Scope } from './scope.js';
 
 export type CauseKind =
   | MissKind
@@ -25,7 +25,7 @@ export interface Cause {
   readonly isScheduler: boolean;
   /** The input runs or binds this user, so it can be edited for it. */
   readonly inInput: boolean;
-  readonly context: Context;
+  readonly context: Scope;
   readonly log: LogSummary;
 }
 
@@ -45,7 +45,7 @@ function looksLikeScheduler(
   user: string,
   denials: readonly Denial[],
   { facts, events }: LogSummary,
-  { setups }: Context,
+  { setups }: Scope,
 ): boolean {
   if (user === SCHEDULER_USER || denials.some(({ fromScheduler }) => fromScheduler)) return true;
   if (setups.some(({ connection }) => connection.identity?.user === user)) return true;
@@ -70,7 +70,7 @@ function endedAtStartup(
   all: readonly Denial[],
   isScheduler: boolean,
   log: LogSummary,
-  { policy }: Context,
+  { policy }: Scope,
 ): boolean {
   const { user, groups, request, last } = denial;
   if (denial.laterAllowed) return true;
@@ -94,7 +94,7 @@ function classify(
   identity: Identity,
   isScheduler: boolean,
   inInput: boolean,
-  { policy }: Context,
+  { policy }: Scope,
 ): Pick<Cause, 'kind' | 'miss'> {
   const { user, request } = denial;
   if (user === ANONYMOUS || identity.groups.includes('system:unauthenticated')) return { kind: 'anonymous' };
@@ -108,7 +108,7 @@ function classify(
   return { kind: denial.missingRoles?.length ? 'dangling' : 'no-rule' };
 }
 
-function knows({ policy, runAs, inventory }: Context, user: string): boolean {
+function knows({ policy, runAs, inventory }: Scope, user: string): boolean {
   const { namespace = '', name = '' } = serviceAccountOf(user) ?? {};
   return (
     runAs(user).length > 0 ||
@@ -120,7 +120,7 @@ function knows({ policy, runAs, inventory }: Context, user: string): boolean {
 }
 
 /** Groups denials by user and cause. Each user is judged in the first context that knows it. */
-export function causesOf(log: LogSummary, contexts: readonly Context[]): Cause[] {
+export function causesOf(log: LogSummary, contexts: readonly Scope[]): Cause[] {
   const denials = log.events.filter((event) => event.kind === 'denial');
   return [...groupBy(denials, ({ user }) => user)].flatMap(([user, own]) => {
     const context = contexts.find((each) => knows(each, user)) ?? contexts[0];

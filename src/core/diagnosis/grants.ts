@@ -8,7 +8,7 @@ import { featuresOf } from '../releases/features.js';
 import { releaseNamed } from '../releases/release.js';
 import { FULL_DELEGATION, needsOf, type Need } from '../setup/needs.js';
 import type { Cause } from './causes.js';
-import { fixOf, type Finding } from './rule.js';
+import { fixOf, type Fault } from './rule.js';
 
 /** A program that is denied one of these by name has a fixed name for it. */
 const NAMED = ['leases', 'configmaps', 'secrets'];
@@ -41,6 +41,7 @@ function nextRequests(
   const binary = {
     features: featuresOf(log.facts.release ? releaseNamed(log.facts.release) : context.release),
     build: 'stock',
+    certificates: context.certificates,
   } as const;
   const [resourceNamespace, resourceName] = log.facts.lease?.name.split('/') ?? [];
   const leaderElection = { leaderElect: resourceName !== undefined, resourceName, resourceNamespace };
@@ -75,7 +76,7 @@ function nextRequests(
 export const describeDenials = ({ denials }: Cause): string => describeRequests(denials.map(({ request }) => request));
 
 /** The smallest grant that ends a cause: an edit where the input has the user, and else objects to print. */
-export function grantFor(cause: Cause): Pick<Finding, 'fix' | 'grant'> & { remark: string } {
+export function grantFor(cause: Cause): Pick<Fault, 'fix' | 'grant'> & { remark: string } {
   const { identity, context, inInput, log } = cause;
   const denied = deniedRequests(cause);
   const next = nextRequests(cause, denied);
@@ -102,7 +103,7 @@ export function grantFor(cause: Cause): Pick<Finding, 'fix' | 'grant'> & { remar
 }
 
 /** A finding for denials that a near miss in the input accounts for. */
-export function nearMissFinding(cause: Cause, remedy: string): Finding {
+export function nearMissFault(cause: Cause, remedy: string): Fault {
   const { remark, ...grant } = grantFor(cause);
   const { identity, miss } = cause;
   return {

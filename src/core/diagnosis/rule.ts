@@ -6,7 +6,7 @@ import type { Step } from '../setup/files.js';
 import type { Problem, Severity } from '../setup/launch.js';
 import type { SchedulerSetup } from '../setup/setup.js';
 import type { Cause, CauseKind } from './causes.js';
-import type { Context } from './context.js';
+import type { Scope } from './scope.js';
 
 export interface Fix {
   readonly summary: string;
@@ -15,7 +15,7 @@ export interface Fix {
   readonly widens?: boolean;
 }
 
-export interface Finding {
+export interface Fault {
   readonly severity: Severity;
   /** The fact. */
   readonly message: string;
@@ -34,7 +34,7 @@ export interface Finding {
   readonly explains?: (denial: Denial) => boolean;
 }
 
-export interface RuledFinding extends Finding {
+export interface RaisedFault extends Fault {
   readonly rule: Rule;
   /** The events of the log that follow from it. */
   readonly evidence?: readonly LogEvent[];
@@ -45,16 +45,16 @@ export interface Rule {
   readonly summary: string;
   /** Why it happens, and when it is an error. Markdown. */
   readonly about: string;
-  readonly check?: (context: Context) => Iterable<Finding>;
+  readonly check?: (context: Scope) => Iterable<Fault>;
   /** The log lines that a finding of `check` accounts for, beside those in `signals`. */
   readonly accountsFor?: readonly SignalKind[];
   /** What to say of log lines that nothing in the input accounts for. */
-  readonly signals?: Partial<Record<SignalKind, (signal: Signal, log: LogSummary) => Finding>>;
-  readonly causes?: Partial<Record<CauseKind, (cause: Cause) => Finding>>;
+  readonly signals?: Partial<Record<SignalKind, (signal: Signal, log: LogSummary) => Fault>>;
+  readonly causes?: Partial<Record<CauseKind, (cause: Cause) => Fault>>;
 }
 
 export function eachSetup(
-  check: (setup: SchedulerSetup, context: Context) => Iterable<Finding>,
+  check: (setup: SchedulerSetup, context: Scope) => Iterable<Fault>,
 ): NonNullable<Rule['check']> {
   return (context) =>
     context.setups.flatMap((setup) => [...check(setup, context)].map((finding) => ({ ...finding, setup })));
@@ -66,11 +66,11 @@ export function fixOf(summary: string, edits: readonly Edit[] | undefined, widen
   return edits?.length ? { summary, edits, widens } : undefined;
 }
 
-export function fromProblem({ edits, ...problem }: Problem): Finding {
+export function fromProblem({ edits, ...problem }: Problem): Fault {
   return { ...problem, fix: fixOf(problem.remedy, edits) };
 }
 
-export function configFindings({ loaded }: SchedulerSetup, ...kinds: ConfigFault['kind'][]): Finding[] {
+export function configFaults({ loaded }: SchedulerSetup, ...kinds: ConfigFault['kind'][]): Fault[] {
   const faults = loaded?.faults.filter(({ kind }) => kinds.includes(kind)) ?? [];
   return faults.map(({ at, message, remedy, fatal }) => ({ at, message, remedy, severity: errorIf(fatal) }));
 }

@@ -1,8 +1,8 @@
 import { configTarget } from './bare-config.js';
-import { clusterApi } from './kubeadm/cluster-api.js';
 import type { Distribution } from './distribution.js';
 import { k0s } from './k0s.js';
 import { kamaji } from './kamaji.js';
+import { clusterApi } from './kubeadm/cluster-api.js';
 import { kind } from './kubeadm/kind.js';
 import { kubeadm } from './kubeadm/kubeadm.js';
 import { microshift } from './microshift.js';

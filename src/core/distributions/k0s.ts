@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import posix from 'path-browserify';
 import type { Field } from '../documents/field.js';
 import { firstRoot } from '../documents/parse.js';
 import { releaseIn } from '../releases/version.js';

@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import posix from 'path-browserify';
 import { firstRoot } from '../documents/parse.js';
 import type { Source } from '../documents/source.js';
 import { nodeView } from '../setup/files.js';

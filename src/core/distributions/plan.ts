@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import posix from 'path-browserify';
 import type { EffectiveConfig } from '../config/load.js';
 import { withSetting } from '../config/presets.js';
 import type { Binary } from '../config/registry.js';
@@ -97,7 +97,7 @@ export class Plan {
     const { dataDir = fallback } = this.options;
     if (!dataDir.startsWith('/')) throw new RelativeDataDirError(dataDir);
     if (dataDir.includes('\0')) throw new SchedkitError('usage', 'the data directory holds a NUL character');
-    return posix.resolve(dataDir);
+    return posix.resolve('/', dataDir);
   }
 
   /** Sets a field that the user left out. */

@@ -1,14 +1,15 @@
-import { isDeepStrictEqual } from 'node:util';
+import { isEqual } from 'es-toolkit/predicate';
 import { toYamlDocuments } from './emit.js';
 import { childOf, Field, isList, isMapping, setChild, type Document, type Key } from './field.js';
 import { toJson } from './json-values.js';
 import { groupBy } from './objects.js';
 import { parseYaml } from './parse.js';
 import type { Source } from './source.js';
-import { splice, type Change } from './splice.js';
+import { splice, type FieldChange } from './splice.js';
+import { toBase64 } from './text.js';
 
 /** A change to a field, or new objects to stand after the document that holds the field. */
-export type Edit = (Change | { readonly op: 'add-objects'; readonly objects: readonly unknown[] }) & {
+export type Edit = (FieldChange | { readonly op: 'add-objects'; readonly objects: readonly unknown[] }) & {
   readonly at: Field;
 };
 
@@ -22,7 +23,7 @@ function unshared(value: unknown): unknown {
 }
 
 /** What a value is after a change. Missing parents are created. */
-export function changed(value: unknown, [key, ...rest]: readonly Key[], change: Change): unknown {
+export function changed(value: unknown, [key, ...rest]: readonly Key[], change: FieldChange): unknown {
   if (key === undefined) {
     if (change.op === 'set') return unshared(change.value);
     return change.op === 'append' ? [...(isList(value) ? value : []), unshared(change.value)] : value;
@@ -72,7 +73,7 @@ function editDocument({ source, start, end }: Document, edits: readonly Edit[]):
     }
     expected = changed(expected, edit.at.path, edit);
     text = splice(text, edit.at.path, edit);
-    if (text === undefined || !isDeepStrictEqual(valueOf(source, text), expected)) return undefined;
+    if (text === undefined || !isEqual(valueOf(source, text), expected)) return undefined;
   }
   if (!added.length) return text;
   const inOwnLineEnds = (more: string) => more.replaceAll('\n', text.includes('\r\n') ? '\r\n' : '\n');
@@ -109,7 +110,7 @@ export function applyEdits(edits: readonly Edit[]): Map<Source, string> | undefi
     text += source.text.slice(reached);
     if (source.host) {
       const { field, base64 } = source.host;
-      const value = base64 ? Buffer.from(text).toString('base64') : text;
+      const value = base64 ? toBase64(text) : text;
       pending.set(field.document.source, [
         ...(pending.get(field.document.source) ?? []),
         { op: 'set', at: field, value },

@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
+import { isEqual } from 'es-toolkit/predicate';
 import { loadAll, YAMLException, type Schema } from 'js-yaml';
 import { Field, type Document } from './field.js';
 import { jsonValueRanges, toJson } from './json-values.js';
@@ -147,5 +147,5 @@ function spacesMatter(written: unknown, meant: unknown): boolean {
   if (meant instanceof YAMLException) return false;
   if (written instanceof YAMLException) return true;
   const skeleton = (value: unknown) => toJson(value ?? null).replace(/\\n|\s/g, '');
-  return !isDeepStrictEqual(skeleton(written), skeleton(meant));
+  return !isEqual(skeleton(written), skeleton(meant));
 }

@@ -1,4 +1,5 @@
 import { FAILSAFE_SCHEMA, Type } from 'js-yaml';
+import { textOfBase64 } from './text.js';
 
 const spellings = (word: string) => [word, word.toUpperCase(), word.replace(/[a-z]/, (first) => first.toUpperCase())];
 const meaning = (value: unknown, ...words: string[]) => words.flatMap(spellings).map((word) => [word, value] as const);
@@ -69,7 +70,7 @@ export const KUBERNETES_SCHEMA = FAILSAFE_SCHEMA.extend({
     scalarType(core('bool'), (value) => typeof value === 'boolean'),
     scalarType(core('int'), (value) => typeof value === 'bigint' || Number.isInteger(value)),
     scalarType(core('float'), isNumeric),
-    new Type(core('binary'), { kind: 'scalar', construct: (text: string) => Buffer.from(text, 'base64').toString() }),
+    new Type(core('binary'), { kind: 'scalar', construct: textOfBase64 }),
     // Any other tag is ignored.
     ...(['scalar', 'sequence', 'mapping'] as const).map((kind) => new Type('', { kind, multi: true })),
   ],

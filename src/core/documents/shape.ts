@@ -2,6 +2,7 @@ import { parseDuration } from './duration.js';
 import { formatPath, isList, isMapping, setChild, type Field } from './field.js';
 import { Decimal } from './scalars.js';
 import { nearest } from './suggest.js';
+import { bytesOfBase64 } from './text.js';
 
 /** A value that Go's JSON decoder would refuse for its field. */
 export interface ShapeFault {
@@ -130,13 +131,13 @@ export const duration: Shape<bigint> = {
 const BASE64 = /^[A-Za-z\d+/]*={0,2}$/;
 
 /** Go's `[]byte`: base64, or a list of byte values. The fault does not quote the value, which may be a key. */
-export const bytes: Shape<Buffer> = {
+export const bytes: Shape<Uint8Array> = {
   schema: { type: 'string', contentEncoding: 'base64' },
   decode(field, faults) {
     const text = field.text?.replace(/[\r\n]/g, '');
-    if (text !== undefined && text.length % 4 === 0 && BASE64.test(text)) return Buffer.from(text, 'base64');
+    if (text !== undefined && text.length % 4 === 0 && BASE64.test(text)) return bytesOfBase64(text);
     const values = field.items.map((item) => (item.exists ? (item.number ?? -1) : 0));
-    if (isList(field.value) && values.every((value) => (value & 0xff) === value)) return Buffer.from(values);
+    if (isList(field.value) && values.every((value) => (value & 0xff) === value)) return Uint8Array.from(values);
     const message = `${formatPath(field.path)} must be base64.`;
     if (field.exists) faults.push({ kind: 'type', at: field, message, remedy: 'Encode it with `base64 -w0`.' });
     return undefined;

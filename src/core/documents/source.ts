@@ -1,7 +1,5 @@
-import { isUtf8 } from 'node:buffer';
 import type { Document, Field } from './field.js';
-
-export type Encoding = 'utf8' | 'utf8-bom' | 'utf16le' | 'utf16be' | 'latin1';
+import { textOfBase64, type ByteOrderMark } from './text.js';
 
 /** A text that is read: a file, standard input, a tool's output, or a string inside another document. */
 export interface Source {
@@ -9,9 +7,9 @@ export interface Source {
   readonly name: string;
   readonly text: string;
   readonly origin: 'file' | 'stdin' | 'generated' | 'cluster' | 'built-in';
-  /** The absolute path of a file. */
+  /** The absolute path of a file, with forward slashes. */
   readonly path?: string;
-  readonly encoding?: Encoding;
+  readonly byteOrderMark?: ByteOrderMark;
   /** The string field that holds this text, such as a ConfigMap's key. */
   readonly host?: { readonly field: Field; readonly base64: boolean };
   /** For a tool's output: the file that a document was made from. */
@@ -24,47 +22,11 @@ export interface Span {
   readonly end: number;
 }
 
-export function encodingOf(bytes: Buffer): Encoding {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return 'utf16le';
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return 'utf16be';
-  if (bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf) return 'utf8-bom';
-  // Latin-1 keeps every byte, so an edit loses nothing of a file in an unknown encoding.
-  return isUtf8(bytes) ? 'utf8' : 'latin1';
-}
-
-export function decodeText(bytes: Buffer): { text: string; encoding: Encoding } {
-  const encoding = encodingOf(bytes);
-  const units = () => Buffer.from(bytes.subarray(2, bytes.length - (bytes.length % 2)));
-  switch (encoding) {
-    case 'utf16le':
-      return { encoding, text: units().toString('utf16le') };
-    case 'utf16be':
-      return { encoding, text: units().swap16().toString('utf16le') };
-    case 'utf8-bom':
-      return { encoding, text: bytes.toString('utf8', 3) };
-    default:
-      return { encoding, text: bytes.toString(encoding) };
-  }
-}
-
-export function encodeText(text: string, encoding: Encoding = 'utf8'): Buffer {
-  switch (encoding) {
-    case 'utf16le':
-      return Buffer.from(`\ufeff${text}`, 'utf16le');
-    case 'utf16be':
-      return Buffer.from(`\ufeff${text}`, 'utf16le').swap16();
-    case 'utf8-bom':
-      return Buffer.from(`\ufeff${text}`);
-    default:
-      return Buffer.from(text, encoding);
-  }
-}
-
 /** The text in a string field, as a source of its own whose positions lead back into the field. */
 export function embeddedSource(field: Field, base64 = false): Source {
   const { name, origin } = field.document.source;
   const text = field.text ?? '';
-  return { name, origin, text: base64 ? decodeText(Buffer.from(text, 'base64')).text : text, host: { field, base64 } };
+  return { name, origin, text: base64 ? textOfBase64(text) : text, host: { field, base64 } };
 }
 
 export function outermost(source: Source): Source {

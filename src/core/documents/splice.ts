@@ -15,7 +15,7 @@ import type { Key } from './field.js';
 import { toJson } from './json-values.js';
 import { descend, parseTree, type Reached } from './syntax-tree.js';
 
-export type Change =
+export type FieldChange =
   | { readonly op: 'set' | 'append'; readonly value: unknown }
   | { readonly op: 'rename'; readonly to: string }
   | { readonly op: 'remove' };
@@ -42,7 +42,7 @@ class Splicer {
     this.indentLists = !/^( *)\w+:\s*\n\1- /m.test(text);
   }
 
-  apply(path: readonly Key[], change: Change): string | undefined {
+  apply(path: readonly Key[], change: FieldChange): string | undefined {
     const reached = descend(parseTree(this.text), path);
     const { node, pair } = reached;
     const missing = path.slice(reached.depth);
@@ -175,6 +175,6 @@ class Splicer {
   }
 }
 
-export function splice(text: string, path: readonly Key[], change: Change): string | undefined {
+export function splice(text: string, path: readonly Key[], change: FieldChange): string | undefined {
   return new Splicer(text).apply(path, change);
 }

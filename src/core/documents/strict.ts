@@ -12,7 +12,7 @@ import { keyOf, mergedBy, parseTree } from './syntax-tree.js';
 export function parseComponentFile(source: Source): Document | SyntaxProblem {
   const { text } = source;
   // The binary looks at the first bytes, so a byte order mark sends JSON to the YAML reader.
-  if (!/^\s*\{/.test(text) || text.startsWith('\ufeff') || !['utf8', undefined].includes(source.encoding)) {
+  if (!/^\s*\{/.test(text) || text.startsWith('\ufeff') || source.byteOrderMark) {
     return parseYaml(source, documentRanges(text)[0] ?? [0, 0]);
   }
   try {

@@ -1,8 +1,8 @@
+import { causesOf, endedByItself, type Cause } from '../diagnosis/causes.js';
+import type { RaisedFault, Rule } from '../diagnosis/rule.js';
+import type { Scope } from '../diagnosis/scope.js';
 import { groupBy } from '../documents/objects.js';
 import type { LogEvent, LogSummary, Signal, SignalKind } from '../logs/events.js';
-import { causesOf, endedByItself, type Cause } from '../diagnosis/causes.js';
-import type { Context } from '../diagnosis/context.js';
-import type { Rule, RuledFinding } from '../diagnosis/rule.js';
 
 /** A client retries these, and at boot they pass. */
 const RETRIED: readonly SignalKind[] = [
@@ -16,7 +16,7 @@ const RETRIED: readonly SignalKind[] = [
 /** These follow from any other fault, so they are told only when there is none. */
 const SYMPTOMS: readonly SignalKind[] = ['lease-held', 'lease-lost', 'probe', 'watch-refused'];
 
-function accountsFor({ rule, explains }: RuledFinding, event: LogEvent): boolean {
+function accountsFor({ rule, explains }: RaisedFault, event: LogEvent): boolean {
   if (event.kind === 'denial') return explains?.(event) ?? false;
   return rule.signals?.[event.kind] !== undefined || (rule.accountsFor?.includes(event.kind) ?? false);
 }
@@ -33,10 +33,10 @@ function merged(signals: readonly Signal[], first: Signal): Signal {
 /** The causes of a log's events: a finding of `check` where one accounts for them, and else what the log itself shows. */
 export function diagnose(
   log: LogSummary,
-  contexts: readonly Context[],
-  checked: readonly RuledFinding[],
+  contexts: readonly Scope[],
+  checked: readonly RaisedFault[],
   rules: readonly Rule[],
-): RuledFinding[] {
+): RaisedFault[] {
   const causes = causesOf(log, contexts);
   const signals = log.events.filter((event) => event.kind !== 'denial');
   const { lease, working } = log.facts;
@@ -53,7 +53,7 @@ export function diagnose(
   ]);
   const open = new Set([...causes.flatMap(({ denials }) => denials), ...signals].filter((event) => !passed.has(event)));
 
-  const findings: RuledFinding[] = [];
+  const findings: RaisedFault[] = [];
   for (const finding of ['error', 'warning'].flatMap((level) => checked.filter(({ severity }) => severity === level))) {
     const evidence = [...open].filter((event) => accountsFor(finding, event));
     for (const event of evidence) open.delete(event);

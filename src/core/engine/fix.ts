@@ -1,15 +1,12 @@
-import { readFileSync, statSync } from 'node:fs';
-import type { RuledFinding } from '../diagnosis/rule.js';
-import { writeAtomically } from '../../node/files/atomic-write.js';
+import type { RaisedFault } from '../diagnosis/rule.js';
 import { applyEdits, editedDocument, isInFile, type Edit } from '../documents/edit.js';
 import { sourceOf } from '../documents/locate.js';
-import { encodeText } from '../documents/source.js';
-import { SchedkitError } from '../errors.js';
-import type { FileStore } from '../../node/input/file-store.js';
 import { isWritten } from '../rbac/repair.js';
 import { unifiedDiff } from '../report/diff.js';
 import type { Report } from '../report/report.js';
+import { Draft } from './draft.js';
 import type { Judgement } from './judge.js';
+import type { Files } from './session.js';
 
 export interface FixOptions {
   /** Apply every fix that has one safe answer. Standard input and generated input get a diff only. */
@@ -19,32 +16,32 @@ export interface FixOptions {
 }
 
 /** Judges the files in some state. `mended` are the findings whose fixes led to it. */
-export type Judge = (store: FileStore, mended: readonly RuledFinding[]) => Judgement;
+export type Judge = (store: Draft, mended: readonly RaisedFault[]) => Judgement;
 
 interface State {
-  readonly store: FileStore;
+  readonly store: Draft;
   readonly judgement: Judgement;
-  readonly mended: readonly RuledFinding[];
+  readonly mended: readonly RaisedFault[];
 }
 
 /** A finding of one of these that was not there before means that an edit has broken something. */
 const DAMAGE = ['invalid-yaml', 'malformed-object', 'invalid-rbac', 'config-invalid', 'flag-invalid'];
 
-const keyOf = ({ rule, at, message }: RuledFinding) => `${rule.name} ${at ? sourceOf(at).name : ''} ${message}`;
-const editsOf = ({ fix }: RuledFinding) => fix?.edits ?? [];
+const keyOf = ({ rule, at, message }: RaisedFault) => `${rule.name} ${at ? sourceOf(at).name : ''} ${message}`;
+const editsOf = ({ fix }: RaisedFault) => fix?.edits ?? [];
 
 /** The state after some fixes, if a new check finds each of their faults gone and nothing broken. */
-function tryFixes(state: State, batch: readonly RuledFinding[], judge: Judge): State | undefined {
+function tryFixes(state: State, batch: readonly RaisedFault[], judge: Judge): State | undefined {
   const texts = applyEdits(batch.flatMap(editsOf));
   if (!texts) return undefined;
   const [store, mended] = [state.store.withTexts(texts), [...state.mended, ...batch]];
   const judgement = judge(store, mended);
-  const count = (findings: readonly RuledFinding[], wanted: (finding: RuledFinding) => boolean) =>
+  const count = (findings: readonly RaisedFault[], wanted: (finding: RaisedFault) => boolean) =>
     findings.filter(wanted).length;
   const keys = new Set(batch.map(keyOf));
   const [targeted, damaged] = [
-    (finding: RuledFinding) => keys.has(keyOf(finding)),
-    ({ rule }: RuledFinding) => DAMAGE.includes(rule.name),
+    (finding: RaisedFault) => keys.has(keyOf(finding)),
+    ({ rule }: RaisedFault) => DAMAGE.includes(rule.name),
   ];
   const [before, after] = [state.judgement.findings, judgement.findings];
   const sound =
@@ -82,30 +79,19 @@ function mend(start: State, judge: Judge, allowed: (edit: Edit) => boolean): Sta
   }
 }
 
-function write(store: FileStore): void {
-  const files = [...store.edited].map(([original, { text, encoding }]) => {
-    const path = store.realPathOf(original) ?? original.path ?? '';
-    if (!readFileSync(path).equals(encodeText(original.text, encoding))) {
-      throw new SchedkitError('unwritable', `${original.name} has changed since it was read; nothing was written`);
-    }
-    const { mode, uid, gid } = statSync(path);
-    return { path, content: encodeText(text, encoding), mode: mode & 0o7777, owner: { uid, gid } };
-  });
-  writeAtomically(files);
-}
-
 /** The judgement of the files as they are when this returns, and what was or would be changed. */
 export function withFixes(
-  store: FileStore,
+  files: Files,
   judge: Judge,
   { fix, diff }: FixOptions,
 ): { judgement: Judgement } & Pick<Report, 'fixes' | 'changes'> {
+  const store = new Draft();
   const start = { store, judgement: judge(store, []), mended: [] };
   if (!fix && !diff) return { judgement: start.judgement };
   const onDisk = fix ? mend(start, judge, isInFile) : start;
-  write(onDisk.store);
+  files.write(onDisk.store);
   const proposed = mend(onDisk, judge, ({ at }) => isWritten(at));
-  const changesFrom = (from: FileStore, to: FileStore, written: boolean) =>
+  const changesFrom = (from: Draft, to: Draft, written: boolean) =>
     [...to.edited].flatMap(([original, { text }]) => {
       const before = from.current(original).text;
       return before === text ? [] : { file: original.name, diff: unifiedDiff(original.name, before, text), written };

@@ -1,6 +1,6 @@
-import type { Context } from '../diagnosis/context.js';
-import type { RuledFinding } from '../diagnosis/rule.js';
-import { suppressionOf } from './suppression.js';
+import type { RaisedFault } from '../diagnosis/rule.js';
+import type { Scope } from '../diagnosis/scope.js';
+import { suppressionOf } from '../diagnosis/suppression.js';
 import { keyOfPlace, sourceOf } from '../documents/locate.js';
 import { groupBy } from '../documents/objects.js';
 import { outermost } from '../documents/source.js';
@@ -8,7 +8,7 @@ import { describeFinding, describeScheduler, locationOf } from '../report/descri
 import { redactText } from '../report/redact.js';
 import type { Report } from '../report/report.js';
 import { RULES } from '../rules/index.js';
-import type { Session } from '../../node/session.js';
+import type { Session } from './session.js';
 import type { Surveyed } from './survey.js';
 
 export function distinct<T>(items: readonly T[], keyOf: (item: T) => string = JSON.stringify): T[] {
@@ -16,7 +16,7 @@ export function distinct<T>(items: readonly T[], keyOf: (item: T) => string = JS
   return items.filter((item) => seen.size < seen.add(keyOf(item)).size);
 }
 
-export function runRules(contexts: readonly Context[]): RuledFinding[] {
+export function runRules(contexts: readonly Scope[]): RaisedFault[] {
   const raised = contexts.flatMap((context) =>
     RULES.flatMap((rule) =>
       [...(rule.check?.(context) ?? [])].map((finding) => ({ context, finding: { ...finding, rule } })),
@@ -37,12 +37,12 @@ export function runRules(contexts: readonly Context[]): RuledFinding[] {
 
 /** What a command has found in one state of the files. */
 export interface Judgement extends Surveyed {
-  readonly findings: readonly RuledFinding[];
+  readonly findings: readonly RaisedFault[];
   readonly ignored: Report['ignored'];
 }
 
 /** Applies the project's severities, and sets aside what the input asks to ignore. */
-export function judgement({ project }: Session, surveyed: Surveyed, all: readonly RuledFinding[]): Judgement {
+export function judgement({ project }: Session, surveyed: Surveyed, all: readonly RaisedFault[]): Judgement {
   const ignored: Report['ignored'][number][] = [];
   const findings = all.flatMap((finding) => {
     const severity = project.severities.get(finding.rule.name) ?? finding.severity;

@@ -1,4 +1,4 @@
-import { dirname, sep } from 'node:path';
+import posix from 'path-browserify';
 import { groupBy, type KubeObject } from '../documents/objects.js';
 import type { Source } from '../documents/source.js';
 import { isStaticPodFile } from '../setup/workload.js';
@@ -65,7 +65,7 @@ function combine(branches: readonly Branch[], files: readonly Part[]): Branch {
 }
 
 function branchOf(parts: readonly Part[], depth: number, splitFiles: boolean): Branch {
-  const segments = ({ source }: Part) => (source.path ?? source.name).split(sep);
+  const segments = ({ source }: Part) => (source.path ?? source.name).split('/');
   const isLeaf = (part: Part) => segments(part).length <= depth + 1;
   const leaf = (own: readonly Part[]): Branch => ({ variants: [own], keys: new Set(own.flatMap(keysOf)) });
   const files = parts.filter(isLeaf);
@@ -99,7 +99,7 @@ export function scopesOf(parts: readonly Part[], splitFiles: boolean): Part[][] 
 
 /** Whether a scope has some of a folder's files, but not all. */
 export function splitsAFolder(scope: readonly Part[], all: readonly Part[]): boolean {
-  const folderOf = ({ source }: Part) => (source.origin === 'file' ? dirname(source.path ?? '') : undefined);
+  const folderOf = ({ source }: Part) => (source.origin === 'file' ? posix.dirname(source.path ?? '') : undefined);
   const [own, folders] = [new Set(scope), new Set(scope.flatMap((part) => folderOf(part) ?? []))];
   return all.some((part) => !own.has(part) && folders.has(folderOf(part) ?? ''));
 }

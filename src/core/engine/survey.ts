@@ -1,14 +1,10 @@
-import type { Context } from '../diagnosis/context.js';
+import type { Scope } from '../diagnosis/scope.js';
 import { bareLaunch, configsIn } from '../distributions/bare-config.js';
 import type { Survey } from '../distributions/distribution.js';
 import { DISTRIBUTIONS } from '../distributions/index.js';
 import { keyOfPlace } from '../documents/locate.js';
 import { groupBy, Inventory, type KubeObject } from '../documents/objects.js';
 import type { Source } from '../documents/source.js';
-import type { FileStore } from '../../node/input/file-store.js';
-import { filesBySuffix, rootedFiles } from '../../node/input/node-files.js';
-import { partsOf } from './parts.js';
-import { keyOfObject, scopesOf, splitsAFolder, type Part } from './scopes.js';
 import { Policy } from '../rbac/policy.js';
 import { serviceAccountOf } from '../rbac/request.js';
 import { releaseNamed } from '../releases/release.js';
@@ -18,11 +14,15 @@ import { readImage } from '../setup/image.js';
 import type { NotChecked } from '../setup/launch.js';
 import { resolveSetup, type SchedulerSetup, type SetupOptions } from '../setup/setup.js';
 import { impliedNamespace, isMirrorPod, isStaticPodFile, workloadsIn, type Workload } from '../setup/workload.js';
-import type { Session } from '../../node/session.js';
+import { Draft } from './draft.js';
+import { nodeFilesOf } from './node-files.js';
+import { partsOf } from './parts.js';
+import { keyOfObject, scopesOf, splitsAFolder, type Part } from './scopes.js';
+import type { Session } from './session.js';
 
 export interface SurveyOptions {
   /** The files as they would be after some edits. */
-  readonly store?: FileStore;
+  readonly store?: Draft;
   /** As after an upgrade of everything to this release. */
   readonly upgradeTo?: string;
   /** Users that a log names, which show where objects without a namespace were applied. */
@@ -32,7 +32,7 @@ export interface SurveyOptions {
 }
 
 export interface Surveyed {
-  readonly contexts: readonly Context[];
+  readonly contexts: readonly Scope[];
   /** Rules add to this as they run. */
   readonly notChecked: NotChecked[];
 }
@@ -75,7 +75,7 @@ function withoutStrayCopies(workloads: readonly Workload[], node: NodeFiles): Wo
 /** What tells one config from another: the text in a field is a new source each time that it is read. */
 const originOf = (source: Source | undefined) => (source?.host ? keyOfPlace(source.host.field) : source);
 
-function setupsIn(survey: Survey, options: SetupOptions, { options: { image }, input }: Session): SchedulerSetup[] {
+function setupsIn(survey: Survey, options: SetupOptions, { image, input }: Session): SchedulerSetup[] {
   const launches = DISTRIBUTIONS.flatMap(({ recognise }) => recognise(survey));
   const fallbackRelease =
     options.fallbackRelease ?? launches.find(({ primary, release }) => primary && release)?.release;
@@ -105,40 +105,41 @@ function setupsIn(survey: Survey, options: SetupOptions, { options: { image }, i
 function contextOf(
   session: Session,
   scope: readonly Part[],
-  shared: Pick<Context, 'node' | 'broken' | 'rbac' | 'skip' | 'guessed'>,
+  shared: Pick<Scope, 'node' | 'broken' | 'rbac' | 'skip' | 'guessed'>,
   { upgradeTo, users = [], rbacOnly }: SurveyOptions,
-): Context {
-  const { options, cluster, project } = session;
+): Scope {
+  const { cluster, project, now, certificates } = session;
   const { node, skip } = shared;
   const local = scope.flatMap(({ objects }) => objects);
-  const written = new Inventory(local, options.namespace);
+  const written = new Inventory(local, session.namespace);
   const implied =
-    (options.namespace ?? rbacOnly)
+    (session.namespace ?? rbacOnly)
       ? undefined
       : impliedNamespace(
           written,
           users.flatMap((user) => serviceAccountOf(user) ?? []),
         );
-  const namespace = options.namespace ?? implied ?? 'default';
+  const namespace = session.namespace ?? implied ?? 'default';
   if (implied && implied !== 'default')
     skip({
       what: 'the namespace of objects that name none',
       why: `${implied} was assumed, where their account is expected; give -n if it differs`,
     });
   const inventory = cluster
-    ? new Inventory([...underlay(cluster.objects, local, namespace), ...local], options.namespace)
+    ? new Inventory([...underlay(cluster.objects, local, namespace), ...local], session.namespace)
     : written;
   const workloads = rbacOnly ? [] : withoutStrayCopies(workloadsIn(inventory, namespace), node);
   const sources = scope.map(({ source }) => source);
 
   const stated = upgradeTo ?? session.clusterRelease;
-  const gates = new Map(Object.entries(options.featureGates ?? {}));
+  const gates = new Map(Object.entries(session.featureGates ?? {}));
   const setupOptions = {
     release: upgradeTo ?? session.release,
     fallbackRelease: stated,
     gates,
     plugins: project.plugins,
-    now: options.now ?? new Date(),
+    now,
+    certificates,
   };
   const setups = rbacOnly
     ? []
@@ -169,6 +170,7 @@ function contextOf(
     policy: policyOf(release.name, whole),
     policyFor: ({ launch, release: { name } }) =>
       launch.account?.inManagementCluster ? policyOf(name, false) : policyOf(own ?? name, whole),
+    certificates,
     live: cluster !== undefined,
   };
 }
@@ -176,14 +178,14 @@ function contextOf(
 /** Understands what a session has read: one context for each cluster that the input describes. */
 export function survey(session: Session, options: SurveyOptions = {}): Surveyed {
   const { input, cluster } = session;
-  const { store = input.store } = options;
+  const { store = new Draft() } = options;
   const { parts, broken, rbacUnread, ...read } = partsOf(
     input.sources.map((source) => store.current(source)),
     input.named,
   );
   const notChecked = [...input.notChecked, ...read.notChecked, ...(cluster?.unread ?? [])];
   const shared = {
-    node: input.root ? rootedFiles(input.root, store) : filesBySuffix(input.entries, store),
+    node: nodeFilesOf(input.files, store),
     broken,
     rbac: rbacUnread || cluster?.wholeRbac === false ? 'partial' : cluster ? 'whole' : 'input',
     skip: (entry: NotChecked) => void notChecked.push(entry),

@@ -1,4 +1,4 @@
-import { stripVTControlCharacters } from 'node:util';
+import stripAnsi from 'strip-ansi';
 import { overLimit } from '../documents/limits.js';
 import { ruleResource } from '../rbac/request.js';
 import { isAuditLine, readAuditLine } from './audit.js';
@@ -21,7 +21,7 @@ const HEADER =
 const CRI_PREFIX = /^\d{4}-\S+ std(?:out|err) ([PF]) /;
 
 function plain(text: string): string {
-  const uncoloured = text.includes('\x1b') ? stripVTControlCharacters(text) : text;
+  const uncoloured = text.includes('\x1b') ? stripAnsi(text) : text;
   return uncoloured
     .replace(/\\+(?:u00(22|26|3c|3e)|([nt"]))|\\+/g, (all, code?: string, letter?: string) =>
       code ? String.fromCharCode(parseInt(code, 16)) : letter ? (letter === '"' ? letter : ' ') : all,
@@ -53,7 +53,7 @@ export class Digest {
     if (isAuditLine(written) && this.addAudit(written, line)) return;
     const cri = CRI_PREFIX.exec(written);
     const text = written.replace(/\r$/, '');
-    const continues = cri ? this.partial : !HEADER.test(text.includes('\x1b') ? stripVTControlCharacters(text) : text);
+    const continues = cri ? this.partial : !HEADER.test(text.includes('\x1b') ? stripAnsi(text) : text);
     this.partial = cri?.[1] === 'P';
     if (continues && this.record && this.record.texts.length < MAX_WRAPPED_LINES && text.length < 65_536) {
       this.record.texts.push(text.slice(cri?.[0].length));
@@ -158,7 +158,7 @@ export class Digest {
       this.events.set(structuredClone(key), event);
     }
     event.count++;
-    event.last = { ...at, time: at.time && Buffer.from(at.time).toString() };
+    event.last = { ...at, time: structuredClone(at.time) };
     return event;
   }
 }

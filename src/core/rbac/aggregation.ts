@@ -1,5 +1,5 @@
 import type { Field } from '../documents/field.js';
-import type { Role, Rule } from './objects.js';
+import type { Role, RoleRule } from './objects.js';
 
 export function selects(selector: Field, labels: Field): boolean {
   return (
@@ -21,9 +21,9 @@ export function selects(selector: Field, labels: Field): boolean {
 export const selectorsOf = (role: Role): Field[] => role.at.get('aggregationRule', 'clusterRoleSelectors').items;
 
 /** The rules that the aggregation controller leaves in a ClusterRole, once it has settled. */
-export function aggregatedRules(role: Role, clusterRoles: readonly Role[]): readonly Rule[] {
-  const visited = new Map<Role, readonly Rule[]>();
-  const collect = (current: Role): readonly Rule[] => {
+export function aggregatedRules(role: Role, clusterRoles: readonly Role[]): readonly RoleRule[] {
+  const visited = new Map<Role, readonly RoleRule[]>();
+  const collect = (current: Role): readonly RoleRule[] => {
     const selectors = selectorsOf(current);
     if (!selectors.length) return current.rules;
     const known = visited.get(current);

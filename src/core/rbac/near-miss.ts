@@ -1,7 +1,7 @@
 import type { Field } from '../documents/field.js';
 import { describeObject } from '../documents/objects.js';
 import { groupMatches, nameMatches, resourceMatches, ruleAllows, verbMatches } from './matching.js';
-import { isBuiltIn, type Binding, type Rule, type Subject } from './objects.js';
+import { isBuiltIn, type Binding, type BindingSubject, type RoleRule } from './objects.js';
 import { subjectKeys, type Policy } from './policy.js';
 import { ruleResource, serviceAccountOf, type AccessRequest, type Identity } from './request.js';
 
@@ -26,8 +26,8 @@ export interface NearMiss {
   readonly reason: string;
   readonly at: Field;
   readonly binding: Binding;
-  readonly rule?: Rule;
-  readonly subject?: Subject;
+  readonly rule?: RoleRule;
+  readonly subject?: BindingSubject;
 }
 
 const quoted = (values: readonly string[]) => values.map((value) => JSON.stringify(value)).join(', ');
@@ -71,7 +71,7 @@ function wrongScope(policy: Policy, own: readonly Binding[], request: AccessRequ
 }
 
 /** The subjects that look meant for a service account, but name someone else. */
-export function misdirectedSubjects(policy: Policy, user: string): { binding: Binding; subject: Subject }[] {
+export function misdirectedSubjects(policy: Policy, user: string): { binding: Binding; subject: BindingSubject }[] {
   const account = serviceAccountOf(user);
   if (!account) return [];
   return [...policy.subjectsNamed(account.name), ...policy.subjectsNamed(user)].filter(({ binding, subject }) => {
@@ -110,7 +110,7 @@ function wrongSubject(policy: Policy, { user }: Identity, request: AccessRequest
 }
 
 /** A rule that matches in all but one respect. */
-function almost(policy: Policy, binding: Binding, rule: Rule, request: AccessRequest): NearMiss | undefined {
+function almost(policy: Policy, binding: Binding, rule: RoleRule, request: AccessRequest): NearMiss | undefined {
   const [verb, group, resource, name] = [verbMatches, groupMatches, resourceMatches, nameMatches].map((matches) =>
     matches(rule, request),
   );

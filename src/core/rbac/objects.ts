@@ -4,7 +4,7 @@ import { serviceAccountUser } from './request.js';
 
 export const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
-export interface Rule {
+export interface RoleRule {
   readonly verbs: readonly string[];
   readonly apiGroups: readonly string[];
   readonly resources: readonly string[];
@@ -24,10 +24,10 @@ interface Named {
 }
 
 export interface Role extends Named {
-  readonly rules: readonly Rule[];
+  readonly rules: readonly RoleRule[];
 }
 
-export interface Subject extends Named {
+export interface BindingSubject extends Named {
   /** `user:NAME` or `group:NAME`; a ServiceAccount is its user. */
   readonly key: string;
 }
@@ -35,7 +35,7 @@ export interface Subject extends Named {
 export interface Binding extends Named {
   readonly roleKind: string;
   readonly roleName: string;
-  readonly subjects: readonly Subject[];
+  readonly subjects: readonly BindingSubject[];
 }
 
 /** Whether a role, rule or binding is one that the API server creates, as generated or as read from a cluster. */
@@ -58,7 +58,7 @@ export function readRole(object: KubeObject, defaultNamespace: string, lists: Ma
     lists.set(key, list);
     return list;
   };
-  const rules: Rule[] = [];
+  const rules: RoleRule[] = [];
   const role = {
     kind: object.kind,
     name: object.name,
@@ -85,7 +85,7 @@ export function readRole(object: KubeObject, defaultNamespace: string, lists: Ma
 export function readBinding(object: KubeObject, defaultNamespace: string): Binding {
   const { field } = object;
   const namespace = namespaceOf(object, defaultNamespace);
-  const subjects = field.get('subjects').items.map((at): Subject => {
+  const subjects = field.get('subjects').items.map((at): BindingSubject => {
     const [kind = '', name = ''] = [at.get('kind').text, at.get('name').text];
     if (kind !== 'ServiceAccount')
       return { kind, name, namespace: undefined, at, key: `${kind.toLowerCase()}:${name}` };

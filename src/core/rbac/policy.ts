@@ -9,16 +9,16 @@ import {
   readBinding,
   readRole,
   type Binding,
+  type BindingSubject,
   type Role,
-  type Rule,
-  type Subject,
+  type RoleRule,
 } from './objects.js';
 import { ruleResource, type AccessRequest, type Identity } from './request.js';
 import { Resources } from './resources.js';
 import { refusalsOf, type Refusal } from './validation.js';
 
 /** Why a request is allowed. Members of system:masters need no binding. */
-export type Permit = { readonly binding: Binding; readonly rule: Rule } | 'system:masters';
+export type Permit = { readonly binding: Binding; readonly rule: RoleRule } | 'system:masters';
 
 export interface PolicyOptions {
   /** For objects that name no namespace. */
@@ -32,7 +32,7 @@ export interface PolicyOptions {
 /** One subject's bindings in one namespace, with their rules in one list once they have been asked for. */
 interface Held {
   readonly bindings: Binding[];
-  permits?: readonly { readonly binding: Binding; readonly rule: Rule }[];
+  permits?: readonly { readonly binding: Binding; readonly rule: RoleRule }[];
   /** A bit for each resource that a rule lists, which rules out most requests without a look at any rule. */
   resourceBits?: number;
 }
@@ -41,7 +41,7 @@ type ByNamespace = Map<string | undefined, Held>;
 /** Two resources may share a bit. */
 const bitOf = (resource: string) =>
   1 << (resource.length + resource.charCodeAt(0) * 7 + resource.charCodeAt(resource.length >> 1));
-const bitsOf = ({ resources }: Rule) =>
+const bitsOf = ({ resources }: RoleRule) =>
   resources.reduce((bits, resource) => bits | (resource.startsWith('*') ? -1 : bitOf(resource)), 0);
 
 const KINDS = ['ClusterRole', 'Role', 'ClusterRoleBinding', 'RoleBinding'];
@@ -65,9 +65,9 @@ export class Policy {
   }[] = [];
   private readonly byUser = new Map<string, ByNamespace>();
   private readonly byGroup = new Map<string, ByNamespace>();
-  private readonly byBareName = new Map<string, { binding: Binding; subject: Subject }[]>();
+  private readonly byBareName = new Map<string, { binding: Binding; subject: BindingSubject }[]>();
   private readonly byRole = new Map<Role | undefined, Binding[]>();
-  private readonly effectiveRules = new Map<Binding | Role, readonly Rule[]>();
+  private readonly effectiveRules = new Map<Binding | Role, readonly RoleRule[]>();
 
   constructor(
     release: Release,
@@ -130,11 +130,11 @@ export class Policy {
   }
 
   /** The subjects with this name, of whatever kind and namespace. */
-  subjectsNamed(name: string): readonly { binding: Binding; subject: Subject }[] {
+  subjectsNamed(name: string): readonly { binding: Binding; subject: BindingSubject }[] {
     return this.byBareName.get(name) ?? [];
   }
 
-  rulesOf(binding: Binding): readonly Rule[] {
+  rulesOf(binding: Binding): readonly RoleRule[] {
     let rules = this.effectiveRules.get(binding);
     if (rules) return rules;
     const role = this.roleOf(binding);
@@ -194,7 +194,7 @@ export class Policy {
   }
 
   /** Every way in which someone is allowed a request. */
-  permitsFor(request: AccessRequest): { binding: Binding; rule: Rule }[] {
+  permitsFor(request: AccessRequest): { binding: Binding; rule: RoleRule }[] {
     return this.bindings.flatMap((binding) => {
       const rule =
         [undefined, request.namespace].includes(binding.namespace) &&

@@ -12,7 +12,7 @@ import {
   type PolicyRule,
 } from './grant.js';
 import { nearMiss } from './near-miss.js';
-import type { Role, Rule } from './objects.js';
+import type { Role, RoleRule } from './objects.js';
 import type { Policy } from './policy.js';
 import { ruleResource, type AccessRequest, type Identity } from './request.js';
 
@@ -81,7 +81,7 @@ export function addRules(
 }
 
 /** Takes resources out of a rule, and the rule out of its role when none is left. */
-export function dropResources(rule: Rule, resources: readonly string[]): Edit[] {
+export function dropResources(rule: RoleRule, resources: readonly string[]): Edit[] {
   if (rule.resources.every((resource) => resources.includes(resource))) return [{ op: 'remove', at: rule.at }];
   return rule.at
     .get('resources')

@@ -1,5 +1,5 @@
 import { Field, isList, isMapping } from '../documents/field.js';
-import { list, openStruct, string, struct, anything, type Decoded, type ShapeFault } from '../documents/shape.js';
+import { anything, list, openStruct, string, struct, type Decoded, type ShapeFault } from '../documents/shape.js';
 import type { AccessRequest, Identity } from './request.js';
 
 const specShape = struct({

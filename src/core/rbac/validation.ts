@@ -40,9 +40,9 @@ const bindingShape = struct({
   subjects: list(struct({ kind: string, apiGroup: string, name: string, namespace: string })),
 });
 
-type Refuse = (at: Field, message: string, remedy: string) => void;
+type AddRefusal = (at: Field, message: string, remedy: string) => void;
 
-function validateRole({ kind, field }: KubeObject, refuse: Refuse): void {
+function validateRole({ kind, field }: KubeObject, refuse: AddRefusal): void {
   for (const rule of field.get('rules').items) {
     const has = (key: string) => rule.get(key).items.length > 0;
     if (!has('verbs')) refuse(rule, 'A rule has no verbs.', 'Add verbs.');
@@ -59,7 +59,7 @@ function validateRole({ kind, field }: KubeObject, refuse: Refuse): void {
     refuse(aggregation, 'aggregationRule has no selector.', 'Add clusterRoleSelectors, or remove it.');
 }
 
-function validateBinding({ kind, field }: KubeObject, refuse: Refuse): void {
+function validateBinding({ kind, field }: KubeObject, refuse: AddRefusal): void {
   const roleRef = field.get('roleRef');
   const kinds = kind === 'RoleBinding' ? ['Role', 'ClusterRole'] : ['ClusterRole'];
   const wrongGroup = (at: Field, group: string) => ![undefined, group].includes(at.get('apiGroup').nonEmpty);
@@ -108,7 +108,7 @@ export function refusalsOf(object: KubeObject, minor: number): Refusal[] {
   const faults: ShapeFault[] = [];
   (isBinding ? bindingShape : roleShape).decode(field, faults);
   const refusals: Refusal[] = faults.map((fault) => ({ ...fault, lenient: fault.kind === 'unknown-field' }));
-  const refuse: Refuse = (at, message, remedy) => refusals.push({ at, message, remedy });
+  const refuse: AddRefusal = (at, message, remedy) => refusals.push({ at, message, remedy });
   if (apiVersion !== `${RBAC_GROUP}/v1` && (minor >= 22 || !apiVersion)) {
     refuse(
       field.get('apiVersion'),

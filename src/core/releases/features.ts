@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
+import { isEqual } from 'es-toolkit/predicate';
 import type { GateEffect, PluginDefaults } from './data-format.js';
 import { own, type Release } from './release.js';
 
@@ -28,7 +28,7 @@ export function featuresOf(release: Release, gates: ReadonlyMap<string, boolean>
   // Each effect was observed alone, so its difference from the defaults is what carries over.
   for (const [, effect] of turned) {
     for (const [name, value] of Object.entries(effect.args ?? {}))
-      if (!isDeepStrictEqual(value, data.args[name])) args[name] = value;
+      if (!isEqual(value, data.args[name])) args[name] = value;
     for (const [name, points] of Object.entries(effect.plugins ?? {})) plugins.set(name, points);
     const after = effect.multiPoint ?? data.multiPoint;
     multiPoint = multiPoint.filter(({ name }) => has(after, name) || !has(data.multiPoint, name));

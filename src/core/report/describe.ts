@@ -1,5 +1,5 @@
 import { writtenConfig } from '../config/written.js';
-import type { RuledFinding } from '../diagnosis/rule.js';
+import type { RaisedFault } from '../diagnosis/rule.js';
 import { isInFile } from '../documents/edit.js';
 import { toYamlDocuments } from '../documents/emit.js';
 import { isList, isMapping } from '../documents/field.js';
@@ -52,7 +52,7 @@ function tallyOf(evidence: readonly LogEvent[]): Finding['log'] {
 }
 
 /** `elsewhere` names the log, or the proof, for a finding that has no place in the input. */
-export function describeFinding(finding: RuledFinding, elsewhere = ''): Finding {
+export function describeFinding(finding: RaisedFault, elsewhere = ''): Finding {
   const { rule, severity, message, remedy, at, label, chain = [], fix, grant, evidence = [] } = finding;
   const span = at && spanOf(at);
   const log = tallyOf(evidence);

@@ -1,13 +1,11 @@
-import { isAbsolute } from 'node:path';
-import { pathToFileURL } from 'node:url';
+import type { Log, Notification, PhysicalLocation, Result } from 'sarif';
 import type { Location, Report } from './report.js';
 
-const LEVELS = { error: 'error', warning: 'warning', info: 'note' };
+const LEVELS = { error: 'error', warning: 'warning', info: 'note' } as const;
 
-function physicalLocation({ file, line, column }: Location, endColumn?: number) {
-  const uri = isAbsolute(file)
-    ? pathToFileURL(file).href
-    : file.replace(/^\.\//, '').split(/[/\\]/).map(encodeURIComponent).join('/');
+function physicalLocation({ file, line, column }: Location, endColumn?: number): PhysicalLocation {
+  const path = file.replace(/^\.\//, '').split(/[/\\]/).map(encodeURIComponent).join('/');
+  const uri = /^([a-z]:)?[/\\]/i.test(file) ? `file://${path.replace(/^([a-z])%3A/i, '/$1:')}` : path;
   return { artifactLocation: { uri }, region: { startLine: line, startColumn: column, endColumn } };
 }
 
@@ -18,7 +16,7 @@ export function toSarif(
   { findings, notChecked }: Report,
   version: string,
   rules: readonly { name: string; summary: string; about: string }[],
-): unknown {
+): Log {
   const driver = {
     name: 'schedkit',
     version,
@@ -28,7 +26,7 @@ export function toSarif(
       help: { text: about, markdown: about },
     })),
   };
-  const results = findings.map((finding) => ({
+  const results = findings.map((finding): Result => ({
     ruleId: finding.rule,
     ruleIndex: rules.findIndex(({ name }) => name === finding.rule),
     level: LEVELS[finding.severity],
@@ -40,7 +38,7 @@ export function toSarif(
         : { id, message: plainText(message), physicalLocation: physicalLocation({ file, line, column }) },
     ),
   }));
-  const toolExecutionNotifications = notChecked.map(({ what, why }) => ({
+  const toolExecutionNotifications = notChecked.map(({ what, why }): Notification => ({
     level: 'note',
     message: plainText(`Not checked: ${what}: ${why}`),
   }));

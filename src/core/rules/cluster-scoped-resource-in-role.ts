@@ -1,18 +1,18 @@
 import { rightsInSight } from '../diagnosis/access.js';
-import type { Context } from '../diagnosis/context.js';
-import { nearMissFinding } from '../diagnosis/grants.js';
-import { errorIf, fixOf, listed, type Finding, type Rule } from '../diagnosis/rule.js';
+import { nearMissFault } from '../diagnosis/grants.js';
+import { errorIf, fixOf, listed, type Fault, type Rule } from '../diagnosis/rule.js';
+import type { Scope } from '../diagnosis/scope.js';
 import type { Edit } from '../documents/edit.js';
 import { describeObject, groupBy } from '../documents/objects.js';
 import { isGrantable, smallestRules, VERBS } from '../rbac/grant.js';
-import { isBuiltIn, type Binding, type Role, type Rule as RbacRule } from '../rbac/objects.js';
+import { isBuiltIn, type Binding, type Role, type RoleRule } from '../rbac/objects.js';
 import type { Policy } from '../rbac/policy.js';
 import { addRules, dropResources } from '../rbac/repair.js';
 import { authenticated, type AccessRequest } from '../rbac/request.js';
 import type { KnownResource } from '../rbac/resources.js';
 
 interface DeadEntry {
-  readonly rule: RbacRule;
+  readonly rule: RoleRule;
   /** As the rule lists it, with any subresource. */
   readonly written: string;
   readonly resource: KnownResource;
@@ -38,7 +38,7 @@ function deadEntries({ rules }: Role, { resources }: Policy): DeadEntry[] {
   );
 }
 
-function judge(role: Role, bindings: readonly Binding[], dead: readonly DeadEntry[], context: Context): Finding[] {
+function judge(role: Role, bindings: readonly Binding[], dead: readonly DeadEntry[], context: Scope): Fault[] {
   const { policy, runAs, setups } = context;
   const subjects = bindings.flatMap((binding) => binding.subjects);
   const users = [...new Set(subjects.flatMap(({ key }) => (key.startsWith('user:') ? key.slice('user:'.length) : [])))];
@@ -129,6 +129,6 @@ export const clusterScopedResourceInRole: Rule = {
     }),
   causes: {
     'cluster-scoped': (cause) =>
-      nearMissFinding(cause, 'Give the rule in a ClusterRole that a ClusterRoleBinding binds.'),
+      nearMissFault(cause, 'Give the rule in a ClusterRole that a ClusterRoleBinding binds.'),
   },
 };

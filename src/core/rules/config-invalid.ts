@@ -1,4 +1,4 @@
-import { configFindings, eachSetup, type Rule } from '../diagnosis/rule.js';
+import { configFaults, eachSetup, type Rule } from '../diagnosis/rule.js';
 
 export const configInvalid: Rule = {
   name: 'config-invalid',
@@ -12,7 +12,7 @@ export const configInvalid: Rule = {
         what: `the fields of the config of ${setup.launch.name}`,
         why: 'versions before v1beta2 are not described',
       });
-    return configFindings(setup, 'invalid', 'doubtful');
+    return configFaults(setup, 'invalid', 'doubtful');
   }),
   signals: {
     'config-refused': ({ subject }) => ({

@@ -2,7 +2,7 @@ import { loadConfig } from '../config/load.js';
 import { withSetting } from '../config/presets.js';
 import { CONFIG_HEADER } from '../config/schema.js';
 import { configVersionOf } from '../config/version.js';
-import { configFindings, eachSetup, fixOf, type Fix, type Rule } from '../diagnosis/rule.js';
+import { configFaults, eachSetup, fixOf, type Fix, type Rule } from '../diagnosis/rule.js';
 import { Field } from '../documents/field.js';
 import { configRootOf, type SchedulerSetup } from '../setup/setup.js';
 
@@ -35,7 +35,7 @@ export const configVersion: Rule = {
   about:
     'v1beta2 went in 1.28 and v1beta3 in 1.29; v1 is read from 1.25 on. On a release that still reads the old version this is a warning.',
   check: eachSetup((setup) =>
-    configFindings(setup, 'version').map((finding) => ({
+    configFaults(setup, 'version').map((finding) => ({
       ...finding,
       fix: setup.binary.releaseGuessed ? undefined : conversion(setup),
     })),

@@ -1,5 +1,5 @@
 import { ownBindings, rightsInSight } from '../diagnosis/access.js';
-import type { Finding, Rule } from '../diagnosis/rule.js';
+import type { Fault, Rule } from '../diagnosis/rule.js';
 import { describeObject } from '../documents/objects.js';
 import { groupMatches, resourceMatches, verbMatches } from '../rbac/matching.js';
 import { authenticated, requestFor } from '../rbac/request.js';
@@ -14,7 +14,7 @@ export const controllerLease: Rule = {
   check(context) {
     const { policy, workloads, setups } = context;
     const schedulers = new Set(setups.map(({ launch }) => launch.pod?.container.value));
-    return workloads.flatMap(({ spec, user, object, isStatic }): Finding[] => {
+    return workloads.flatMap(({ spec, user, object, isStatic }): Fault[] => {
       const containers = spec.get('containers').items.filter(({ value }) => !schedulers.has(value));
       const words = containers.flatMap((container) => [
         ...container.get('command').items,

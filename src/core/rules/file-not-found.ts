@@ -1,6 +1,6 @@
-import { posix } from 'node:path';
-import type { Context } from '../diagnosis/context.js';
-import { eachSetup, errorIf, fixOf, type Finding, type Rule } from '../diagnosis/rule.js';
+import posix from 'path-browserify';
+import { eachSetup, errorIf, fixOf, type Fault, type Rule } from '../diagnosis/rule.js';
+import type { Scope } from '../diagnosis/scope.js';
 import { sourceOf, type Place } from '../documents/locate.js';
 import { rewriteArgument } from '../setup/argv.js';
 import { lookUp } from '../setup/connection.js';
@@ -24,7 +24,7 @@ function mountedElsewhere({ launch }: SchedulerSetup, path: string): string | un
   });
 }
 
-function judgeConfig(setup: SchedulerSetup, { node, skip }: Context): Finding[] {
+function judgeConfig(setup: SchedulerSetup, { node, skip }: Scope): Fault[] {
   const { configLookup: lookup, launch } = setup;
   const flag = setup.flags.get('config');
   if (lookup?.state === 'unknown')

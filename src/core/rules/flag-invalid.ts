@@ -1,4 +1,4 @@
-import { eachSetup, errorIf, fixOf, type Finding, type Rule } from '../diagnosis/rule.js';
+import { eachSetup, errorIf, fixOf, type Fault, type Rule } from '../diagnosis/rule.js';
 import { didYouMean } from '../documents/suggest.js';
 import { ADDED, REMOVED_FLAGS } from '../releases/history.js';
 import { knownReleases, own } from '../releases/release.js';
@@ -6,7 +6,7 @@ import { rewriteArgument } from '../setup/argv.js';
 import { expectedValue, parseBoolean, removeFlag, type Flag } from '../setup/flags.js';
 import type { SchedulerSetup } from '../setup/setup.js';
 
-function judgeName(flag: Flag, { release, binary, launch }: SchedulerSetup): Finding[] {
+function judgeName(flag: Flag, { release, binary, launch }: SchedulerSetup): Fault[] {
   const { name, at, words } = flag;
   const removal = REMOVED_FLAGS.get(name);
   if (release.minor >= (ADDED.flags.get(name) ?? Infinity) || release.minor < (removal?.goneBy ?? 0)) return [];
@@ -34,7 +34,7 @@ function judgeName(flag: Flag, { release, binary, launch }: SchedulerSetup): Fin
   ];
 }
 
-function judgeFlag(flag: Flag, setup: SchedulerSetup): Finding[] {
+function judgeFlag(flag: Flag, setup: SchedulerSetup): Fault[] {
   const { name, value, at } = flag;
   if (own(setup.release.data.flags, name) === undefined) return judgeName(flag, setup);
   if (value === undefined)

@@ -1,12 +1,12 @@
 import { hasWrongAccount, ignoresKubeconfigFlag, spareAccount } from '../diagnosis/access.js';
-import type { Context } from '../diagnosis/context.js';
 import { describeDenials } from '../diagnosis/grants.js';
-import { errorIf, fixOf, type Finding, type Rule } from '../diagnosis/rule.js';
+import { errorIf, fixOf, type Fault, type Rule } from '../diagnosis/rule.js';
+import type { Scope } from '../diagnosis/scope.js';
 import { describeObject } from '../documents/objects.js';
 import type { SchedulerSetup } from '../setup/setup.js';
 import type { Workload } from '../setup/workload.js';
 
-function judge(workload: Workload, setup: SchedulerSetup | undefined, context: Context): Finding[] {
+function judge(workload: Workload, setup: SchedulerSetup | undefined, context: Scope): Fault[] {
   const { accountAt: at, user, object, isStatic } = workload;
   if (setup ? !hasWrongAccount(setup, context) || ignoresKubeconfigFlag(setup) : isStatic || at.nonEmpty) return [];
   const spare = spareAccount(workload, context, setup !== undefined);

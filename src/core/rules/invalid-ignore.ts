@@ -1,5 +1,5 @@
-import type { Finding, Rule } from '../diagnosis/rule.js';
-import { annotationsOn, commentsIn } from '../engine/suppression.js';
+import type { Fault, Rule } from '../diagnosis/rule.js';
+import { annotationsOn, commentsIn } from '../diagnosis/suppression.js';
 import { didYouMean } from '../documents/suggest.js';
 
 export const invalidIgnore = (ruleNames: () => readonly string[]): Rule => ({
@@ -9,7 +9,7 @@ export const invalidIgnore = (ruleNames: () => readonly string[]): Rule => ({
     'To silence a finding, name its rule and give a reason: `# schedkit-ignore RULE: REASON`, or the annotation `schedkit/ignore: "RULE: REASON"`.',
   check: ({ sources, inventory }) =>
     [...sources.flatMap(commentsIn), ...inventory.objects.flatMap(({ field }) => annotationsOn(field))].flatMap(
-      ({ rules, reason, at }): Finding[] => {
+      ({ rules, reason, at }): Fault[] => {
         const unknown = rules.find((rule) => !ruleNames().includes(rule));
         if (unknown === undefined && reason) return [];
         const fault = unknown === undefined ? 'gives no reason' : `names no rule called ${JSON.stringify(unknown)}`;

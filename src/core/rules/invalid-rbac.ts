@@ -1,4 +1,4 @@
-import { nearMissFinding } from '../diagnosis/grants.js';
+import { nearMissFault } from '../diagnosis/grants.js';
 import { errorIf, type Rule } from '../diagnosis/rule.js';
 import { describeObject } from '../documents/objects.js';
 
@@ -18,7 +18,7 @@ export const invalidRbac: Rule = {
     ),
   causes: {
     refused: (cause) => ({
-      ...nearMissFinding(cause, 'Correct that object, and apply it again.'),
+      ...nearMissFault(cause, 'Correct that object, and apply it again.'),
       fix: undefined,
       grant: undefined,
     }),

@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import posix from 'path-browserify';
 import { eachSetup, errorIf, fixOf, type Rule } from '../diagnosis/rule.js';
 import { Field } from '../documents/field.js';
 import { rewriteArgument } from '../setup/argv.js';

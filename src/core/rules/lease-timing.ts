@@ -1,11 +1,11 @@
-import { configFindings, eachSetup, type Rule } from '../diagnosis/rule.js';
+import { configFaults, eachSetup, type Rule } from '../diagnosis/rule.js';
 
 export const leaseTiming: Rule = {
   name: 'lease-timing',
   summary: 'The lease durations do not fit together',
   about:
     '`leaseDuration` must exceed `renewDeadline`, which must exceed 1.2 × `retryPeriod`. The second rule passes validation and `--write-config-to`, and fails only at start.',
-  check: eachSetup((setup) => configFindings(setup, 'lease-timing')),
+  check: eachSetup((setup) => configFaults(setup, 'lease-timing')),
   signals: {
     'lease-timing': ({ subject }) => ({
       severity: 'error',

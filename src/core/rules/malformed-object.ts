@@ -1,5 +1,5 @@
-import type { Context } from '../diagnosis/context.js';
-import type { Finding, Rule } from '../diagnosis/rule.js';
+import type { Fault, Rule } from '../diagnosis/rule.js';
+import type { Scope } from '../diagnosis/scope.js';
 import { Field } from '../documents/field.js';
 import { groupBy } from '../documents/objects.js';
 import { parse } from '../documents/parse.js';
@@ -28,8 +28,8 @@ const configMap = openStruct({ data: map(string) });
 const BUILT_IN_KIND =
   /^(Pod|Deployment|DaemonSet|StatefulSet|Job|CronJob|ConfigMap|Secret|ServiceAccount|(Cluster)?Role(Binding)?)$/;
 
-function judgeHeader(root: Field): Finding | undefined {
-  const error = (at: Field, message: string, remedy: string): Finding => ({ severity: 'error', at, message, remedy });
+function judgeHeader(root: Field): Fault | undefined {
+  const error = (at: Field, message: string, remedy: string): Fault => ({ severity: 'error', at, message, remedy });
   const [apiVersion, kind, metadata] = [root.get('apiVersion'), root.get('kind'), root.get('metadata')];
   if (metadata.value === null && root.get('name').exists) {
     return error(
@@ -64,7 +64,7 @@ const folded = (text: string) =>
     .replace(/^\s+|[\s.]+$/g, '');
 
 /** Names that are read exactly, and that would otherwise make an object pass unseen. */
-function misspeltNames({ inventory, policy }: Context): Finding[] {
+function misspeltNames({ inventory, policy }: Scope): Fault[] {
   const types = [...policy.resources.all, { group: '', kind: 'List' }];
   const meant = new Map(types.map(({ group, kind }) => [folded(`${group}/${kind}`), { group, kind }]));
   const kinds = [...groupBy(inventory.objects, ({ group, kind }) => `${group}/${kind}`)].flatMap(
@@ -89,7 +89,7 @@ function misspeltNames({ inventory, policy }: Context): Finding[] {
   }));
 }
 
-function typeFaults({ workloads, inventory }: Context): ShapeFault[] {
+function typeFaults({ workloads, inventory }: Scope): ShapeFault[] {
   const faults: ShapeFault[] = [];
   for (const { spec } of workloads) {
     let reached = spec;
@@ -111,7 +111,7 @@ export const malformedObject: Rule = {
     ),
     ...misspeltNames(context),
     // The message of a type fault quotes short values, and an environment variable may be a secret.
-    ...typeFaults(context).map(({ at, message, remedy }): Finding => ({
+    ...typeFaults(context).map(({ at, message, remedy }): Fault => ({
       severity: 'error',
       at,
       message: at.key === 'value' ? message.replace(/, but is .*/s, '.') : message,

@@ -8,9 +8,9 @@ import {
   type Lack,
 } from '../diagnosis/access.js';
 import type { Cause } from '../diagnosis/causes.js';
-import type { Context } from '../diagnosis/context.js';
-import { describeDenials, grantFor, nearMissFinding } from '../diagnosis/grants.js';
-import { eachSetup, errorIf, fixOf, listed, type Finding, type Rule } from '../diagnosis/rule.js';
+import { describeDenials, grantFor, nearMissFault } from '../diagnosis/grants.js';
+import { eachSetup, errorIf, fixOf, listed, type Fault, type Rule } from '../diagnosis/rule.js';
+import type { Scope } from '../diagnosis/scope.js';
 import { AUTHENTICATION_READER, isGrantable, readsAuthentication } from '../rbac/grant.js';
 import { isBuiltIn } from '../rbac/objects.js';
 import { isWritten, repairEdits } from '../rbac/repair.js';
@@ -43,7 +43,7 @@ function remedyFor(requests: readonly AccessRequest[], bound: boolean): string {
   return requests.some(readsAuthentication) ? `${grant} ${READER}` : grant;
 }
 
-function judge(setup: SchedulerSetup, identity: Identity, context: Context): Finding[] {
+function judge(setup: SchedulerSetup, identity: Identity, context: Scope): Fault[] {
   const { user } = identity;
   const policy = context.policyFor(setup);
   // Another rule reports each of these causes; and a right to the default lease is no way to a lease of one's own.
@@ -117,7 +117,7 @@ function likelyCause({ denials, identity, context }: Cause): string {
   return hints.flatMap((hint) => (hint ? ` ${hint}` : [])).join('');
 }
 
-function fromLog(cause: Cause): Finding {
+function fromLog(cause: Cause): Fault {
   const { identity, inInput, context, denials, isScheduler } = cause;
   const { remark, ...grant } = grantFor(cause);
   const onlyLookup = denials.every(({ request }) => readsAuthentication(request));
@@ -133,7 +133,7 @@ function fromLog(cause: Cause): Finding {
   };
 }
 
-const addRule = (cause: Cause) => nearMissFinding(cause, 'Allow these in that role.');
+const addRule = (cause: Cause) => nearMissFault(cause, 'Allow these in that role.');
 
 export const missingPermission: Rule = {
   name: 'missing-permission',
@@ -159,9 +159,9 @@ export const missingPermission: Rule = {
     subresource: addRule,
     'resource-name': addRule,
     spelling: addRule,
-    'other-namespace': (cause) => nearMissFinding(cause, 'Bind a role in that namespace too.'),
+    'other-namespace': (cause) => nearMissFault(cause, 'Bind a role in that namespace too.'),
     'all-namespaces': (cause) =>
-      nearMissFinding(
+      nearMissFault(
         cause,
         'Use a ClusterRole and a ClusterRoleBinding, or tell the program to watch only its own namespace.',
       ),

@@ -1,4 +1,4 @@
-import { eachSetup, errorIf, fixOf, listed, type Finding, type Rule } from '../diagnosis/rule.js';
+import { eachSetup, errorIf, fixOf, listed, type Fault, type Rule } from '../diagnosis/rule.js';
 import type { Edit } from '../documents/edit.js';
 import type { Field } from '../documents/field.js';
 import type { SchedulerSetup } from '../setup/setup.js';
@@ -66,7 +66,7 @@ function mismatchesOf(
   return found;
 }
 
-function judgeProbes(setup: SchedulerSetup, container: Field, port: number): Finding[] {
+function judgeProbes(setup: SchedulerSetup, container: Field, port: number): Fault[] {
   const probes = ['startupProbe', 'livenessProbe', 'readinessProbe'].flatMap((name) => {
     const action = ['httpGet', 'tcpSocket'].map((key) => container.get(name, key)).find(({ exists }) => exists);
     const mismatches = action ? mismatchesOf(action, container, port, setup) : [];

@@ -1,6 +1,6 @@
 import { meantRole } from '../diagnosis/access.js';
 import { describeDenials } from '../diagnosis/grants.js';
-import { errorIf, fixOf, listed, type Finding, type Rule } from '../diagnosis/rule.js';
+import { errorIf, fixOf, listed, type Fault, type Rule } from '../diagnosis/rule.js';
 import { describeObject } from '../documents/objects.js';
 import { isBuiltIn } from '../rbac/objects.js';
 import { isWritten } from '../rbac/repair.js';
@@ -14,7 +14,7 @@ export const roleNotFound: Rule = {
   about:
     'The API server accepts such a binding, and it grants nothing. The role may exist only in the cluster, so this is a warning, unless a workload depends on it and the role that was meant is in sight or the cluster was read.',
   check: ({ policy, rbac, runAs, setups }) =>
-    policy.bindings.flatMap((binding): Finding[] => {
+    policy.bindings.flatMap((binding): Fault[] => {
       if (
         isBuiltIn(binding) ||
         policy.roleOf(binding) ||

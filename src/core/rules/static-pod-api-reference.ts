@@ -1,6 +1,6 @@
 import { ownBindings } from '../diagnosis/access.js';
-import type { Context } from '../diagnosis/context.js';
-import { fixOf, listed, type Finding, type Rule } from '../diagnosis/rule.js';
+import { fixOf, listed, type Fault, type Rule } from '../diagnosis/rule.js';
+import type { Scope } from '../diagnosis/scope.js';
 import type { Edit } from '../documents/edit.js';
 import type { Field } from '../documents/field.js';
 import { subjectFor } from '../rbac/grant.js';
@@ -45,7 +45,7 @@ function referencesIn(spec: Field): (readonly [Field, string])[] {
 }
 
 /** Hands the account's bindings to the scheduler's user, except any that grant by wildcard. */
-function rebind({ user: account }: Workload, user: string, { policy, runAs }: Context): Edit[] {
+function rebind({ user: account }: Workload, user: string, { policy, runAs }: Scope): Edit[] {
   const shared = runAs(account).some(({ isStatic }) => !isStatic);
   return ownBindings(policy, account).flatMap((binding): Edit[] => {
     const subject = binding.subjects.find(({ key }) => key === `user:${account}`);
@@ -62,7 +62,7 @@ function rebind({ user: account }: Workload, user: string, { policy, runAs }: Co
   });
 }
 
-function judge(workload: Workload, context: Context): Finding[] {
+function judge(workload: Workload, context: Scope): Fault[] {
   const { spec, accountAt, account } = workload;
   const others = referencesIn(spec);
   const named = accountAt.nonEmpty !== undefined;

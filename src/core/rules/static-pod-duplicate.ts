@@ -1,5 +1,5 @@
-import { basename, dirname } from 'node:path';
-import type { Finding, Rule } from '../diagnosis/rule.js';
+import posix from 'path-browserify';
+import type { Fault, Rule } from '../diagnosis/rule.js';
 import { groupBy } from '../documents/objects.js';
 import { isStaticPodFile, type Workload } from '../setup/workload.js';
 
@@ -15,14 +15,14 @@ export const staticPodDuplicate: Rule = {
     return [
       ...groupBy(
         read,
-        (workload) => `${dirname(fileOf(workload))} ${workload.namespace} ${workload.object.name}`,
+        (workload) => `${posix.dirname(fileOf(workload))} ${workload.namespace} ${workload.object.name}`,
       ).values(),
     ].flatMap((same) => {
       const [original, ...copies] = same.sort((a, b) => fileOf(a).length - fileOf(b).length);
-      return copies.map((copy): Finding => ({
+      return copies.map((copy): Fault => ({
         severity: 'warning',
         at: copy.object.field.get('metadata', 'name'),
-        message: `${basename(fileOf(copy))} defines the same pod as ${basename(original ? fileOf(original) : '')}. The kubelet reads both, whatever their extension, and either may win.`,
+        message: `${posix.basename(fileOf(copy))} defines the same pod as ${posix.basename(original ? fileOf(original) : '')}. The kubelet reads both, whatever their extension, and either may win.`,
         remedy: 'Move the copy out of this folder.',
       }));
     });

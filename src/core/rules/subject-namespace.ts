@@ -1,17 +1,17 @@
 import { lacksOf } from '../diagnosis/access.js';
 import type { Cause } from '../diagnosis/causes.js';
-import type { Context } from '../diagnosis/context.js';
-import { nearMissFinding } from '../diagnosis/grants.js';
-import { errorIf, fixOf, type Finding, type Fix, type Rule } from '../diagnosis/rule.js';
+import { nearMissFault } from '../diagnosis/grants.js';
+import { errorIf, fixOf, type Fault, type Fix, type Rule } from '../diagnosis/rule.js';
+import type { Scope } from '../diagnosis/scope.js';
 import { describeObject, groupBy } from '../documents/objects.js';
 import { subjectFor } from '../rbac/grant.js';
 import { ruleAllows } from '../rbac/matching.js';
 import { misdirectedSubjects } from '../rbac/near-miss.js';
-import type { Subject } from '../rbac/objects.js';
+import type { BindingSubject } from '../rbac/objects.js';
 import { serviceAccountOf } from '../rbac/request.js';
 import type { Workload } from '../setup/workload.js';
 
-function redirect(subject: Subject, user: string): { remedy: string; fix: Fix | undefined } {
+function redirect(subject: BindingSubject, user: string): { remedy: string; fix: Fix | undefined } {
   const { namespace = '', name = '' } = serviceAccountOf(user) ?? {};
   const ofKind = subject.kind === 'ServiceAccount';
   const remedy = ofKind
@@ -23,14 +23,14 @@ function redirect(subject: Subject, user: string): { remedy: string; fix: Fix | 
   return { remedy, fix: fixOf(remedy, [{ op: 'set', ...edit }], true) };
 }
 
-function judge({ user, object, namespace, account }: Workload, alone: boolean, context: Context): Finding[] {
+function judge({ user, object, namespace, account }: Workload, alone: boolean, context: Scope): Fault[] {
   const { policy, inventory, runAs, setups } = context;
   const granted = new Set(
     policy
       .bindingsOf({ user, groups: [] })
       .map((binding) => `${binding.namespace ?? ''} ${binding.roleKind} ${binding.roleName}`),
   );
-  return misdirectedSubjects(policy, user).flatMap(({ binding, subject }): Finding[] => {
+  return misdirectedSubjects(policy, user).flatMap(({ binding, subject }): Fault[] => {
     const someoneElse =
       runAs(subject.key.replace(/^user:/, '')).length > 0 ||
       (subject.kind !== 'ServiceAccount' && subject.name === 'default');
@@ -66,9 +66,9 @@ function judge({ user, object, namespace, account }: Workload, alone: boolean, c
   });
 }
 
-function fromLog(cause: Cause): Finding {
+function fromLog(cause: Cause): Fault {
   const redirected = cause.miss?.subject && redirect(cause.miss.subject, cause.identity.user);
-  const finding = nearMissFinding(cause, '');
+  const finding = nearMissFault(cause, '');
   // Only the log says that this user exists, so an edit would be a grant from the log alone.
   return {
     ...finding,

@@ -1,6 +1,6 @@
 import { pluginIn } from '../config/registry.js';
 import { SCHEDULER_PLUGINS } from '../config/scheduler-plugins.js';
-import { configFindings, eachSetup, listed, type Rule } from '../diagnosis/rule.js';
+import { configFaults, eachSetup, listed, type Rule } from '../diagnosis/rule.js';
 import { REMOVED_PLUGINS } from '../releases/history.js';
 
 export const unknownPlugin: Rule = {
@@ -17,7 +17,7 @@ export const unknownPlugin: Rule = {
         why: 'only the binary knows whether it is built in, and what it needs',
       });
     }
-    return configFindings(setup, 'unknown-plugin');
+    return configFaults(setup, 'unknown-plugin');
   }),
   signals: {
     'unknown-plugin': ({ subject }) => ({

@@ -1,4 +1,4 @@
-import { errorIf, type Finding, type Rule } from '../diagnosis/rule.js';
+import { errorIf, type Fault, type Rule } from '../diagnosis/rule.js';
 import { describeObject, groupBy } from '../documents/objects.js';
 import { didYouMean } from '../documents/suggest.js';
 import { DEFAULT_SCHEDULER, profileNames } from '../setup/setup.js';
@@ -29,7 +29,7 @@ export const unservedSchedulerName: Rule = {
       ...workloads.filter(({ spec }) => spec.document.source.origin !== 'cluster'),
     ];
     return [...groupBy(asking, ({ spec }) => spec.get('schedulerName').nonEmpty ?? DEFAULT_SCHEDULER)].flatMap(
-      ([name, own]): Finding[] => {
+      ([name, own]): Fault[] => {
         const [first] = own;
         if (!first || served.has(name)) return [];
         const waiting = own.filter(waits).length;

@@ -1,5 +1,5 @@
-import { nearMissFinding } from '../diagnosis/grants.js';
-import { listed, type Finding, type Rule } from '../diagnosis/rule.js';
+import { nearMissFault } from '../diagnosis/grants.js';
+import { listed, type Fault, type Rule } from '../diagnosis/rule.js';
 import { describeObject } from '../documents/objects.js';
 import { isWritten } from '../rbac/repair.js';
 
@@ -14,7 +14,7 @@ export const wrongApiGroup: Rule = {
   check({ policy: { roles, resources }, setups }) {
     const builtInGroups = new Set(resources.all.flatMap(({ group, definedAt }) => (definedAt ? [] : group)));
     return [...roles.values()].flatMap((role) =>
-      (isWritten(role.at) ? role.rules : []).flatMap((rule): Finding[] => {
+      (isWritten(role.at) ? role.rules : []).flatMap((rule): Fault[] => {
         if (
           !rule.apiGroups.length ||
           !rule.apiGroups.every((group) => builtInGroups.has(group) || NO_GROUP.test(group))
@@ -47,5 +47,5 @@ export const wrongApiGroup: Rule = {
       }),
     );
   },
-  causes: { 'api-group': (cause) => nearMissFinding(cause, 'List the resource under the group of the request.') },
+  causes: { 'api-group': (cause) => nearMissFault(cause, 'List the resource under the group of the request.') },
 };

@@ -1,8 +1,8 @@
 import type { Cause } from '../diagnosis/causes.js';
 import { describeDenials } from '../diagnosis/grants.js';
-import type { Finding, Rule } from '../diagnosis/rule.js';
+import type { Fault, Rule } from '../diagnosis/rule.js';
 
-const denied = (cause: Cause, explanation: string, remedy: string): Finding => ({
+const denied = (cause: Cause, explanation: string, remedy: string): Fault => ({
   severity: 'error',
   message: `${cause.identity.user} is denied: ${describeDenials(cause)}. ${explanation}`,
   remedy: `${remedy} Grant this identity nothing.`,

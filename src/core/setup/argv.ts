@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import posix from 'path-browserify';
 import type { Edit } from '../documents/edit.js';
 import type { Field } from '../documents/field.js';
 import type { Place } from '../documents/locate.js';

@@ -1,10 +1,10 @@
-import { posix } from 'node:path';
+import posix from 'path-browserify';
 import type { Field } from '../documents/field.js';
 import type { Place } from '../documents/locate.js';
 import { ANONYMOUS, authenticated, SCHEDULER_USER, serviceAccountOf, type Identity } from '../rbac/request.js';
 import type { Lookup, Step } from './files.js';
 import type { Flags } from './flags.js';
-import { readKubeconfig, type Credentials } from './kubeconfig.js';
+import { readKubeconfig, type Credentials, type KubeconfigContext } from './kubeconfig.js';
 import type { Launch } from './launch.js';
 
 /** `none`: the scheduler exits for lack of a connection. */
@@ -97,7 +97,7 @@ export function connectionOf(
   launch: Launch,
   flags: Flags,
   config: Field | 'unknown' | undefined,
-  now: Date,
+  { now, certificates }: Pick<KubeconfigContext, 'now' | 'certificates'>,
 ): Connection {
   const unknown = (chain: readonly Step[], kubeconfig?: KubeconfigUse): Connection => ({
     source: 'unknown',
@@ -114,7 +114,7 @@ export function connectionOf(
   if (!named) return launch.bare ? unknown(chain) : inCluster(launch, flags, chain);
 
   const lookup = lookUp(launch, named.path, 'kubeconfig');
-  const path = posix.resolve(launch.workingDirectory ?? '/', named.path);
+  const path = posix.resolve('/', launch.workingDirectory ?? '/', named.path);
   const isOwn = launch.ownKubeconfig ? path === launch.ownKubeconfig : isWellKnownKubeconfig(lookup?.nodePath ?? '');
   // A file that was matched by its name alone does not prove that another distribution's path exists.
   const foreign =
@@ -141,6 +141,7 @@ export function connectionOf(
     path,
     files: launch.files,
     now,
+    certificates,
     hasPodToken,
     hasServer: !!flags.get('master'),
   });

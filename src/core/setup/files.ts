@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import posix from 'path-browserify';
 import type { Place } from '../documents/locate.js';
 import type { Source } from '../documents/source.js';
 
@@ -11,14 +11,14 @@ export interface Step {
 /** What a path is wanted for. A file that is matched by its name alone must look the part. */
 export type FileKind = 'config' | 'kubeconfig' | 'certificate' | 'other';
 
-interface Reached {
+interface Route {
   /** The mounts that were followed. */
   readonly trail?: readonly Step[];
   /** Where the file is on the node, if it comes from there. */
   readonly nodePath?: string;
 }
 
-export interface Absent extends Reached {
+export interface Absent extends Route {
   readonly state: 'absent';
   /** A clause: "the ConfigMap has no key x". */
   readonly why: string;
@@ -32,8 +32,8 @@ export interface Absent extends Reached {
 
 /** What a process finds at a path. */
 export type Lookup =
-  | (Reached & { readonly state: 'found'; readonly source: Source; readonly bySuffix?: boolean })
-  | (Reached & { readonly state: 'unknown'; readonly why: string })
+  | (Route & { readonly state: 'found'; readonly source: Source; readonly bySuffix?: boolean })
+  | (Route & { readonly state: 'unknown'; readonly why: string })
   | Absent;
 
 /** The files that one process sees, by absolute path. */

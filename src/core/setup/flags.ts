@@ -1,4 +1,4 @@
-import { isIP } from 'node:net';
+import ipaddr from 'ipaddr.js';
 import type { ElectionFlags } from '../config/leader-election.js';
 import { parseDuration } from '../documents/duration.js';
 import type { Edit } from '../documents/edit.js';
@@ -91,6 +91,8 @@ function typeOfFlag({ data }: Release, name: string): string | undefined {
   return own(data.flags, name) ?? (REMOVED_FLAGS.has(name) || ADDED.flags.has(name) ? 'string' : undefined);
 }
 
+const isIpAddress = (text: string) => ipaddr.IPv4.isValidFourPartDecimal(text) || ipaddr.IPv6.isValid(text);
+
 /** What a flag's value must be, if it is not that. */
 export function expectedValue({ name, value = '' }: Flag, { data, exact }: Release): string | undefined {
   const type = own(data.flags, name);
@@ -110,7 +112,7 @@ export function expectedValue({ name, value = '' }: Flag, { data, exact }: Relea
   if (type === 'float32') return /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(value) ? undefined : 'a number';
   if (type === 'duration')
     return parseDuration(value) === undefined ? 'a duration with a unit, such as 15s' : undefined;
-  return type === 'ip' && value !== '' && !isIP(value.trim()) ? 'an IP address' : undefined;
+  return type === 'ip' && value !== '' && !isIpAddress(value.trim()) ? 'an IP address' : undefined;
 }
 
 /** Takes a flag out of the input, if each of its words has an entry of its own. */

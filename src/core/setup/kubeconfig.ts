@@ -1,9 +1,10 @@
-import { X509Certificate } from 'node:crypto';
-import { posix } from 'node:path';
+import posix from 'path-browserify';
+import type { Certificate, Certificates } from '../config/certificates.js';
 import { Field, isMapping } from '../documents/field.js';
 import { firstRoot, parse } from '../documents/parse.js';
 import { embeddedSource, type Source } from '../documents/source.js';
 import { didYouMean } from '../documents/suggest.js';
+import { textOfBase64 } from '../documents/text.js';
 import { ANONYMOUS } from '../rbac/request.js';
 import type { FileView } from './files.js';
 import type { Problem } from './launch.js';
@@ -30,6 +31,7 @@ export interface KubeconfigContext {
   /** client-go falls back to a pod's token when a kubeconfig is empty. */
   readonly hasPodToken: boolean;
   readonly now: Date;
+  readonly certificates: Certificates;
 }
 
 const POD_TOKEN = /^(\/var)?\/run\/secrets\/kubernetes\.io\/serviceaccount\/token$/;
@@ -37,7 +39,7 @@ const SOON_MS = 30 * 24 * 3600_000;
 
 function subjectOfToken(token: string): string | undefined {
   try {
-    const claims: unknown = JSON.parse(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString());
+    const claims: unknown = JSON.parse(textOfBase64(token.split('.')[1] ?? ''));
     const subject = Field.of(claims, 'token', 'generated').get('sub').text;
     return subject?.startsWith('system:serviceaccount:') ? subject : undefined;
   } catch {
@@ -45,17 +47,9 @@ function subjectOfToken(token: string): string | undefined {
   }
 }
 
-function certificateIn(pem: string): X509Certificate | undefined {
-  try {
-    return new X509Certificate(pem);
-  } catch {
-    return undefined;
-  }
-}
-
-function judgeValidity({ validFrom, validTo }: X509Certificate, at: Field, now: Date): Problem[] {
-  const day = (date: string) => new Date(date).toISOString().slice(0, 10);
-  const left = Date.parse(validTo) - now.getTime();
+function judgeValidity({ validFrom, validTo }: Certificate, at: Field, now: Date): Problem[] {
+  const day = (date: Date) => date.toISOString().slice(0, 10);
+  const left = validTo.getTime() - now.getTime();
   const remedy = 'Renew it (with kubeadm: kubeadm certs renew scheduler.conf), then restart the scheduler.';
   const outcome = 'so the API server answers Unauthorized';
   if (left < 0)
@@ -67,7 +61,7 @@ function judgeValidity({ validFrom, validTo }: X509Certificate, at: Field, now: 
         message: `has a client certificate that expired on ${day(validTo)}, ${outcome}`,
       },
     ];
-  if (Date.parse(validFrom) > now.getTime()) {
+  if (validFrom > now) {
     return [
       {
         severity: 'warning',
@@ -82,9 +76,9 @@ function judgeValidity({ validFrom, validTo }: X509Certificate, at: Field, now: 
     : [];
 }
 
-type Reading = Omit<Credentials, 'server'>;
+type UserEntry = Omit<Credentials, 'server'>;
 
-function readCertificate(user: Field, at: Field, { path, files, now }: KubeconfigContext): Reading {
+function readCertificate(user: Field, at: Field, { path, files, now, certificates }: KubeconfigContext): UserEntry {
   const problems: Problem[] = [];
   if (!user.get('client-key-data').nonEmpty && !user.get('client-key').nonEmpty) {
     const message =
@@ -104,22 +98,20 @@ function readCertificate(user: Field, at: Field, { path, files, now }: Kubeconfi
     };
   }
   // Text that is no certificate is most often a placeholder for one that was left out.
-  const certificate = certificateIn(
+  const certificate = certificates.read(
     file ? (file.state === 'found' ? file.source.text : '') : embeddedSource(at, true).text,
   );
   if (!certificate) return { kind: 'opaque', at, problems };
-  const { subject } = certificate.toLegacyObject() as { subject?: Record<string, string | string[] | undefined> };
-  const [names, groups] = [[subject?.CN ?? []].flat(), [subject?.O ?? []].flat()];
   return {
     kind: 'client-certificate',
-    user: names.at(-1),
-    groups,
+    user: certificate.commonName,
+    groups: certificate.organisations,
     at,
     problems: [...problems, ...judgeValidity(certificate, at, now)],
   };
 }
 
-function readUser(user: Field, context: KubeconfigContext): Reading | undefined {
+function readUser(user: Field, context: KubeconfigContext): UserEntry | undefined {
   const [certificate] = ['client-certificate-data', 'client-certificate']
     .map((key) => user.get(key))
     .filter((at) => at.nonEmpty);

@@ -1,3 +1,4 @@
+import type { Certificates } from '../config/certificates.js';
 import { loadConfigFile, readBody, type EffectiveConfig, type LoadedConfig } from '../config/load.js';
 import type { Binary } from '../config/registry.js';
 import type { ExternalPlugin } from '../config/scheduler-plugins.js';
@@ -48,6 +49,7 @@ export interface SetupOptions {
   readonly gates?: ReadonlyMap<string, boolean>;
   readonly plugins?: ReadonlyMap<string, ExternalPlugin>;
   readonly now: Date;
+  readonly certificates: Certificates;
 }
 
 function delegationOf(flags: Flags, port: number | undefined, { source, kubeconfig }: Connection): Delegation {
@@ -80,6 +82,7 @@ export function resolveSetup(launch: Launch, options: SetupOptions): SchedulerSe
   const binary: Binary = {
     features: featuresOf(release, gates),
     build: launch.build,
+    certificates: options.certificates,
     releaseGuessed:
       releaseFrom === 'default' && launch.build !== 'stock' && (!launch.bare || launch.image !== undefined),
     declared: options.plugins,
@@ -115,7 +118,7 @@ export function resolveSetup(launch: Launch, options: SetupOptions): SchedulerSe
       : { root: defaults, ...body };
 
   const root = loaded?.effective && (configSource ?? inline) ? loaded.root : undefined;
-  const connection = connectionOf(launch, flags, root ?? (named || configSource ? 'unknown' : undefined), options.now);
+  const connection = connectionOf(launch, flags, root ?? (named || configSource ? 'unknown' : undefined), options);
   const portFlag = flags.get('secure-port');
   const portValue = portFlag ? parseGoInteger(portFlag.value ?? '') : DEFAULT_PORT;
   const port = portValue === undefined ? undefined : Number(portValue);

@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import posix from 'path-browserify';
 import type { Field } from '../documents/field.js';
 import type { Inventory } from '../documents/objects.js';
 import { embeddedSource } from '../documents/source.js';

@@ -2,9 +2,10 @@ import { mkdir, mkdtemp, readdir, rename, rm, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { causeOf, SchedkitError } from '../../core/errors.js';
-import { findConda, installFromConda, isExecutable, onPath } from './conda.js';
+import { runCommand } from '../processes/process.js';
+import { findConda, installFromConda } from './conda.js';
 import { downloadEtcd, downloadKubernetes } from './downloads.js';
-import { finish } from '../processes/process.js';
+import { isExecutable, onPath } from './executables.js';
 
 const KUBERNETES_PROGRAMS = ['kube-apiserver', 'kube-scheduler', 'kube-controller-manager', 'kubeadm'] as const;
 export type Program = (typeof KUBERNETES_PROGRAMS)[number] | 'etcd';
@@ -28,7 +29,9 @@ export interface BinaryOptions {
 
 /** The minor release of a Kubernetes binary, such as `1.34`. */
 export async function releaseOfBinary(path: string): Promise<string | undefined> {
-  const { stdout } = await finish(path, path.endsWith('kubeadm') ? ['version'] : ['--version'], { timeoutMs: 10_000 });
+  const { stdout } = await runCommand(path, path.endsWith('kubeadm') ? ['version'] : ['--version'], {
+    timeoutMs: 10_000,
+  });
   return /\bv(1\.\d+)\./.exec(stdout)?.[1];
 }
 

@@ -1,22 +1,9 @@
-import { accessSync, constants, statSync } from 'node:fs';
+import { constants } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { join } from 'node:path';
 import { SchedkitError } from '../../core/errors.js';
-import { finish } from '../processes/process.js';
-
-export function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
-
-export function onPath(name: string, env: NodeJS.ProcessEnv): string | undefined {
-  const folders = (env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
-  return folders.map((folder) => join(folder, name)).find(isExecutable);
-}
+import { runCommand } from '../processes/process.js';
+import { onPath } from './executables.js';
 
 export function findConda(env: NodeJS.ProcessEnv): string | undefined {
   return ['micromamba', 'mamba', 'conda'].map((name) => onPath(name, env)).find(Boolean);
@@ -42,7 +29,7 @@ export async function installFromConda(
     'conda-forge',
     spec,
   ];
-  const { ok, stdout, stderr } = await finish(conda, args, { env, signal, timeoutMs: 20 * 60_000 });
+  const { ok, stdout, stderr } = await runCommand(conda, args, { env, signal, timeoutMs: 20 * 60_000 });
   if (!ok) {
     const said = (stderr.trim() || stdout.trim()).split('\n').slice(-4).join(' ').replace(/\s+/g, ' ');
     throw new SchedkitError('missing-tool', `conda-forge did not supply ${spec}: ${said}`);

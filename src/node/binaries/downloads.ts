@@ -2,8 +2,9 @@ import { createHash } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { decodeText } from '../../core/documents/text.js';
 import { causeOf, SchedkitError } from '../../core/errors.js';
-import { finish } from '../processes/process.js';
+import { runCommand } from '../processes/process.js';
 
 const ETCD_VERSION = 'v3.5.21';
 const STALL_MS = 60_000;
@@ -48,7 +49,7 @@ async function* bodyOf(url: string, { signal, progress }: DownloadOptions): Asyn
 async function textOf(url: string, options: DownloadOptions): Promise<string> {
   const chunks: Uint8Array[] = [];
   for await (const chunk of bodyOf(url, options)) chunks.push(chunk);
-  return Buffer.concat(chunks).toString().trim();
+  return decodeText(Buffer.concat(chunks)).trim();
 }
 
 async function download(
@@ -98,7 +99,7 @@ export async function downloadEtcd(into: string, options: DownloadOptions): Prom
   const sum = SHA256.exec(sums.split('\n').find((line) => line.trim().endsWith(`${folder}.tar.gz`)) ?? '')?.[0];
   const archive = join(into, 'etcd.tar.gz');
   await download(`${releases}/${ETCD_VERSION}/${folder}.tar.gz`, sum, archive, options);
-  const { ok, stderr } = await finish('tar', [
+  const { ok, stderr } = await runCommand('tar', [
     '-xzf',
     archive,
     '-C',

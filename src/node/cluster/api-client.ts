@@ -4,9 +4,10 @@ import { request as httpsRequest, type RequestOptions } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Field } from '../../core/documents/field.js';
 import { toJson } from '../../core/documents/json-values.js';
+import { decodeText } from '../../core/documents/text.js';
 import { causeOf, SchedkitError } from '../../core/errors.js';
 
-export interface Connection {
+export interface Endpoint {
   readonly server: string;
   /** TLS settings and credentials. Asked for on every request, since a token may be renewed. */
   readonly options: () => RequestOptions | Promise<RequestOptions>;
@@ -31,7 +32,7 @@ const MAX_THROTTLED_TRIES = 5;
 /** JSON requests to one server. Every request has a time limit, and waits when the server answers 429. */
 export class ApiClient {
   constructor(
-    readonly connection: Connection,
+    readonly connection: Endpoint,
     private readonly timeoutMs = 30_000,
   ) {}
 
@@ -84,7 +85,7 @@ export class ApiClient {
           resolve({
             status: response.statusCode ?? 0,
             headers: response.headers,
-            text: Buffer.concat(chunks).toString(),
+            text: decodeText(Buffer.concat(chunks)),
           });
         });
       });

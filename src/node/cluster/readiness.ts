@@ -1,8 +1,8 @@
-import type { ApiClient } from './api-client.js';
 import { causeOf } from '../../core/errors.js';
 import { ruleResource, type AccessRequest } from '../../core/rbac/request.js';
 import { releaseIn } from '../../core/releases/version.js';
 import { until } from '../processes/service.js';
+import type { ApiClient } from './api-client.js';
 
 /** Waits until the API server is ready and accepts the credentials, and returns its release. */
 export function waitForApiServer(

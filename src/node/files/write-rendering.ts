@@ -1,9 +1,9 @@
 import { chmodSync, lstatSync, mkdirSync, readFileSync, rmdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { RenderedFile } from '../../core/distributions/plan.js';
-import { writeAtomically } from './atomic-write.js';
 import { causeOf, SchedkitError } from '../../core/errors.js';
 import { isWithin } from '../../core/setup/files.js';
+import { writeAtomically } from './atomic-write.js';
 
 /** Where a file goes under the output folder: a node's file under `host/`, at its absolute path. */
 export const outputPathOf = ({ path }: RenderedFile): string =>

@@ -1,12 +1,16 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
-import { requireReadableSize } from '../../core/documents/limits.js';
-import { decodeText, type Source } from '../../core/documents/source.js';
+import { resolve, sep } from 'node:path';
+import type { Source } from '../../core/documents/source.js';
+import { byteOrderMarkOf, decodeText } from '../../core/documents/text.js';
 import { causeOf, SchedkitError } from '../../core/errors.js';
+import { requireReadableSize } from './size-limit.js';
+
+/** The core takes every path with forward slashes. */
+export const slashed = (path: string): string => path.replaceAll(sep, '/');
 
 export function sourceOfBytes(name: string, bytes: Buffer, origin: Source['origin'], path?: string): Source {
   requireReadableSize(name, bytes.length);
-  return { name, origin, path, ...decodeText(bytes) };
+  return { name, origin, path: path && slashed(path), text: decodeText(bytes), byteOrderMark: byteOrderMarkOf(bytes) };
 }
 
 /** Reads a file that a user named. It may be a pipe, as with `<(helm template …)`. */
@@ -24,15 +28,10 @@ export function readNamedFile(name: string, cwd = '.'): Source {
   }
 }
 
-/** Reads each file once, and holds edits that are not written yet, so that a fix can be checked in memory. */
+/** Reads each file once. */
 export class FileStore {
   private bytes = 0;
-
-  constructor(
-    private readonly byRealPath = new Map<string, Source>(),
-    /** Each edited source as it was read, with what it is now. */
-    readonly edited: ReadonlyMap<Source, Source> = new Map(),
-  ) {}
+  private readonly byRealPath = new Map<string, Source>();
 
   /** `path` is where the file appears, and `target` where its bytes are, if a link has been followed by hand. */
   read(path: string, name: string, target = path): Source {
@@ -46,22 +45,10 @@ export class FileStore {
       requireReadableSize(`${name}, with the files before it`, this.bytes);
       this.byRealPath.set(real, (source = sourceOfBytes(name, readFileSync(real), 'file', path)));
     }
-    return this.current(source);
-  }
-
-  current(original: Source): Source {
-    return this.edited.get(original) ?? original;
+    return source;
   }
 
   realPathOf(original: Source): string | undefined {
     return [...this.byRealPath].find(([, source]) => source === original)?.[0];
-  }
-
-  /** A store in which these sources have new texts. */
-  withTexts(texts: ReadonlyMap<Source, string>): FileStore {
-    const originals = new Map([...this.edited].map(([original, current]) => [current, original]));
-    const edited = new Map(this.edited);
-    for (const [source, text] of texts) edited.set(originals.get(source) ?? source, { ...source, text });
-    return new FileStore(this.byRealPath, edited);
   }
 }

@@ -1,12 +1,13 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { toYaml } from '../../core/documents/emit.js';
-import { requireReadableSize } from '../../core/documents/limits.js';
 import type { Source } from '../../core/documents/source.js';
+import type { Entry } from '../../core/engine/session.js';
 import { SchedkitError } from '../../core/errors.js';
-import { finish, withoutCluster } from '../processes/process.js';
+import { runCommand, withoutCluster } from '../processes/process.js';
 import { inWorkspace } from '../processes/workspace.js';
-import type { Entry } from './walk.js';
+import { slashed } from './file-store.js';
+import { requireReadableSize } from './size-limit.js';
 
 const NO_CLUSTER = {
   apiVersion: 'v1',
@@ -34,7 +35,7 @@ export async function generate(
   const { ok, stdout, stderr } = await inWorkspace(async (workspace) => {
     const kubeconfig = join(workspace, 'kubeconfig');
     await writeFile(kubeconfig, toYaml(NO_CLUSTER), { mode: 0o600 });
-    return finish(binary, args(kubeconfig), { env: withoutCluster(env), timeoutMs: 120_000 });
+    return runCommand(binary, args(kubeconfig), { env: withoutCluster(env), timeoutMs: 120_000 });
   });
   if (!ok)
     throw new SchedkitError(
@@ -46,5 +47,5 @@ export async function generate(
     );
   const name = `${folder.name} (${label})`;
   requireReadableSize(name, stdout.length);
-  return { name, origin: 'generated', text: stdout, path: folder.path, templateOf };
+  return { name, origin: 'generated', text: stdout, path: slashed(folder.path), templateOf };
 }

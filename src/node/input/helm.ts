@@ -1,11 +1,11 @@
 import { basename, join } from 'node:path';
 import type { Source } from '../../core/documents/source.js';
+import type { Entry } from '../../core/engine/session.js';
 import { SchedkitError } from '../../core/errors.js';
 import { NEWEST_RELEASE } from '../../core/releases/version.js';
-import { onPath } from '../binaries/conda.js';
+import { onPath } from '../binaries/executables.js';
 import type { FileStore } from './file-store.js';
 import type { Generator } from './generator.js';
-import type { Entry } from './walk.js';
 
 export interface HelmOptions {
   /** Absolute paths. */

@@ -2,17 +2,19 @@ import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { DISTRIBUTIONS } from '../../core/distributions/index.js';
 import { isUnitFile } from '../../core/distributions/systemd/unit-file.js';
-import { requireReadableSize } from '../../core/documents/limits.js';
 import type { Source } from '../../core/documents/source.js';
+import type { Entry, Input } from '../../core/engine/session.js';
 import { causeOf, SchedkitError } from '../../core/errors.js';
 import type { NotChecked } from '../../core/setup/launch.js';
 import { isStaticPodFile } from '../../core/setup/workload.js';
-import { FileStore, readNamedFile, sourceOfBytes } from './file-store.js';
+import { FileStore, readNamedFile, slashed, sourceOfBytes } from './file-store.js';
 import { generate, type Generator } from './generator.js';
 import { helmGenerator } from './helm.js';
 import { HostRoot } from './host-root.js';
 import { isKustomization, kustomizeGenerator, readKustomization } from './kustomize.js';
-import { filesUnder, targetOf, type Entry, type Walk } from './walk.js';
+import { filesOnDisk } from './node-files.js';
+import { requireReadableSize } from './size-limit.js';
+import { filesUnder, targetOf, type Walk } from './walk.js';
 
 export interface InputOptions {
   /** Files and folders; `-` is `stdin`. */
@@ -28,18 +30,6 @@ export interface InputOptions {
   readonly cwd?: string;
   /** Where `PATH` is read to find helm, kustomize and kubectl, and what they run with. Default: none. */
   readonly env?: NodeJS.ProcessEnv;
-}
-
-/** What was read, before any of it is understood. */
-export interface Input {
-  readonly sources: readonly Source[];
-  /** Every file that was met, since a node's path may mean any of them. */
-  readonly entries: readonly Entry[];
-  /** The paths of the files that were named one by one. */
-  readonly named: ReadonlySet<string | undefined>;
-  readonly root?: HostRoot;
-  readonly store: FileStore;
-  readonly notChecked: readonly NotChecked[];
 }
 
 const isCandidate = (path: string) => /\.(ya?ml|json)$/i.test(path) || isUnitFile(path) || isStaticPodFile(path);
@@ -138,5 +128,10 @@ export async function readInput(
   )) {
     await build(each.folder, each.source.path, () => kustomizeGenerator(each, env));
   }
-  return { sources: [...sources], entries, named: given, root, store, notChecked };
+  return {
+    sources: [...sources],
+    named: new Set([...given].map((path) => path && slashed(path))),
+    files: filesOnDisk(entries, root, store),
+    notChecked,
+  };
 }

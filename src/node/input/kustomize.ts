@@ -4,11 +4,11 @@ import { Field } from '../../core/documents/field.js';
 import { objectsIn } from '../../core/documents/objects.js';
 import { firstRoot, parse } from '../../core/documents/parse.js';
 import type { Source } from '../../core/documents/source.js';
+import type { Entry } from '../../core/engine/session.js';
 import { SchedkitError } from '../../core/errors.js';
-import { onPath } from '../binaries/conda.js';
+import { onPath } from '../binaries/executables.js';
 import type { FileStore } from './file-store.js';
 import type { Generator } from './generator.js';
-import type { Entry } from './walk.js';
 
 const NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 /** What kustomize would download or clone. */

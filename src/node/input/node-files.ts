@@ -1,13 +1,12 @@
-import { basename, join, posix, sep } from 'node:path';
-import { groupBy } from '../../core/documents/objects.js';
-import type { Source } from '../../core/documents/source.js';
+import { join } from 'node:path';
+import type { Entry, Files } from '../../core/engine/session.js';
 import { causeOf, errnoOf, SchedkitError } from '../../core/errors.js';
-import type { FileKind, Lookup, NodeFiles } from '../../core/setup/files.js';
-import type { FileStore } from './file-store.js';
+import type { NodeFiles } from '../../core/setup/files.js';
+import { writeDraft } from '../files/write-draft.js';
+import { slashed, type FileStore } from './file-store.js';
 import type { HostRoot } from './host-root.js';
-import type { Entry } from './walk.js';
 
-export function rootedFiles(root: HostRoot, store: FileStore): NodeFiles {
+function rootedFiles(root: HostRoot, store: FileStore): NodeFiles {
   return {
     pathOf: ({ path }) => root.nodePathOf(path),
     read(nodePath, kind) {
@@ -38,62 +37,19 @@ export function rootedFiles(root: HostRoot, store: FileStore): NodeFiles {
   };
 }
 
-const LOOKS: Record<FileKind, RegExp> = {
-  config: /kubescheduler/i,
-  kubeconfig: /^\W*(clusters|current-context)"?:/m,
-  certificate: /BEGIN CERTIFICATE/,
-  other: /(?!)/,
-};
-
-const sharedStart = (a: readonly string[], b: readonly string[]) => {
-  const differs = a.findIndex((part, index) => part !== b[index]);
-  return differs < 0 ? a.length : differs;
-};
-
-/** Without a root, a node's path is the input file that shares the longest end with it. */
-export function filesBySuffix(entries: readonly Entry[], store: FileStore): NodeFiles {
-  const byName = groupBy(entries, ({ path }) => basename(path));
-  const tryRead = ({ path, name }: Entry): Source[] => {
-    try {
-      return [store.read(path, name)];
-    } catch (error) {
-      if (error instanceof SchedkitError) throw error;
-      return [];
-    }
-  };
+/** The core's port to the files that were met. */
+export function filesOnDisk(entries: readonly Entry[], root: HostRoot | undefined, store: FileStore): Files {
   return {
-    pathOf: () => undefined,
-    read(nodePath, kind, near): Lookup {
-      const wanted = nodePath.split('/').slice(1).reverse();
-      const [best, second] = (byName.get(posix.basename(nodePath)) ?? [])
-        .flatMap(tryRead)
-        .map((source) => {
-          const parts = (source.path ?? '').split(sep);
-          return {
-            source,
-            suffix: sharedStart(wanted, parts.toReversed()),
-            nearness: sharedStart(parts, (near.path ?? '').split(sep)),
-          };
-        })
-        .filter(
-          ({ source, suffix }) =>
-            (suffix === wanted.length && suffix > 1) || (source.path !== near.path && LOOKS[kind].test(source.text)),
-        )
-        .sort((a, b) => b.suffix - a.suffix || b.nearness - a.nearness);
-      if (!best)
-        return {
-          state: 'unknown',
-          nodePath,
-          why: `${nodePath} is on the node; add it to the input, or give --host-root`,
-        };
-      if (second?.suffix === best.suffix && second.nearness === best.nearness) {
-        return {
-          state: 'unknown',
-          nodePath,
-          why: `both ${best.source.name} and ${second.source.name} could be ${nodePath}; give --host-root`,
-        };
+    entries: entries.map(({ path, name }) => ({ path: slashed(path), name })),
+    root: root && rootedFiles(root, store),
+    write: (draft) => writeDraft(draft, store),
+    read({ path, name }) {
+      try {
+        return store.read(path, name);
+      } catch (error) {
+        if (error instanceof SchedkitError) throw error;
+        return undefined;
       }
-      return { state: 'found', nodePath, source: best.source, bySuffix: best.suffix < wanted.length };
     },
   };
 }

@@ -7,19 +7,17 @@ import { describePlace, type Place } from '../../core/documents/locate.js';
 import { firstRoot, parse } from '../../core/documents/parse.js';
 import { int32, list, map, string, struct, type ShapeFault } from '../../core/documents/shape.js';
 import { didYouMean } from '../../core/documents/suggest.js';
+import type { ProjectSettings } from '../../core/engine/session.js';
 import { SchedkitError } from '../../core/errors.js';
 import { parseGrant } from '../../core/rbac/grant.js';
 import { releaseIn } from '../../core/releases/version.js';
-import type { Severity } from '../../core/setup/launch.js';
 import { readNamedFile } from './file-store.js';
 
 export const PROJECT_FILE = '.schedkit.yaml';
 
-export interface ProjectConfig {
+export interface ProjectConfig extends ProjectSettings {
   readonly kubernetesVersion?: string;
   readonly isIgnored: (path: string) => boolean;
-  readonly severities: ReadonlyMap<string, Severity | 'off'>;
-  readonly plugins: ReadonlyMap<string, ExternalPlugin>;
 }
 
 export const NO_PROJECT: ProjectConfig = { isIgnored: () => false, severities: new Map(), plugins: new Map() };

@@ -1,15 +1,9 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Entry } from '../../core/engine/session.js';
 import { causeOf } from '../../core/errors.js';
 import type { NotChecked } from '../../core/setup/launch.js';
 import type { HostRoot } from './host-root.js';
-
-export interface Entry {
-  /** Absolute, as it was reached. */
-  readonly path: string;
-  /** As findings show it. */
-  readonly name: string;
-}
 
 export interface Walk {
   readonly root?: HostRoot;

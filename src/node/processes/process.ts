@@ -1,4 +1,4 @@
-import { execFile, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { causeOf } from '../../core/errors.js';
 
@@ -99,14 +99,14 @@ export function launch(binary: string, args: readonly string[], { cwd, env, onLi
   };
 }
 
-export interface Finished {
+export interface CommandResult {
   readonly ok: boolean;
   readonly stdout: string;
   /** Also says why, when the program could not be run at all. */
   readonly stderr: string;
 }
 
-export interface FinishOptions {
+export interface CommandOptions {
   readonly cwd?: string;
   readonly env?: NodeJS.ProcessEnv;
   readonly timeoutMs?: number;
@@ -114,14 +114,26 @@ export interface FinishOptions {
 }
 
 /** Runs a short command to its end. */
-export function finish(binary: string, args: readonly string[], options: FinishOptions = {}): Promise<Finished> {
+export async function runCommand(
+  binary: string,
+  args: readonly string[],
+  options: CommandOptions = {},
+): Promise<CommandResult> {
   const { cwd, env = CLEAN_ENVIRONMENT, timeoutMs = 60_000, signal } = options;
-  return new Promise((resolve) => {
-    const settings = { cwd, env, signal, timeout: timeoutMs, killSignal: 'SIGKILL', maxBuffer: 2 ** 28 } as const;
-    const child = execFile(binary, args, settings, (error, stdout, stderr) => {
-      const cause = error?.killed ? `no answer in ${timeoutMs / 1000} s` : error && !stderr ? causeOf(error) : '';
-      resolve({ ok: !error, stdout, stderr: stderr + cause });
-    });
-    child.stdin?.end();
+  // Most checks run no command, so they do not pay for loading this.
+  const { execa } = await import('execa');
+  const { failed, timedOut, stdout, stderr, shortMessage } = await execa(binary, args, {
+    cwd,
+    env,
+    extendEnv: false,
+    stdin: 'ignore',
+    reject: false,
+    stripFinalNewline: false,
+    cancelSignal: signal,
+    timeout: timeoutMs,
+    killSignal: 'SIGKILL',
+    maxBuffer: 2 ** 28,
   });
+  const cause = timedOut ? `no answer in ${timeoutMs / 1000} s` : stderr ? '' : (shortMessage ?? '');
+  return { ok: !failed, stdout, stderr: stderr + cause };
 }

@@ -1,6 +1,6 @@
 import { Digest } from '../../core/logs/digest.js';
 import type { LogSummary } from '../../core/logs/events.js';
-import { refusalIn } from '../../sandbox/ask-binary.js';
+import { refusalIn } from '../../core/logs/refusal.js';
 import { launch, type Child, type LaunchOptions } from './process.js';
 
 /** Makes the scheduler log when its caches are filled, and who holds its lease. */

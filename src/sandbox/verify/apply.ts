@@ -1,9 +1,9 @@
-import { resourcePath } from '../../node/cluster/api-client.js';
 import { changed } from '../../core/documents/edit.js';
 import { describeObject, type KubeObject } from '../../core/documents/objects.js';
 import { roleAndBinding } from '../../core/rbac/grant.js';
 import { RBAC_GROUP } from '../../core/rbac/objects.js';
 import { serviceAccountOf } from '../../core/rbac/request.js';
+import { resourcePath } from '../../node/cluster/api-client.js';
 import { until } from '../../node/processes/service.js';
 import { failedIf, type Outcome, type Proof } from './proof.js';
 

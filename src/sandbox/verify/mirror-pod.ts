@@ -1,7 +1,7 @@
-import { resourcePath } from '../../node/cluster/api-client.js';
 import { isMapping } from '../../core/documents/field.js';
 import { sourceOf } from '../../core/documents/locate.js';
 import type { Workload } from '../../core/setup/workload.js';
+import { resourcePath } from '../../node/cluster/api-client.js';
 import { failedIf, NODE, type Outcome, type Proof } from './proof.js';
 
 /** Submits a static pod as its kubelet would: as the node, and as a mirror pod. */

@@ -1,5 +1,5 @@
-import type { Context } from '../../core/diagnosis/context.js';
-import type { RuledFinding } from '../../core/diagnosis/rule.js';
+import type { RaisedFault } from '../../core/diagnosis/rule.js';
+import type { Scope } from '../../core/diagnosis/scope.js';
 import type { Place } from '../../core/documents/locate.js';
 import type { Identity } from '../../core/rbac/request.js';
 import type { ProofStep } from '../../core/report/report.js';
@@ -11,13 +11,13 @@ export interface Outcome {
   readonly status: ProofStep['status'];
   readonly messages?: readonly string[];
   /** Whether a finding of `check` is about this failure. */
-  readonly foreseenBy?: (finding: RuledFinding) => boolean;
+  readonly foreseenBy?: (finding: RaisedFault) => boolean;
 }
 
 /** One context being tried on one control plane. */
 export interface Proof {
   readonly plane: ControlPlane;
-  readonly context: Context;
+  readonly context: Scope;
   /** Aborts when the caller gives up, or a part of the control plane dies. */
   readonly signal: AbortSignal;
   /** Times a step, and records how it went. */

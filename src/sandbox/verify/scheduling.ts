@@ -2,15 +2,15 @@ import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { resourcePath } from '../../node/cluster/api-client.js';
 import { Field } from '../../core/documents/field.js';
 import { ANONYMOUS, SCHEDULER_USER, serviceAccountOf } from '../../core/rbac/request.js';
-import { addPod, nodeOfPod } from '../fixtures.js';
+import { DEFAULT_SCHEDULER, profileNames, type SchedulerSetup } from '../../core/setup/setup.js';
+import { resourcePath } from '../../node/cluster/api-client.js';
 import { freePorts } from '../../node/processes/ports.js';
-import { rehearsalOf } from '../sanitized-launch.js';
 import { SchedulerProcess } from '../../node/processes/scheduler-process.js';
 import { until, withDeadline } from '../../node/processes/service.js';
-import { DEFAULT_SCHEDULER, profileNames, type SchedulerSetup } from '../../core/setup/setup.js';
+import { addPod, nodeOfPod } from '../fixtures.js';
+import { sanitizedLaunch } from '../sanitized-launch.js';
 import { NODE, planeUserOf, tokenOfAccount, type Outcome, type Proof } from './proof.js';
 
 const LEASES = { apiVersion: 'coordination.k8s.io/v1', resource: 'leases' };
@@ -100,7 +100,7 @@ async function start(
   onLine: (line: string) => void,
 ): Promise<SchedulerProcess> {
   const kubeconfig = await kubeconfigFor(proof, setup);
-  const { args = [], config, leftOut = [] } = rehearsalOf(setup, kubeconfig, ownBuild) ?? {};
+  const { args = [], config, leftOut = [] } = sanitizedLaunch(setup, kubeconfig, ownBuild) ?? {};
   if (leftOut.length)
     proof.replaced(
       `${leftOut.join(', ')} of ${setup.launch.name}`,

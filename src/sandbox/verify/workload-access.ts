@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { resourcePath, type ApiClient } from '../../node/cluster/api-client.js';
 import { meantRole, ownBindings, spareAccount } from '../../core/diagnosis/access.js';
-import type { Context } from '../../core/diagnosis/context.js';
+import type { Scope } from '../../core/diagnosis/scope.js';
 import type { Denial } from '../../core/logs/events.js';
 import { VERBS } from '../../core/rbac/grant.js';
 import { misdirectedSubjects } from '../../core/rbac/near-miss.js';
-import { isBuiltIn, type Binding, type Rule } from '../../core/rbac/objects.js';
+import { isBuiltIn, type Binding, type RoleRule } from '../../core/rbac/objects.js';
 import { serviceAccountUser, type AccessRequest } from '../../core/rbac/request.js';
 import type { Workload } from '../../core/setup/workload.js';
+import { resourcePath, type ApiClient } from '../../node/cluster/api-client.js';
 import { failedIf, tokenOfAccount, type Outcome, type Proof } from './proof.js';
 
 const METHODS: Record<string, string> = {
@@ -19,7 +19,7 @@ const METHODS: Record<string, string> = {
 };
 const AT_ONCE = 16;
 
-function requestsOfRule(rule: Rule, binding: Binding, workload: Workload, { policy }: Context): AccessRequest[] {
+function requestsOfRule(rule: RoleRule, binding: Binding, workload: Workload, { policy }: Scope): AccessRequest[] {
   const { resources } = policy;
   const alsoClusterWide =
     rule.role.kind === 'ClusterRole' && policy.bindingsTo(rule.role).some(({ namespace }) => !namespace);
@@ -49,7 +49,7 @@ function requestsOfRule(rule: Rule, binding: Binding, workload: Workload, { poli
 }
 
 /** The requests that the input's roles mean to allow a workload, whether or not they reach it. */
-export function intendedRequests(workload: Workload, context: Context): AccessRequest[] {
+export function intendedRequests(workload: Workload, context: Scope): AccessRequest[] {
   const { policy, runAs } = context;
   const spare = workload.accountAt.nonEmpty ? undefined : spareAccount(workload, context, false);
   const misdirected = misdirectedSubjects(policy, workload.user).filter(

@@ -1,6 +1,6 @@
-import { dirname, resolve } from 'node:path';
-import { type Field } from '../../documents/field.js';
-import { type KubeObject } from '../../documents/objects.js';
+import posix from 'path-browserify';
+import type { Field } from '../../documents/field.js';
+import type { KubeObject } from '../../documents/objects.js';
 import { firstRoot } from '../../documents/parse.js';
 import { embeddedSource } from '../../documents/source.js';
 import { minorOf, releaseIn } from '../../releases/version.js';
@@ -16,7 +16,7 @@ function kindNodeView(kindNode: Field, { sources, node }: Survey): FileView {
   const mounts = kindNode.get('extraMounts').items.map((at): Mount => {
     const hostPath = at.get('hostPath').text ?? '';
     const read: Mount['read'] = (relative, kind) => {
-      const local = resolve(dirname(near.path ?? '.'), hostPath, relative);
+      const local = posix.join(hostPath.startsWith('/') ? '' : posix.dirname(near.path ?? '.'), hostPath, relative);
       const source = sources.find(({ path }) => path === local);
       const lookup: Lookup = source
         ? { state: 'found', source }

@@ -1,10 +1,11 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '@noble/hashes/sha2.js';
+import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import { isDnsLabel } from '../../documents/names.js';
 import { grantObjects } from '../../rbac/grant.js';
 import { serviceAccountUser } from '../../rbac/request.js';
 import { DEFAULT_PORT } from '../../setup/setup.js';
-import { ownNameAndLease, schedulerContainer } from './container.js';
 import { yamlFile, type Target } from '../plan.js';
+import { ownNameAndLease, schedulerContainer } from './container.js';
 
 const FOLDER = '/etc/kube-scheduler';
 
@@ -44,7 +45,7 @@ export const deploymentTarget: Target = {
           // The scheduler reads its config only at start, so a new config must make a new pod.
           metadata: {
             labels,
-            annotations: { 'schedkit/config-sha256': createHash('sha256').update(config).digest('hex') },
+            annotations: { 'schedkit/config-sha256': bytesToHex(sha256(utf8ToBytes(config))) },
           },
           spec: {
             serviceAccountName: name,

@@ -7,8 +7,8 @@ import type { Launch } from '../../setup/launch.js';
 import { volumeMounts } from '../../setup/volumes.js';
 import { tokenDisabledAt, variablesOf, wordsOf, type Workload } from '../../setup/workload.js';
 import { isSchedulerConfig } from '../bare-config.js';
-import { deploymentTarget } from './deployment.js';
 import type { Distribution, Survey } from '../distribution.js';
+import { deploymentTarget } from './deployment.js';
 import { staticPodTarget } from './static-pod.js';
 
 function configPathIn(args: readonly Argument[]): string | undefined {

@@ -1,8 +1,8 @@
 import { DEFAULT_PORT } from '../../setup/setup.js';
 import { kubeconfigFlags } from '../arguments.js';
-import { ownNameAndLease, schedulerContainer } from './container.js';
 import { KUBEADM_CONFIG, KUBEADM_KUBECONFIG, kubeadmFiles, STORE_IN_CLUSTER } from '../kubeadm/render.js';
 import { COPY_TO_NODES, yamlFile, type Target } from '../plan.js';
+import { ownNameAndLease, schedulerContainer } from './container.js';
 
 export const staticPodTarget: Target = {
   summary: "A static pod that replaces kubeadm's scheduler; with --name, a second one beside it",

@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import posix from 'path-browserify';
 import { NothingToTuneError } from '../../errors.js';
 import type { Argument } from '../../setup/argv.js';
 import { hostMount, imageView, isWithin, mountedView, nodeView, type FileView, type Mount } from '../../setup/files.js';
@@ -49,7 +49,7 @@ function recognise(server: ServerSettings, survey: Survey): Launch[] {
   const problems: Problem[] = [...server.problems];
   const base = server.unit && (server.unit.settings.get('WorkingDirectory') ?? '/');
   const written = dataDirOf(server);
-  const dataDir = posix.resolve(base ?? '/', written);
+  const dataDir = posix.resolve('/', base ?? '/', written);
   if (!written.startsWith('/') && base === undefined) {
     const message = `The data directory ${written} is relative, so it resolves against wherever the server starts.`;
     problems.push({

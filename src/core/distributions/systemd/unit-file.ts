@@ -1,4 +1,4 @@
-import { basename, dirname } from 'node:path';
+import posix from 'path-browserify';
 import { groupBy } from '../../documents/objects.js';
 import type { Source, Span } from '../../documents/source.js';
 import type { Argument } from '../../setup/argv.js';
@@ -101,9 +101,10 @@ export function unitsIn(survey: Survey): Unit[] {
     origin === 'stdin' ? /^\[Service\]/m.test(text) : isUnitFile(path ?? ''),
   );
   const isDropIn = ({ name }: Source) => name.endsWith('.conf');
-  const nameOf = (source: Source) => (isDropIn(source) ? basename(dirname(source.name), '.d') : basename(source.name));
+  const nameOf = (source: Source) =>
+    isDropIn(source) ? posix.basename(posix.dirname(source.name), '.d') : posix.basename(source.name);
   return [...groupBy(files, nameOf)].flatMap(([name, own]) => {
-    const dropIns = own.filter(isDropIn).sort((a, b) => (basename(a.name) < basename(b.name) ? -1 : 1));
+    const dropIns = own.filter(isDropIn).sort((a, b) => (posix.basename(a.name) < posix.basename(b.name) ? -1 : 1));
     const units = own.filter((source) => !isDropIn(source));
     // A unit under /etc hides the packaged one of the same name.
     const local = units.filter(({ path }) => path?.includes('/etc/systemd/'));

@@ -1,7 +1,7 @@
 import { Field } from '../documents/field.js';
 import { sourceOf, spanOf, type Place } from '../documents/locate.js';
 import { lineAndColumn, lineText, offsetOfLine, outermost, type Source } from '../documents/source.js';
-import type { RuledFinding } from '../diagnosis/rule.js';
+import type { RaisedFault } from './rule.js';
 
 export const IGNORE_ANNOTATION = 'schedkit/ignore';
 const COMMENT = /#\s*schedkit-ignore\b:?(.*)/;
@@ -58,7 +58,7 @@ function around(place: Place | undefined): Suppression[] {
 }
 
 /** What silences a finding: an annotation on its object or its scheduler's, or a comment on its line or just above. */
-export function suppressionOf({ rule, at, setup }: RuledFinding): Suppression | undefined {
+export function suppressionOf({ rule, at, setup }: RaisedFault): Suppression | undefined {
   const candidates = [...around(at), ...around(setup?.launch.at)];
   if (at && hasComments(outermost(sourceOf(at)))) {
     const { source, start } = spanOf(at);

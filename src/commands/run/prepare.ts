@@ -1,20 +1,20 @@
 import { resolve } from 'node:path';
-import type { ApiClient } from '../cluster/api-client.js';
-import { connect } from '../cluster/connect.js';
 import { kubeconfigFlags } from '../../core/distributions/arguments.js';
 import { embeddedConfig } from '../../core/distributions/microshift.js';
 import type { AccessRequest } from '../../core/rbac/request.js';
 import { KNOWN_RELEASES, NEWEST_RELEASE, parseRelease } from '../../core/releases/version.js';
-import { findBinary } from '../binaries/binaries.js';
-import { waitForApiServer } from '../cluster/readiness.js';
-import { withDeadline } from '../processes/service.js';
-import { tlsFlags } from '../../core/setup/tls.js';
 import { FULL_DELEGATION, needsOf } from '../../core/setup/needs.js';
 import { DEFAULT_PORT } from '../../core/setup/setup.js';
+import { tlsFlags } from '../../core/setup/tls.js';
+import { findBinary } from '../../node/binaries/binaries.js';
+import type { ApiClient } from '../../node/cluster/api-client.js';
+import { connect } from '../../node/cluster/connect.js';
+import { waitForApiServer } from '../../node/cluster/readiness.js';
+import { placeFiles } from '../../node/files/write-rendering.js';
+import { withDeadline } from '../../node/processes/service.js';
 import { releaseOfScheduler } from '../../sandbox/own-binary.js';
-import { planOf } from '../../commands/render.js';
+import { planOf } from '../render.js';
 import { SchedulerFailure, type RunOptions } from './options.js';
-import { placeFiles } from '../files/write-rendering.js';
 
 export interface Prepared {
   readonly client: ApiClient;

@@ -1,3 +1,4 @@
+import type { Certificates } from '../config/certificates.js';
 import type { Inventory } from '../documents/objects.js';
 import type { SyntaxProblem } from '../documents/parse.js';
 import type { Source } from '../documents/source.js';
@@ -9,7 +10,7 @@ import type { SchedulerSetup } from '../setup/setup.js';
 import type { Workload } from '../setup/workload.js';
 
 /** All that is known of one cluster. */
-export interface Context {
+export interface Scope {
   readonly sources: readonly Source[];
   readonly broken: readonly SyntaxProblem[];
   readonly inventory: Inventory;
@@ -27,6 +28,7 @@ export interface Context {
   readonly policyFor: (setup: SchedulerSetup) => Policy;
   /** `whole`: a cluster's RBAC was read. `partial`: some of the input's could not be. */
   readonly rbac: 'whole' | 'input' | 'partial';
+  readonly certificates: Certificates;
   readonly live: boolean;
   /** A folder has several files that define one object, and this is one guess at which go together. */
   readonly guessed: boolean;

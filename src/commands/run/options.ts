@@ -1,9 +1,9 @@
 import { SchedkitError } from '../../core/errors.js';
 import type { Finding } from '../../core/report/report.js';
-import { type BinaryOptions } from '../binaries/binaries.js';
-import { type Service } from '../processes/service.js';
-import { type TlsOptions } from '../../core/setup/tls.js';
-import { type TuningOptions } from '../../commands/render.js';
+import type { TlsOptions } from '../../core/setup/tls.js';
+import type { BinaryOptions } from '../../node/binaries/binaries.js';
+import type { Service } from '../../node/processes/service.js';
+import type { TuningOptions } from '../render.js';
 
 export type RunEvent =
   | {

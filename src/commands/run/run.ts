@@ -1,14 +1,14 @@
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { causeOf } from '../core/errors.js';
-import { withoutCluster } from '../node/processes/process.js';
-import { deniedRequests } from '../node/cluster/readiness.js';
-import { SchedulerProcess } from '../node/processes/scheduler-process.js';
-import { aborted, startService, until, withDeadline, type Service } from '../node/processes/service.js';
-import { inWorkspace } from '../node/processes/workspace.js';
-import { explainSummary } from './explain.js';
-import { SchedulerFailure, type RunOptions } from '../node/run/options.js';
-import { prepare, type Prepared } from '../node/run/prepare.js';
+import { causeOf } from '../../core/errors.js';
+import { deniedRequests } from '../../node/cluster/readiness.js';
+import { withoutCluster } from '../../node/processes/process.js';
+import { SchedulerProcess } from '../../node/processes/scheduler-process.js';
+import { aborted, startService, until, withDeadline, type Service } from '../../node/processes/service.js';
+import { inWorkspace } from '../../node/processes/workspace.js';
+import { explainSummary } from '../explain.js';
+import { SchedulerFailure, type RunOptions } from './options.js';
+import { prepare, type Prepared } from './prepare.js';
 
 const MAX_BACKOFF_MS = 30_000;
 

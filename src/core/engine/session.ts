@@ -1,0 +1,69 @@
+import type { Certificates } from '../config/certificates.js';
+import type { ExternalPlugin } from '../config/scheduler-plugins.js';
+import type { KubeObject } from '../documents/objects.js';
+import type { Source } from '../documents/source.js';
+import type { NodeFiles } from '../setup/files.js';
+import type { NotChecked, Severity } from '../setup/launch.js';
+import type { Draft } from './draft.js';
+
+/** A file that was met, whether or not it was read. */
+export interface Entry {
+  /** Absolute, as it was reached. */
+  readonly path: string;
+  /** As findings show it. */
+  readonly name: string;
+}
+
+/** The port through which the core reaches files. */
+export interface Files {
+  /** Every file that was met, since a node's path may mean any of them. */
+  readonly entries: readonly Entry[];
+  /** Nothing, if it cannot be read. */
+  read(entry: Entry): Source | undefined;
+  /** The node's own files, if a folder stands for its `/`. */
+  readonly root?: NodeFiles;
+  /** Writes all of a draft's edits, or throws. */
+  write(draft: Draft): void;
+}
+
+/** What was read, before any of it is understood. */
+export interface Input {
+  readonly sources: readonly Source[];
+  /** The sources that were named one by one. */
+  readonly named: ReadonlySet<string | undefined>;
+  readonly files: Files;
+  readonly notChecked: readonly NotChecked[];
+}
+
+/** What was read from a running cluster. */
+export interface LiveCluster {
+  readonly objects: readonly KubeObject[];
+  readonly unread: readonly NotChecked[];
+  /** All four kinds of RBAC object were read. */
+  readonly wholeRbac: boolean;
+}
+
+/** What the project file says of findings. */
+export interface ProjectSettings {
+  readonly severities: ReadonlyMap<string, Severity | 'off'>;
+  readonly plugins: ReadonlyMap<string, ExternalPlugin>;
+}
+
+/** All that the engine works on. */
+export interface Session {
+  readonly input: Input;
+  readonly cluster?: LiveCluster;
+  readonly project: ProjectSettings;
+  readonly certificates: Certificates;
+  /** What certificates are judged against. */
+  readonly now: Date;
+  /** The schedulers' release, if the user stated it. */
+  readonly release?: string;
+  /** The API server's release, if the user or the cluster stated it. */
+  readonly clusterRelease?: string;
+  /** For objects that name none, if the user stated it. */
+  readonly namespace?: string;
+  /** The image and the gates of a config that nothing in the input starts. */
+  readonly image?: string;
+  readonly featureGates?: Readonly<Record<string, boolean>>;
+}
