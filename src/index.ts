@@ -20,6 +20,7 @@ export { KNOWN_RELEASES } from './core/releases/version.js';
 export { formatReport, VERSION, type Format } from './core/report/index.js';
 export type {
   Change,
+  Coverage,
   Finding,
   Location,
   ProofStep,
@@ -32,4 +33,4 @@ export { findBinary, type BinaryOptions } from './node/binaries/binaries.js';
 export { startControlPlane, type ControlPlane, type ControlPlaneOptions } from './sandbox/control-plane.js';
 export { startService, Supervisor, type Service, type ServiceDefinition } from './node/processes/service.js';
 export type { TlsOptions } from './core/setup/tls.js';
-export type { NotChecked, Severity } from './core/setup/launch.js';
+export type { Assumption, AssumptionKind, NotChecked, Severity } from './core/statement.js';

@@ -185,7 +185,7 @@ describe('formats', () => {
       'old.yaml': `apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  key: ${secret}\n  config: |\n    apiVersion: kubescheduler.config.k8s.io/v1beta3\n    kind: KubeSchedulerConfiguration\n`,
     };
     const reports = [
-      await checkFiles(files, { diff: true, showConfig: true }),
+      await checkFiles(files, { diff: true, showConfig: true, kubernetesVersion: '1.34' }),
       await explainText(klog(`"command failed" err="bad: Bearer ${secret} token=${secret}"`)),
     ];
     expect(reports[0].findings.length).toBeGreaterThan(4);
@@ -229,8 +229,8 @@ test('the report has the published shape', async () => {
       report.changes[0],
     ].map(keys),
   ).toEqual([
-    'schemaVersion findings schedulers notChecked ignored fixes changes',
-    'rule severity message remedy file line column endColumn related excerpt fix',
+    'schemaVersion findings schedulers notChecked ignored read fixes changes',
+    'rule code args severity message remedy file line column endColumn related scheduler excerpt fix',
     'file line column message',
     'name distribution kubernetesVersion versionFrom identity profiles file line column chain',
     'user source assumed cluster',

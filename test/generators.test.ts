@@ -82,7 +82,10 @@ describe.skipIf(!toolsPath)('with the real tools', () => {
 test('a missing tool stops the command for a folder that was named, and is listed for one that was met', async () => {
   await expect(checkFiles(chart, { paths: ['chart'] })).rejects.toThrow('helm is not on PATH');
   const report = await checkFiles({ ...chart, ...overlays, 'a.yaml': object('Namespace', 'lab') });
-  expect([summaryOf(report), report.notChecked.map(({ what }) => what)]).toEqual([[], ['chart', 'dev', 'prod']]);
+  expect([summaryOf(report), report.notChecked.map(({ what }) => what)]).toEqual([
+    ['warning render-failed', 'warning render-failed'],
+    ['chart', 'dev', 'prod'],
+  ]);
 });
 
 test('a remote base is not fetched', () =>

@@ -166,7 +166,7 @@ describe('bad input gives a message', () => {
     symlinkSync('.', join(cwd, 'again'));
     symlinkSync('self.yaml', join(cwd, 'self.yaml'));
     expect((await checkFiles({}, {}, cwd)).notChecked).toEqual(
-      ['again', 'self.yaml'].map((what) => ({ what, why: 'a loop of symbolic links' })),
+      ['again', 'self.yaml'].map((what) => ({ what, why: 'a loop of symbolic links', code: 'unreadable' })),
     );
   });
 

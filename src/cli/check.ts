@@ -1,11 +1,18 @@
-import { Option, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { check, type CheckOptions } from '../commands/check.js';
 import { explain } from '../commands/explain.js';
 import { toYamlDocuments } from '../core/documents/emit.js';
 import type { FixOptions } from '../core/engine/fix.js';
 import { formatReport } from '../core/report/index.js';
 import { printableLines } from '../core/report/printable.js';
-import { sessionOptions, withExamples, withInputOptions, withLiveOptions, type InputFlags } from './options.js';
+import {
+  commaSeparated,
+  sessionOptions,
+  withExamples,
+  withInputOptions,
+  withLiveOptions,
+  type InputFlags,
+} from './options.js';
 import {
   formatOption,
   interruptibly,
@@ -13,10 +20,19 @@ import {
   printReport,
   setExitStatus,
   styleOf,
+  verboseOption,
   type ReportFlags,
 } from './terminal.js';
 
 type FindingFlags = InputFlags & ReportFlags & FixOptions;
+
+const FAIL_ON = ['error', 'warning', 'not-checked'];
+
+function levels(text: string, earlier?: string[]): string[] {
+  const all = commaSeparated(text, earlier);
+  if (text && all.every((level) => FAIL_ON.includes(level))) return all;
+  throw new InvalidArgumentError(`Allowed choices are ${FAIL_ON.join(', ')}.`);
+}
 
 function withFindingOptions(command: Command): Command {
   command
@@ -24,10 +40,11 @@ function withFindingOptions(command: Command): Command {
     .option('--diff', 'show what --fix would change')
     .addOption(formatOption())
     .addOption(
-      new Option('--fail-on <severity>', 'the least severity that gives exit status 1')
-        .choices(['error', 'warning'])
-        .default('error'),
-    );
+      new Option('--fail-on <level>', 'what gives exit status 1 beside an error; several with commas')
+        .choices(FAIL_ON)
+        .argParser(levels),
+    )
+    .addOption(verboseOption());
   return withLiveOptions(withInputOptions(command));
 }
 
@@ -51,7 +68,9 @@ export function addCheck(program: Command): void {
       }
       print(printableLines(toYamlDocuments(report.schedulers.flatMap(({ config }) => config ?? []))));
       const schedulers = report.schedulers.map((scheduler) => ({ ...scheduler, config: undefined }));
-      process.stderr.write(formatReport({ ...report, schedulers }, 'text', styleOf(process.stderr)));
+      process.stderr.write(
+        formatReport({ ...report, schedulers }, 'text', { ...styleOf(process.stderr), verbose: flags.verbose }),
+      );
       setExitStatus(report, flags);
     });
   withExamples(

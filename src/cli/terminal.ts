@@ -15,17 +15,22 @@ export const tell = (line: string): void => void process.stderr.write(`${printab
 export const formatOption = (formats: readonly string[] = FORMATS): Option =>
   new Option('--format <format>', 'how results are printed').choices(formats).default('text');
 
+export const verboseOption = (): Option =>
+  new Option('--verbose', 'show how each scheduler comes to its identity, and name all that was not checked');
+
 export interface ReportFlags {
   readonly format: Format;
-  readonly failOn?: 'error' | 'warning';
+  readonly failOn?: readonly string[];
+  readonly verbose?: boolean;
 }
 
-export function setExitStatus({ findings }: Report, { failOn }: ReportFlags): void {
-  if (findings.some(({ severity }) => severity === 'error' || severity === failOn)) process.exitCode = 1;
+export function setExitStatus({ findings, notChecked }: Report, { failOn = [] }: ReportFlags): void {
+  const hasFinding = findings.some(({ severity }) => severity === 'error' || failOn.includes(severity));
+  if (hasFinding || (failOn.includes('not-checked') && notChecked.length)) process.exitCode = 1;
 }
 
 export function printReport(report: Report, flags: ReportFlags): void {
-  print(formatReport(report, flags.format, styleOf(process.stdout)));
+  print(formatReport(report, flags.format, { ...styleOf(process.stdout), verbose: flags.verbose }));
   setExitStatus(report, flags);
 }
 

@@ -10,7 +10,7 @@ import {
   type BinaryFlags,
   type InputFlags,
 } from './options.js';
-import { formatOption, interruptibly, printReport, tell, type ReportFlags } from './terminal.js';
+import { formatOption, interruptibly, printReport, tell, verboseOption, type ReportFlags } from './terminal.js';
 
 export function addVerify(program: Command): void {
   const command = program
@@ -19,7 +19,8 @@ export function addVerify(program: Command): void {
     .argument('<path...>', 'files, folders, charts, kustomizations, or -')
     .option('--timeout <duration>', 'for each step that waits (default: 30s)', milliseconds)
     .option('--keep', 'leave the control plane up, and print its kubeconfig')
-    .addOption(formatOption());
+    .addOption(formatOption())
+    .addOption(verboseOption());
   withBinaryOptions(withInputOptions(command)).action(
     (paths: string[], flags: InputFlags & BinaryFlags & ReportFlags & { timeout?: number }) =>
       interruptibly(async (signal) => {

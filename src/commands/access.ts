@@ -1,8 +1,7 @@
 import type { Field } from '../core/documents/field.js';
 import { describePlace } from '../core/documents/locate.js';
-import { describeObject } from '../core/documents/objects.js';
+import { describeObject, distinct } from '../core/documents/objects.js';
 import { didYouMean } from '../core/documents/suggest.js';
-import { distinct } from '../core/engine/judge.js';
 import { survey } from '../core/engine/survey.js';
 import { SchedkitError } from '../core/errors.js';
 import { VERBS } from '../core/rbac/grant.js';
@@ -14,7 +13,8 @@ import { authenticated, requestFor, type AccessRequest, type Identity } from '..
 import { readReview } from '../core/rbac/review.js';
 import { locationOf } from '../core/report/describe.js';
 import type { Location } from '../core/report/report.js';
-import { openSession, type SessionOptions } from '../node/session.js';
+import { groupedByReason } from '../core/report/summary.js';
+import { openSession, requireRendered, type SessionOptions } from '../node/session.js';
 
 export interface Question {
   readonly verb: string;
@@ -64,13 +64,15 @@ const pathOf = (binding: Binding, rule: RoleRule): AccessPath => ({
 });
 
 async function policiesOf(options: SessionOptions): Promise<{ policies: Policy[]; notes: string[] }> {
-  const { contexts, notChecked } = survey(await openSession(options, 'rbac'), { rbacOnly: true });
-  const [broken] = contexts[0]?.broken ?? [];
+  const session = await openSession(options, 'rbac');
+  requireRendered(session);
+  const { scopes, gaps } = survey(session, { rbacOnly: true });
+  const [broken] = scopes.flatMap((scope) => scope.broken);
   if (broken) throw new SchedkitError('unreadable', `${describePlace(broken.at)}: ${broken.cause}. ${broken.remedy}`);
-  const notes = notChecked.map(({ what, why }) => `Not read: ${what}: ${why}`);
-  if (options.paths?.length && !contexts.some(({ inventory }) => inventory.objects.length))
+  const notes = groupedByReason(distinct(gaps)).map((line) => `Not read: ${line}`);
+  if (options.paths?.length && !scopes.some(({ inventory }) => inventory.objects.length))
     notes.push('The input has no Kubernetes object, so only the built-in policy was asked.');
-  return { policies: contexts.map(({ policy }) => policy), notes };
+  return { policies: scopes.map(({ policy }) => policy), notes };
 }
 
 /** The one answer that every cluster in the input gives. */

@@ -1,7 +1,9 @@
 import { resolve } from 'node:path';
 import type { SchedulerConfig } from '../core/config/config-type.js';
 import type { PresetName } from '../core/config/presets.js';
+import { binaryOf } from '../core/config/registry.js';
 import { readBaseConfig } from '../core/config/tuning.js';
+import { readImage } from '../core/distributions/catalog.js';
 import { TARGETS } from '../core/distributions/index.js';
 import { Plan, type Output, type PlanOption } from '../core/distributions/plan.js';
 import { Field } from '../core/documents/field.js';
@@ -16,7 +18,6 @@ import { featuresOf } from '../core/releases/features.js';
 import { CONFIG_VERSIONS } from '../core/releases/history.js';
 import { releaseNamed, type Release } from '../core/releases/release.js';
 import { NEWEST_RELEASE, parseRelease } from '../core/releases/version.js';
-import { readImage } from '../core/setup/image.js';
 import { CERTIFICATES } from '../node/certificates.js';
 import { readNamedFile } from '../node/input/file-store.js';
 
@@ -120,11 +121,11 @@ export function planOf(options: RenderOptions, custom = false): Plan {
   return new Plan({
     ...options,
     tuning: { base: baseOf(options), presets: options.presets ?? [], settings: options.set ?? [] },
-    binary: {
+    binary: binaryOf({
       features: featuresOf(release),
       build: custom ? 'unknown' : (image?.build ?? 'stock'),
       certificates: CERTIFICATES,
-    },
+    }),
     grants: grantsOf(options.grants ?? [], release),
   });
 }

@@ -1,17 +1,21 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { asStaticPod, volumesOutsideWorkloads } from '../core/distributions/catalog.js';
 import { Inventory, type KubeObject } from '../core/documents/objects.js';
+import type { Judgement } from '../core/engine/judge.js';
 import { partsOf } from '../core/engine/parts.js';
 import type { Input, Session } from '../core/engine/session.js';
 import { SchedkitError } from '../core/errors.js';
 import { parseRelease } from '../core/releases/version.js';
+import { groupedByReason } from '../core/report/summary.js';
 import { RULE_NAMES } from '../core/rules/index.js';
+import { renderFailed } from '../core/rules/render-failed.js';
 import { objectsInVolume } from '../core/setup/volumes.js';
 import { workloadsIn } from '../core/setup/workload.js';
 import { CERTIFICATES } from './certificates.js';
 import { connect, type ClusterOptions } from './cluster/connect.js';
 import { Snapshot } from './cluster/snapshot.js';
-import { readInput, type InputOptions } from './input/input.js';
+import { readInput, renderError, type InputOptions } from './input/input.js';
 import { findProjectFile, NO_PROJECT, readProjectConfig, type ProjectConfig } from './input/project-config.js';
 
 /** What the commands that read a setup have in common. */
@@ -44,7 +48,7 @@ function projectOf({ projectConfig, paths = [], cwd = '.' }: SessionOptions): Pr
 function wantedConfigMaps(objects: readonly KubeObject[], fallback: string): [string, string][] {
   const inventory = new Inventory(objects);
   const holders = [
-    ...workloadsIn(inventory, fallback)
+    ...workloadsIn(inventory, fallback, asStaticPod)
       .filter(({ spec }) =>
         JSON.stringify(
           spec
@@ -53,14 +57,9 @@ function wantedConfigMaps(objects: readonly KubeObject[], fallback: string): [st
         ).includes('sched'),
       )
       .map(({ namespace, spec }) => ({ namespace, volumes: spec.get('volumes') })),
-    ...inventory.ofKind('TenantControlPlane').map(({ namespace = fallback, field }) => ({
-      namespace,
-      volumes: field.get('spec', 'controlPlane', 'deployment', 'additionalVolumes'),
-    })),
-    ...inventory.ofKind('KamajiControlPlane').map(({ namespace = fallback, field }) => ({
-      namespace,
-      volumes: field.get('spec', 'deployment', 'extraVolumes'),
-    })),
+    ...objects.flatMap((object) =>
+      volumesOutsideWorkloads(object).map((volumes) => ({ namespace: object.namespace ?? fallback, volumes })),
+    ),
   ];
   const wanted = holders.flatMap(({ namespace, volumes }) =>
     volumes.items
@@ -84,7 +83,7 @@ async function readCluster(
   const snapshot = new Snapshot(await connect({ ...live, kubeconfig }, options.env));
   await snapshot.read(withWorkloads);
   if (!withWorkloads) return snapshot;
-  const local = partsOf(input.sources, input.named).parts.flatMap(({ objects }) => objects);
+  const local = partsOf(input).parts.flatMap(({ objects }) => objects);
   for (const [namespace, name] of wantedConfigMaps([...snapshot.objects, ...local], options.namespace ?? 'default'))
     await snapshot.addConfigMap(namespace, name);
   return snapshot;
@@ -112,4 +111,36 @@ export async function openSession(options: SessionOptions, needs: 'setups' | 'rb
     image,
     featureGates,
   };
+}
+
+/** Stops a command that is of no use without the chart or kustomization that it was given. */
+export function requireRendered({ input }: Session): void {
+  const failed = input.failedRenders.find(({ isNamed }) => isNamed);
+  if (failed) throw renderError(failed);
+}
+
+/** Stops a command that has found nothing to check, since a pass would then say nothing. */
+export function requireRecognised(
+  session: Session,
+  { scopes, faults, gaps, ignored }: Judgement,
+  { paths = [], hostRoot }: SessionOptions,
+): void {
+  const hasContent = scopes.some(
+    ({ setups, inventory, live }) =>
+      live !== undefined || setups.length || inventory.objects.some(({ apiVersion }) => apiVersion),
+  );
+  const hasFault = faults.some(({ severity, rule }) => severity === 'error' || rule !== renderFailed);
+  if (hasContent || hasFault || ignored.length) return;
+  requireRendered(session);
+  const where = [...paths, ...(hostRoot === undefined ? [] : [hostRoot])]
+    .map((path) => (path === '-' ? 'standard input' : path))
+    .join(', ');
+  const failures = session.input.failedRenders.flatMap(({ name, code, why }) =>
+    code === 'tool-failed' ? `${name}: ${why}` : [],
+  );
+  const reasons = [...groupedByReason(gaps), ...failures].slice(0, 10).map((line) => `\n  ${line}`);
+  throw new SchedkitError(
+    'nothing-recognised',
+    `found no Kubernetes object and no scheduler setup in ${where || 'the input'}${reasons.join('')}`,
+  );
 }

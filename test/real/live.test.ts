@@ -85,6 +85,7 @@ describeReal('--live', (real) => {
     });
     expect(summaryOf(report)).toEqual(['warning missing-permission']);
     expect(report.notChecked).toContainEqual({
+      code: 'cluster',
       what: "the cluster's clusterroles",
       why: expect.stringContaining('User "nobody" cannot list'),
     });

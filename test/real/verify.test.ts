@@ -69,8 +69,18 @@ describeReal('verify', (real) => {
     const [failed] = failedOf(await verifyCase('systemd-unit-hand-built-control-plane', 'broken'));
     expect(failed).toMatchObject({
       predictedBy: ['kubeconfig-invalid'],
-      messages: expect.arrayContaining(['failed to list *v1.Node: Unauthorized']),
+      messages: expect.arrayContaining([expect.stringContaining('Unauthorized')]),
     });
+  });
+
+  test('credits a failure to the finding that predicts it, and not to another of the same scheduler', async () => {
+    const files = second({
+      args: ['--no-such-flag'],
+      container: { livenessProbe: { httpGet: { path: '/healthz', port: 10251 } } },
+    });
+    const report = await verify({ ...real, cwd: folder(files), paths: ['.'] });
+    expect(report.findings.map(({ rule }) => rule)).toContain('probe-mismatch');
+    expect(failedOf(report)).toMatchObject([{ status: 'failed', predictedBy: ['flag-invalid'] }]);
   });
 
   test('proves the rendered Deployment, twice at once, and leaves nothing', async () => {

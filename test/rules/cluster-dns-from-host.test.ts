@@ -1,4 +1,4 @@
-import { klog, second, staticPod } from '../support/manifests.js';
+import { CONF, connected, klog, second, staticPod } from '../support/manifests.js';
 import { ruleCases } from '../support/rule-cases.js';
 
 const fields = { extenders: [{ urlPrefix: 'http://gpu.lab.svc:80/filter' }] };
@@ -15,6 +15,25 @@ ruleCases('cluster-dns-from-host', {
       files: staticPod({ fields: { extenders: [{ ...fields.extenders[0], ignorable: true }] } }),
       severity: 'warning',
       says: /cluster IP/,
+      marks: 'urlPrefix: http://gpu.lab.svc:80/filter',
+    },
+    'a kubeadm section that asks for another DNS policy': {
+      files: {
+        'a.yaml': {
+          apiVersion: 'kubeadm.k8s.io/v1beta3',
+          kind: 'ClusterConfiguration',
+          scheduler: {
+            dnsPolicy: 'ClusterFirstWithHostNet',
+            extraArgs: { config: '/etc/kubernetes/own.yaml' },
+            extraVolumes: [
+              { name: 'own', hostPath: '/etc/kubernetes/own.yaml', mountPath: '/etc/kubernetes/own.yaml' },
+            ],
+          },
+        },
+        'host/etc/kubernetes/own.yaml': connected(CONF, fields),
+      },
+      severity: 'warning',
+      says: /assumes that nothing sets the dnsPolicy/,
       marks: 'urlPrefix: http://gpu.lab.svc:80/filter',
     },
     'the log': {

@@ -2,11 +2,18 @@ import { config, klog } from '../support/manifests.js';
 import { ruleCases } from '../support/rule-cases.js';
 
 const old = { 'a.yaml': config({ apiVersion: 'kubescheduler.config.k8s.io/v1beta3' }) };
+const options = { kubernetesVersion: '1.34' };
 const marks = 'apiVersion: kubescheduler.config.k8s.io/v1beta3';
 
 ruleCases('config-version', {
   invalid: {
-    'a removed version': { files: old, says: /removed in 1.29/, marks, fixed: 'k8s.io/v1\n' },
+    'a removed version where no release is stated': {
+      files: old,
+      severity: 'warning',
+      says: /removed in 1.29.*--kubernetes-version/,
+      marks,
+    },
+    'a removed version': { files: old, options, says: /removed in 1.29/, marks, fixed: 'k8s.io/v1\n' },
     'one that is about to go': {
       files: old,
       options: { kubernetesVersion: '1.27' },
@@ -22,6 +29,7 @@ ruleCases('config-version', {
           profiles: [{ plugins: { score: { disabled: [{ name: '*' }] } } }],
         }),
       },
+      options,
       says: /removed in 1.28/,
       marks: marks.replace('3', '2'),
     },

@@ -51,7 +51,7 @@ ruleCases('file-not-found', {
     'a file that a custom image may hold': {
       files: second({ image: CUSTOM, container: { volumeMounts: [] } }),
       severity: 'warning',
-      says: /only if the image has it/,
+      says: /assumes that the image does not hold/,
       marks: flag,
     },
     'a certificate that is not mounted': {

@@ -64,7 +64,7 @@ ruleCases('flag-invalid', {
     'an unknown flag on a custom image': {
       files: second({ image: CUSTOM, args: ['--own=1'] }),
       severity: 'warning',
-      says: /unless this build has it/,
+      says: /This assumes that .*--scheduler-binary/,
       marks: '--own=1',
     },
     'a removed flag on a custom build of a known release': {
@@ -80,7 +80,7 @@ ruleCases('flag-invalid', {
       }),
       options: { kubernetesVersion: '1.34' },
       severity: 'warning',
-      says: /unless this build has it/,
+      says: /This assumes that .*--scheduler-binary/,
       marks: '--port=1',
     },
     'the log': { log: 'Error: unknown flag: --policy-config-file\n', says: /Scheduling policies are gone/ },

@@ -35,7 +35,7 @@ ruleCases('kubeconfig-path', {
     'a file that may have been left out': {
       files: k3s('/srv/mine.conf'),
       severity: 'warning',
-      says: /unless that file is your own/,
+      says: /assumes that .srv.mine.conf is no file of your own/,
       marks: 'kubeconfig: /srv/mine.conf',
     },
     'a path that a static pod does not mount': {

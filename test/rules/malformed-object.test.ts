@@ -3,6 +3,10 @@ import { ruleCases } from '../support/rule-cases.js';
 
 ruleCases('malformed-object', {
   valid: {
+    "OpenShift's install config, which has no kind": {
+      'install-config.yaml': { apiVersion: 'v1', baseDomain: 'example.com', metadata: { name: 'lab' } },
+      'a.yaml': account(),
+    },
     'a kind patch, which has no apiVersion': {
       'a.yaml': [account(), { kind: 'ClusterConfiguration', metadata: { name: 'config' } }],
     },

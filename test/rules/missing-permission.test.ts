@@ -60,10 +60,8 @@ ruleCases('missing-permission', {
     'bindings that may be in the cluster': {
       files: second({ rbac: [] }),
       severity: 'warning',
-      says: /^Unless the cluster grants more/,
+      says: /This assumes that .*--live/,
       marks: 'serviceAccountName: batch',
-      fixed: '- pods/binding',
-      widens: true,
     },
     'a verb, from a log': {
       log: klog(denial(ACCOUNT, 'list', 'pods', { namespace: 'lab' })),

@@ -33,8 +33,8 @@ function configure(options: RunOptions, dataDir: string, kubeconfig: string, rel
   );
   const elects = options.leaderElect ?? plan.config.get('leaderElection', 'leaderElect').value === true;
   const file = embeddedConfig(plan, dataDir, kubeconfig, elects);
-  const vital = needsOf(plan.effective(), plan.options.binary, FULL_DELEGATION).flatMap(
-    ({ request, blocks, certain }) => (blocks && certain ? request : []),
+  const vital = needsOf(plan.effective(), plan.options.binary, FULL_DELEGATION).flatMap(({ request, blocks }) =>
+    blocks ? request : [],
   );
   const flags = {
     config: file.path,

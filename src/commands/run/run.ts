@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { causeOf } from '../../core/errors.js';
+import type { DeniedRequest } from '../../core/logs/events.js';
 import { deniedRequests } from '../../node/cluster/readiness.js';
 import { withoutCluster } from '../../node/processes/process.js';
 import { SchedulerProcess } from '../../node/processes/scheduler-process.js';
@@ -28,7 +29,7 @@ async function attempt(
     onLine: options.onLog,
   });
   const { pid } = scheduler.child;
-  let denied: string[] | undefined = [];
+  let denied: DeniedRequest[] | undefined = [];
   const canSchedule = async (waiting: AbortSignal) => {
     // With delayCacheUntilActive, a standby fills no cache.
     if (
@@ -65,7 +66,8 @@ async function attempt(
     failure = await Promise.race([scheduler.ending(), live(AbortSignal.any([signal, ended.signal]))]);
     if (signal.aborted) return;
     // What it has yet to ask for is asked on its behalf, so that there is no second round.
-    for (const line of (await deniedRequests(client, vital, AbortSignal.timeout(2000))) ?? denied) scheduler.note(line);
+    for (const each of (await deniedRequests(client, vital, AbortSignal.timeout(2000))) ?? denied)
+      scheduler.noteDenial(each);
     const { findings } = await explainSummary(scheduler.log(), release);
     throw new SchedulerFailure(
       failure,

@@ -20,12 +20,18 @@ function validateTls(
   refuse: Refuse,
 ): void {
   if (insecure && (caFile || caData?.length))
-    refuse(at.get('insecure'), 'cannot be combined with a certificate authority', 'Remove one of them.');
+    refuse(
+      'insecure-with-authority',
+      at.get('insecure'),
+      'cannot be combined with a certificate authority',
+      'Remove one of them.',
+    );
   if (caData?.length && !certificates.read(decodeText(caData))) {
-    refuse(at.get('caData'), 'holds no PEM certificate', 'Give the base64 of a PEM file.');
+    refuse('not-a-certificate', at.get('caData'), 'holds no PEM certificate', 'Give the base64 of a PEM file.');
   }
   if (certData?.length && keyData?.length && !certificates.isKeyOf(decodeText(certData), decodeText(keyData))) {
     refuse(
+      'key-mismatch',
       at.get('certData'),
       'and keyData are not a PEM certificate and its key',
       'Give the base64 of each PEM file.',
@@ -49,17 +55,19 @@ export function applyExtenders(
   ] of extenders.entries()) {
     if (prioritizeVerb) requireRange(weight, 1, Infinity, at.get(index, 'weight'), refuse);
     if (bindVerb && extenders.findIndex((other) => other.bindVerb) < index)
-      refuse(at.get(index, 'bindVerb'), 'is set on a second extender', 'Let only one extender bind.');
+      refuse('second-binder', at.get(index, 'bindVerb'), 'is set on a second extender', 'Let only one extender bind.');
     if (tlsConfig) validateTls(tlsConfig, at.get(index, 'tlsConfig'), certificates, refuse);
     for (const [position, { name = '', ignoredByScheduler }] of managedResources.entries()) {
       const here = at.get(index, 'managedResources', position);
       if (!isExtendedResource(name))
         refuse(
+          'not-extended-resource',
           here.get('name'),
           `is ${JSON.stringify(name)}, which is not an extended resource`,
           'Use a name such as example.com/gpu, outside kubernetes.io.',
         );
-      else if (managed.has(name)) refuse(here.get('name'), `repeats ${name}`, 'Let one extender manage it, once.');
+      else if (managed.has(name))
+        refuse('repeated', here.get('name'), `repeats ${name}`, 'Let one extender manage it, once.');
       managed.add(name);
       if (ignoredByScheduler) ignored.push({ name, at: here.get('ignoredByScheduler') });
     }
@@ -71,6 +79,7 @@ export function applyExtenders(
     if (isMapping(fit)) args.set('NodeResourcesFit', { ...fit, ignoredResources: ignored.map(({ name }) => name) });
     else
       refuse(
+        'needs-disabled-plugin',
         first.at,
         `needs the args of NodeResourcesFit, which the profile ${schedulerName} disables`,
         'Remove ignoredByScheduler, or enable the plugin.',

@@ -1,22 +1,35 @@
 import { formatPath, type Field } from '../documents/field.js';
 import type { Place } from '../documents/locate.js';
+import type { Statement } from '../statement.js';
 
-export interface ConfigFault {
-  /** `doubtful` is accepted by the binary, but is unlikely to do what was meant. */
-  readonly kind: 'invalid' | 'version' | 'unknown-plugin' | 'lease-timing' | 'doubtful';
+/** It is an error if the binary refuses it, and a warning if it is accepted but unlikely to do what was meant. */
+export interface ConfigFault extends Statement {
+  readonly topic: 'content' | 'version' | 'plugin' | 'lease-timing';
   readonly at: Place;
-  readonly message: string;
-  readonly remedy: string;
-  /** The binary is known to refuse this. Otherwise that is only likely, or it does not. */
-  readonly fatal: boolean;
 }
 
-/** Reports that a field's value is refused: `<path> <complaint>.` */
-export type Refuse = (at: Field, complaint: string, remedy: string) => void;
+/** Reports a fault in a field's value: `<path> <complaint>.` */
+export type Refuse = (code: string, at: Field, complaint: string, remedy: string) => void;
 
-export function refuser(faults: ConfigFault[], kind: ConfigFault['kind'] = 'invalid', fatal = true): Refuse {
-  return (at, complaint, remedy) =>
-    faults.push({ kind, at, message: `${formatPath(at.path)} ${complaint}.`, remedy, fatal });
+export function refuser(
+  faults: ConfigFault[],
+  { severity = 'error', assumes }: Partial<Pick<Statement, 'severity' | 'assumes'>> = {},
+): Refuse {
+  return (code, at, complaint, remedy) => {
+    const path = formatPath(at.path);
+    const values = [at.scalar, at.get('name').text];
+    faults.push({
+      topic: 'content',
+      code,
+      args: { path },
+      severity,
+      at,
+      message: `${path} ${complaint}.`,
+      remedy,
+      assumes,
+      values,
+    });
+  };
 }
 
 export function requireRange(
@@ -29,6 +42,7 @@ export function requireRange(
   if (value === undefined || (value >= low && value <= high)) return;
   const range = high === Infinity ? `at least ${low}` : low === high ? String(low) : `from ${low} to ${high}`;
   refuse(
+    'out-of-range',
     at,
     `is ${value}, but must be ${range}`,
     `Set it to ${low === high ? range : `a value ${high === Infinity ? 'of ' : ''}${range}`}.`,

@@ -1,8 +1,9 @@
 import { isEqual } from 'es-toolkit/predicate';
 import { formatPath } from '../documents/field.js';
+import { assuming } from '../statement.js';
 import { refuser, repeats } from './fault.js';
 import type { PluginEntry, Profile, Reading } from './profile.js';
-import { isExact, pluginIn, type Binary } from './registry.js';
+import { pluginIn, pluginVersion, type Binary } from './registry.js';
 import { EXTENSION_POINTS } from './schema.js';
 
 /** The plugins that run at an extension point, as far as their points are known. */
@@ -24,7 +25,8 @@ export function validateFramework(profile: Profile, { binary, faults }: Reading)
     for (const { name, at: place = at } of sets[point].enabled) {
       const { points, inTree = false } = pluginIn(binary, name) ?? {};
       if (!points || points.includes(point)) continue;
-      refuser(faults, 'invalid', inTree && isExact(binary))(
+      refuser(faults, { assumes: inTree ? assuming(binary, 'release-facts') : [pluginVersion(name)] })(
+        'wrong-extension-point',
         place,
         `enables ${name}, which does not implement ${point}`,
         `Enable it at ${points.join(', ')}, or under multiPoint.`,
@@ -33,7 +35,8 @@ export function validateFramework(profile: Profile, { binary, faults }: Reading)
     const running = pluginsAt(point, profile, binary);
     for (const index of repeats(running, ({ name }) => name)) {
       const { name = '', at: place = at } = running[index] ?? {};
-      if (!doubled.has(formatPath(place.path))) refuse(place, `enables ${name} a second time`, 'Remove one.');
+      if (!doubled.has(formatPath(place.path)))
+        refuse('enabled-twice', place, `enables ${name} a second time`, 'Remove one.');
       doubled.add(formatPath(place.path));
     }
   }
@@ -45,15 +48,26 @@ export function validateFramework(profile: Profile, { binary, faults }: Reading)
   const sorters = [...new Set(pluginsAt('queueSort', profile, binary).map(({ name }) => name))];
   if (sorters.length > 1) {
     refuse(
+      'several-sorters',
       at.get('plugins', 'queueSort'),
       `must have exactly one plugin, but has ${sorters.join(' and ')}`,
       'Enable one there, and add disabled: [{name: "*"}].',
     );
   }
   if (lacks('queueSort'))
-    refuse(at.get('plugins', 'queueSort'), 'has no plugin, and a profile needs exactly one', 'Enable PrioritySort.');
+    refuse(
+      'no-sorter',
+      at.get('plugins', 'queueSort'),
+      'has no plugin, and a profile needs exactly one',
+      'Enable PrioritySort.',
+    );
   if (lacks('bind'))
-    refuse(at.get('plugins', 'bind'), 'has no plugin, and a profile needs at least one', 'Enable DefaultBinder.');
+    refuse(
+      'no-binder',
+      at.get('plugins', 'bind'),
+      'has no plugin, and a profile needs at least one',
+      'Enable DefaultBinder.',
+    );
 
   // Upstream's overflow test itself overflows once the sum of the weights is negative.
   const scorers = [...sets.score.enabled, ...sets.multiPoint.enabled].filter(({ name }) =>
@@ -66,6 +80,7 @@ export function validateFramework(profile: Profile, { binary, faults }: Reading)
     if (score > BigInt.asIntN(64, 2n ** 63n - 1n - total)) {
       const negative = scorers.find((entry) => entry.weight < 0)?.at ?? at;
       refuse(
+        'negative-weight',
         negative.get('weight'),
         'is negative, which the scheduler refuses as an overflow of the total score',
         'Use a positive weight.',
@@ -95,12 +110,14 @@ export function validateCommonQueueSort([first, ...others]: readonly Profile[], 
     const same = isEqual(written, canon.written) && (!sorter || !canon.sorter || sorter === canon.sorter);
     if (!same)
       refuse(
+        'sorters-differ',
         profile.at.get('plugins', 'queueSort'),
         'differs from that of the first profile',
         'Write the same queueSort in every profile.',
       );
     else if (sorter && !isEqual(args, canon.args)) {
       refuse(
+        'sorter-args-differ',
         profile.at.get('pluginConfig'),
         `gives ${sorter} other args than the first profile does`,
         'Write the same args in every profile.',

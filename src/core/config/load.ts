@@ -1,14 +1,16 @@
 import { Field, formatPath, isMapping, type Key } from '../documents/field.js';
+import type { Place } from '../documents/locate.js';
 import type { ShapeFault } from '../documents/shape.js';
 import type { Source } from '../documents/source.js';
 import { parseComponentFile, repeatedKeys } from '../documents/strict.js';
 import { ADDED, REMOVED_FIELDS } from '../releases/history.js';
+import type { Args, Assumption } from '../statement.js';
 import { applyExtenders } from './extenders.js';
 import { refuser, repeats, requireRange, type ConfigFault } from './fault.js';
 import { validateCommonQueueSort, validateFramework } from './framework.js';
 import { validateElection, type ElectionFlags, type LeaderElection } from './leader-election.js';
 import { readProfile, type Profile, type Reading } from './profile.js';
-import type { Binary } from './registry.js';
+import { undescribed, type Binary } from './registry.js';
 import { CONFIG_HEADER, configShape, type DecodedConfig } from './schema.js';
 import { configVersionOf, judgeHeader } from './version.js';
 
@@ -27,7 +29,28 @@ export interface LoadedConfig {
   readonly partial?: boolean;
 }
 
+const V1BETA2_DEFAULTS: Assumption = {
+  kind: 'release-facts',
+  assumed: 'v1beta2 enables the same default plugins as v1',
+  settle: 'pass the program with --scheduler-binary',
+};
 const CONTENT_TYPES = /^application\/(json|yaml|cbor|vnd\.kubernetes\.protobuf)\b/;
+
+/** A fault of the file as a whole. */
+function fileFault(code: string, at: Place, message: string, remedy: string, args: Args = {}): ConfigFault {
+  return { topic: 'content', code, args, severity: 'error', at, message, remedy };
+}
+
+/** A paste that lost its indentation has an empty section, followed by that section's fields. */
+function flattenedSection(root: Field): Field | undefined {
+  const { entries } = root;
+  return entries.find(
+    ([key, { value }], index) =>
+      value === null &&
+      configShape.child?.(key)?.child?.(entries[index + 1]?.[0] ?? '') &&
+      !configShape.child(entries[index + 1]?.[0] ?? ''),
+  )?.[1];
+}
 
 /** Reads a config file as the binary does. */
 export function loadConfigFile(source: Source, binary: Binary, flags?: ElectionFlags): LoadedConfig {
@@ -35,22 +58,24 @@ export function loadConfigFile(source: Source, binary: Binary, flags?: ElectionF
   if ('cause' in parsed) {
     const { at, cause, remedy } = parsed;
     const root = Field.root({ source, value: undefined, start: 0, end: 0 });
-    return {
-      root,
-      faults: [
-        { kind: 'invalid', at, fatal: true, message: `The scheduler cannot read its config: ${cause}.`, remedy },
-      ],
-    };
+    return { root, faults: [fileFault('unreadable', at, `The scheduler cannot read its config: ${cause}.`, remedy)] };
   }
   const root = Field.root(parsed);
+  const flattened = /^[ \t]/m.test(source.text) ? undefined : flattenedSection(root);
+  if (flattened) {
+    const message = `This config has lost its indentation: the fields of ${String(flattened.key)} stand beside it, and the scheduler refuses them there.`;
+    return { root, faults: [fileFault('lost-indentation', flattened, message, 'Copy it again from its raw source.')] };
+  }
   const loaded = loadConfig(root, binary, flags);
-  const repeated = repeatedKeys(root).map(({ key, at, merged }): ConfigFault => ({
-    kind: 'invalid',
-    at,
-    fatal: true,
-    message: `The key ${JSON.stringify(key)} is set twice${merged ? ', once by a << merge' : ''}. kubectl would take the last value, but the scheduler refuses the file.`,
-    remedy: merged ? 'Write the mapping out, or take the key out of the anchor.' : 'Keep one.',
-  }));
+  const repeated = repeatedKeys(root).map(({ key, at, merged }) =>
+    fileFault(
+      'repeated-key',
+      at,
+      `The key ${JSON.stringify(key)} is set twice${merged ? ', once by a << merge' : ''}. kubectl would take the last value, but the scheduler refuses the file.`,
+      merged ? 'Write the mapping out, or take the key out of the anchor.' : 'Keep one.',
+      { key },
+    ),
+  );
   return { ...loaded, faults: [...repeated, ...loaded.faults] };
 }
 
@@ -58,23 +83,14 @@ export function loadConfigFile(source: Source, binary: Binary, flags?: ElectionF
 export function loadConfig(root: Field, binary: Binary, flags?: ElectionFlags): LoadedConfig {
   if (!isMapping(root.value)) {
     const message = `The scheduler's config file is ${root.exists ? 'not a mapping' : 'empty'}.`;
-    return {
-      root,
-      faults: [
-        {
-          kind: 'invalid',
-          at: root,
-          fatal: true,
-          message,
-          remedy: `Start it with apiVersion: ${CONFIG_HEADER.apiVersion} and kind: ${CONFIG_HEADER.kind}.`,
-        },
-      ],
-    };
+    const remedy = `Start it with apiVersion: ${CONFIG_HEADER.apiVersion} and kind: ${CONFIG_HEADER.kind}.`;
+    return { root, faults: [{ ...fileFault('not-a-mapping', root, message, remedy), values: [root.text] }] };
   }
   const header = judgeHeader(root, binary);
   if (root.get('kind').text !== CONFIG_HEADER.kind && !configVersionOf(root)) return { root, faults: header };
   const { effective, faults } = readBody(root, binary, flags);
-  const partial = /^v1(alpha\d|beta1)$/.test(configVersionOf(root) ?? '') && !header.some(({ fatal }) => fatal);
+  const partial =
+    /^v1(alpha\d|beta1)$/.test(configVersionOf(root) ?? '') && !header.some(({ severity }) => severity === 'error');
   return { root, effective, partial, faults: partial ? header : [...header, ...faults] };
 }
 
@@ -110,13 +126,11 @@ export function readBody(
     profiles,
   };
   validate(effective, root, reading);
-  const election = validateElection(effective.leaderElection, root.get('leaderElection'), flags);
-  // Locks other than leases went in steps before the oldest generated release.
-  reading.faults.push(...election.filter(({ message }) => release.minor >= 28 || !message.includes('.resourceLock')));
+  reading.faults.push(...validateElection(effective.leaderElection, root.get('leaderElection'), flags, release.minor));
 
   const decoding = reading.shapeFaults.flatMap((fault) => judgeShapeFault(fault, root, binary) ?? []);
   // A value of the wrong type is reported once, and not again for what it then lacks.
-  const spoilt = reading.shapeFaults.filter(({ kind }) => kind === 'type').map(({ at }) => at.path);
+  const spoilt = reading.shapeFaults.filter(({ code }) => code === 'wrong-type').map(({ at }) => at.path);
   const within = (path: readonly Key[]) => spoilt.some((prefix) => prefix.every((key, index) => path[index] === key));
   return {
     effective,
@@ -138,12 +152,14 @@ function validate(config: EffectiveConfig, root: Field, reading: Reading): void 
   requireRange(initial, 1, Infinity, root.get('podInitialBackoffSeconds'), refuse);
   if (most < initial)
     refuse(
+      'backoff-order',
       root.get('podMaxBackoffSeconds'),
       `is ${most}, below podInitialBackoffSeconds (${initial})`,
       `Set it to at least ${initial}.`,
     );
   if (!CONTENT_TYPES.test(clientConnection.contentType ?? '')) {
-    refuser(reading.faults, 'doubtful', false)(
+    refuser(reading.faults, { severity: 'warning' })(
+      'content-type',
       root.get('clientConnection', 'contentType'),
       'names a format that the client cannot write, so its writes will fail',
       'Remove it, or use application/json.',
@@ -152,7 +168,12 @@ function validate(config: EffectiveConfig, root: Field, reading: Reading): void 
   for (const index of repeats(profiles, ({ schedulerName }) => schedulerName)) {
     const name = profiles[index]?.schedulerName;
     if (name)
-      refuse(root.get('profiles', index, 'schedulerName'), `repeats ${name}`, 'Give each profile its own name.');
+      refuse(
+        'repeated',
+        root.get('profiles', index, 'schedulerName'),
+        `repeats ${name}`,
+        'Give each profile its own name.',
+      );
   }
   applyExtenders(config.extenders ?? [], profiles, root.get('extenders'), reading.binary.certificates, refuse);
   const built: ConfigFault[] = [];
@@ -160,28 +181,25 @@ function validate(config: EffectiveConfig, root: Field, reading: Reading): void 
   validateCommonQueueSort(profiles, { ...reading, faults: built });
   // v1beta2 lists its default plugins point by point, which is only approximated here.
   reading.faults.push(
-    ...built.map((fault) => (configVersionOf(root) === 'v1beta2' ? { ...fault, fatal: false } : fault)),
+    ...built.map((fault) =>
+      configVersionOf(root) === 'v1beta2' ? { ...fault, assumes: [...(fault.assumes ?? []), V1BETA2_DEFAULTS] } : fault,
+    ),
   );
   for (const field of root.leaves.filter(({ number }) => !Number.isFinite(number ?? 0)))
-    refuse(field, 'is not a finite number, which JSON cannot hold', 'Quote it, or write a number.');
+    refuse('not-finite', field, 'is not a finite number, which JSON cannot hold', 'Quote it, or write a number.');
 }
 
-function judgeShapeFault(
-  fault: ShapeFault,
-  root: Field,
-  { features: { release }, releaseGuessed }: Binary,
-): ConfigFault | undefined {
-  const key = String(fault.at.key);
-  const sure = { ...fault, kind: 'invalid' as const, fatal: true };
-  if (fault.kind === 'type') return sure;
-  if (configVersionOf(root) === 'v1beta2' && release.minor < 28 && key.endsWith('BindAddress')) return undefined;
+function judgeShapeFault(shapeFault: ShapeFault, root: Field, binary: Binary): ConfigFault | undefined {
+  const { minor } = binary.features.release;
+  const key = String(shapeFault.at.key);
+  const fault = { ...shapeFault, topic: 'content' as const };
+  if (fault.code === 'wrong-type') return fault;
+  if (configVersionOf(root) === 'v1beta2' && minor < 28 && key.endsWith('BindAddress')) return undefined;
   const since = ADDED.fields.get(key);
   if (since !== undefined)
-    return release.minor >= since
-      ? undefined
-      : { ...sure, fatal: !releaseGuessed, remedy: `It comes with Kubernetes 1.${since}.` };
+    return minor >= since ? undefined : { ...fault, remedy: `It comes with Kubernetes 1.${since}.` };
   const atHome =
     ['', 'leaderElection'].includes(formatPath(fault.at.path.slice(root.path.length, -1))) || key === 'unreserve';
   const instead = atHome ? REMOVED_FIELDS.get(key) : undefined;
-  return instead ? { ...sure, remedy: instead } : { ...sure, fatal: release.described };
+  return instead ? { ...fault, remedy: instead } : { ...fault, assumes: undescribed(binary) };
 }

@@ -47,6 +47,7 @@ export function completeNodeAffinity(affinity: NodeAffinity): unknown {
 export function requireQualifiedName(name: string, at: Field, refuse: Refuse): boolean {
   if (isQualifiedName(name)) return true;
   refuse(
+    'not-qualified-name',
     at,
     `is ${JSON.stringify(name)}, which is not a qualified name`,
     'Use up to 63 letters, digits, "-", "_" and ".", after an optional prefix such as example.com/.',
@@ -58,12 +59,18 @@ function validateTerm({ matchExpressions = [], matchFields = [] }: Term, at: Fie
   for (const [index, { key = '', operator = '', values = [] }] of matchExpressions.entries()) {
     const here = at.get('matchExpressions', index);
     const wrongValues = (needed: string) => {
-      refuse(here.get('values'), `must be ${needed} with the operator ${operator}`, `Make it ${needed}.`);
+      refuse(
+        'wrong-values',
+        here.get('values'),
+        `must be ${needed} with the operator ${operator}`,
+        `Make it ${needed}.`,
+      );
     };
     const [only = ''] = values;
     requireQualifiedName(key, here.get('key'), refuse);
     if (!OPERATORS.includes(operator))
       refuse(
+        'unknown-operator',
         here.get('operator'),
         `is ${JSON.stringify(operator)}, which is no operator`,
         `Use one of ${OPERATORS.join(', ')}.`,
@@ -77,6 +84,7 @@ function validateTerm({ matchExpressions = [], matchFields = [] }: Term, at: Fie
     for (const [position, value] of values.entries()) {
       if (!isLabelValue(value))
         refuse(
+          'not-label-value',
           here.get('values', position),
           `is ${JSON.stringify(value)}, which is not a label value`,
           'Use up to 63 letters, digits, "-", "_" and ".".',
@@ -86,6 +94,7 @@ function validateTerm({ matchExpressions = [], matchFields = [] }: Term, at: Fie
   for (const [index, { operator = '', values = [] }] of matchFields.entries()) {
     if (['In', 'NotIn'].includes(operator) && values.length === 1) continue;
     refuse(
+      'bad-field-selector',
       at.get('matchFields', index),
       'must have the operator In or NotIn, and exactly one value',
       'Write one requirement for each value.',

@@ -52,6 +52,7 @@ function reader<F extends Record<string, Shape<unknown>>>(
 function requireOneOf(value: string, allowed: readonly string[], at: Field, refuse: Refuse): void {
   if (allowed.includes(value)) return;
   refuse(
+    'unsupported-value',
     at,
     value ? `is ${JSON.stringify(value)}, which is not supported` : 'is missing',
     `Use one of ${allowed.join(', ')}.${didYouMean(value, allowed)}`,
@@ -81,12 +82,14 @@ function settleWeights(
 const curve = list(struct({ utilization: percent, score: annotated(int32, { minimum: 0, maximum: 10 }) }));
 
 function settleCurve(given: Decoded<typeof curve> = [], at: Field, refuse: Refuse) {
-  if (!given.length) refuse(at, 'needs at least one point', 'Add a point such as {utilization: 0, score: 0}.');
+  if (!given.length)
+    refuse('empty-shape', at, 'needs at least one point', 'Add a point such as {utilization: 0, score: 0}.');
   return given.map(({ utilization = 0, score = 0 }, index) => {
     requireRange(utilization, 0, 100, at.get(index, 'utilization'), refuse);
     requireRange(score, 0, 10, at.get(index, 'score'), refuse);
     if (index && utilization <= (given[index - 1]?.utilization ?? 0)) {
       refuse(
+        'unsorted-shape',
         at.get(index, 'utilization'),
         `is ${utilization}, which is not above the point before it`,
         'Sort the points by rising utilization.',
@@ -102,7 +105,12 @@ const DefaultPreemption = reader(
     requireRange(args.minCandidateNodesPercentage, 0, 100, at.get('minCandidateNodesPercentage'), refuse);
     requireRange(args.minCandidateNodesAbsolute, 0, Infinity, at.get('minCandidateNodesAbsolute'), refuse);
     if (args.minCandidateNodesPercentage === 0 && args.minCandidateNodesAbsolute === 0) {
-      refuse(at.get('minCandidateNodesAbsolute'), 'and minCandidateNodesPercentage are both 0', 'Raise one of them.');
+      refuse(
+        'no-candidates',
+        at.get('minCandidateNodesAbsolute'),
+        'and minCandidateNodesPercentage are both 0',
+        'Raise one of them.',
+      );
     }
     return args;
   },
@@ -124,7 +132,7 @@ const NodeAffinity = reader({ addedAffinity: nodeAffinityShape }, ({ addedAffini
 const NodeResourcesBalancedAllocation = reader({ resources: resourceWeights }, (args, { at, refuse, defaults }) => {
   const resources = settleWeights(args.resources, defaults.resources, 1, at.get('resources'), refuse);
   for (const index of repeats(resources, ({ name }) => name))
-    refuse(at.get('resources', index, 'name'), 'is listed twice', 'Remove one.');
+    refuse('repeated', at.get('resources', index, 'name'), 'is listed twice', 'Remove one.');
   return { resources };
 });
 
@@ -143,7 +151,12 @@ const NodeResourcesFit = reader(
       requireQualifiedName(name, at.get('ignoredResources', index), refuse);
     for (const [index, name] of ignoredResourceGroups.entries()) {
       if (name.includes('/'))
-        refuse(at.get('ignoredResourceGroups', index), 'contains a slash', 'Give only the part before the slash.');
+        refuse(
+          'slash-in-group',
+          at.get('ignoredResourceGroups', index),
+          'contains a slash',
+          'Give only the part before the slash.',
+        );
       else requireQualifiedName(name, at.get('ignoredResourceGroups', index), refuse);
     }
     const here = at.get('scoringStrategy');
@@ -151,6 +164,7 @@ const NodeResourcesFit = reader(
     requireOneOf(type, STRATEGIES, here.get('type'), refuse);
     if (type === 'RequestedToCapacityRatio' && !ratio) {
       refuse(
+        'missing-ratio',
         here.get('requestedToCapacityRatio'),
         'is missing, and this strategy crashes the scheduler without it',
         'Add requestedToCapacityRatio.shape.',
@@ -190,7 +204,12 @@ const PodTopologySpread = reader(
     const defaultingType = given || (defaults.defaultingType ?? '');
     requireOneOf(defaultingType, ['System', 'List'], at.get('defaultingType'), refuse);
     if (defaultingType === 'System' && constraints.length)
-      refuse(at.get('defaultingType'), 'is System, which allows no defaultConstraints', 'Set defaultingType: List.');
+      refuse(
+        'constraints-with-system',
+        at.get('defaultingType'),
+        'is System, which allows no defaultConstraints',
+        'Set defaultingType: List.',
+      );
     for (const [
       index,
       { maxSkew = 0, topologyKey = '', whenUnsatisfiable = '', labelSelector },
@@ -201,6 +220,7 @@ const PodTopologySpread = reader(
       requireOneOf(whenUnsatisfiable, ACTIONS, here.get('whenUnsatisfiable'), refuse);
       if (labelSelector)
         refuse(
+          'selector-not-allowed',
           here.get('labelSelector'),
           'is not allowed',
           "Remove it: the selector is taken from each pod's owner and services.",
@@ -208,6 +228,7 @@ const PodTopologySpread = reader(
     }
     for (const index of repeats(constraints, (each) => `${each.topologyKey ?? ''} ${each.whenUnsatisfiable ?? ''}`)) {
       refuse(
+        'repeated',
         at.get('defaultConstraints', index),
         'repeats a topologyKey with the same whenUnsatisfiable',
         'Remove one.',
@@ -230,6 +251,7 @@ const VolumeBinding = reader(
     requireRange(bindTimeoutSeconds, 0, Infinity, at.get('bindTimeoutSeconds'), refuse);
     if (shape && !defaults.shape) {
       refuse(
+        'needs-gate',
         at.get('shape'),
         'needs a feature gate that is off',
         'Remove it, or turn on StorageCapacityScoring (VolumeCapacityPriority before 1.33).',
@@ -246,11 +268,12 @@ const DynamicResources = reader({ filterTimeout: optionalDuration }, ({ filterTi
   if (filterTimeout === undefined) return { filterTimeout: null };
   if (defaults.filterTimeout === undefined)
     refuse(
+      'needs-gate',
       at.get('filterTimeout'),
       'needs a feature gate that is off',
       'Remove it, or turn on DRASchedulerFilterTimeout.',
     );
-  else if (filterTimeout < 0n) refuse(at.get('filterTimeout'), 'is negative', 'Use 0s for no limit.');
+  else if (filterTimeout < 0n) refuse('negative', at.get('filterTimeout'), 'is negative', 'Use 0s for no limit.');
   return { filterTimeout: formatDuration(filterTimeout) };
 });
 

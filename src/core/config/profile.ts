@@ -2,9 +2,10 @@ import type { Field } from '../documents/field.js';
 import type { ShapeFault } from '../documents/shape.js';
 import { didYouMean } from '../documents/suggest.js';
 import { own } from '../releases/release.js';
+import { assuming } from '../statement.js';
 import { refuser, repeats, requireRange, type ConfigFault } from './fault.js';
 import { IN_TREE_ARGS } from './plugin-args.js';
-import { isExact, judgeUnknownPlugin, pluginIn, type Binary } from './registry.js';
+import { judgeUnknownPlugin, pluginIn, pluginVersion, type Binary } from './registry.js';
 import { CONFIG_GROUP, PLUGIN_SETS, type DecodedProfile, type PluginSetName } from './schema.js';
 
 export interface PluginEntry {
@@ -65,15 +66,21 @@ function readArgs(
     const external: ShapeFault[] = [];
     pluginIn(binary, name)?.args?.decode(at, external);
     // The fields of scheduler-plugins differ between its releases; their types do not.
-    faults.push(...external.map((fault) => ({ ...fault, kind: 'invalid' as const, fatal: fault.kind === 'type' })));
+    faults.push(
+      ...external.map((fault) => ({
+        ...fault,
+        topic: 'content' as const,
+        assumes: fault.code === 'wrong-type' ? [] : [pluginVersion(name)],
+      })),
+    );
     return at.value ?? undefined;
   }
   const refuse = refuser(faults);
   const kind = `${name}Args`;
   if (![undefined, kind].includes(at.get('kind').nonEmpty))
-    refuse(at.get('kind'), `must be ${kind}`, 'Remove it; it is optional.');
+    refuse('wrong-args-kind', at.get('kind'), `must be ${kind}`, 'Remove it; it is optional.');
   if (![undefined, version, `${CONFIG_GROUP}/`, '/'].includes(at.get('apiVersion').nonEmpty))
-    refuse(at.get('apiVersion'), `must be ${version}`, 'Remove it; it is optional.');
+    refuse('wrong-args-version', at.get('apiVersion'), `must be ${version}`, 'Remove it; it is optional.');
   // Upstream files NodeResourcesFit's validation under a wrong name, so it runs only when the plugin is built.
   const validated = enabled || name !== 'NodeResourcesFit';
   return { apiVersion: version, kind, ...reader.read(at, defaults, shapeFaults, validated ? refuse : () => undefined) };
@@ -84,7 +91,12 @@ export function readProfile(given: DecodedProfile, at: Field, only: boolean, rea
   const refuse = refuser(faults);
   const { schedulerName = only ? 'default-scheduler' : '', percentageOfNodesToScore, pluginConfig = [] } = given;
   if (!schedulerName)
-    refuse(at.get('schedulerName'), 'is missing', 'Name the profile; only a single one defaults to default-scheduler.');
+    refuse(
+      'missing-name',
+      at.get('schedulerName'),
+      'is missing',
+      'Name the profile; only a single one defaults to default-scheduler.',
+    );
   requireRange(percentageOfNodesToScore, 0, 100, at.get('percentageOfNodesToScore'), refuse);
 
   const sets = mergeSets(given.plugins, at.get('plugins'), reading);
@@ -93,11 +105,11 @@ export function readProfile(given: DecodedProfile, at: Field, only: boolean, rea
     if (!plugins.has(entry.name)) plugins.set(entry.name, entry);
   for (const { name, at: place = at } of plugins.values()) {
     const verdict = pluginIn(binary, name) ? undefined : judgeUnknownPlugin(binary, name);
-    if (verdict) faults.push({ kind: 'unknown-plugin', at: place.get('name'), ...verdict });
+    if (verdict) faults.push({ topic: 'plugin', at: place.get('name'), ...verdict });
   }
 
   const known = Object.keys(binary.features.plugins);
-  const doubt = refuser(faults, 'doubtful', false);
+  const doubt = refuser(faults, { severity: 'warning' });
   const args = new Map<string, unknown>();
   for (const [index, { name = '' }] of pluginConfig.entries()) {
     const here = at.get('pluginConfig', index);
@@ -107,13 +119,15 @@ export function readProfile(given: DecodedProfile, at: Field, only: boolean, rea
     const verdict =
       retired || (!pluginIn(binary, name) && binary.build === 'stock') ? judgeUnknownPlugin(binary, name) : undefined;
     if (retired)
-      refuser(faults, 'invalid', isExact(binary))(
+      refuser(faults, { assumes: assuming(binary, 'release-facts') })(
+        'retired-plugin',
         here.get('name'),
         `names the retired plugin ${name}`,
         verdict?.remedy ?? 'Remove the entry.',
       );
     else
       doubt(
+        'args-dropped',
         here.get('name'),
         `is ${JSON.stringify(name)}, which this profile does not enable, so its args are dropped`,
         verdict?.remedy ??
@@ -121,7 +135,7 @@ export function readProfile(given: DecodedProfile, at: Field, only: boolean, rea
       );
   }
   for (const index of repeats(pluginConfig, ({ name = '' }) => name))
-    refuse(at.get('pluginConfig', index, 'name'), 'is configured twice', 'Merge the two entries.');
+    refuse('repeated', at.get('pluginConfig', index, 'name'), 'is configured twice', 'Merge the two entries.');
   for (const name of plugins.keys())
     if (!args.has(name)) args.set(name, readArgs(name, at.get('pluginConfig', pluginConfig.length), true, reading));
 
@@ -130,6 +144,7 @@ export function readProfile(given: DecodedProfile, at: Field, only: boolean, rea
       const meant = name === '*' || pluginIn(binary, name) ? '' : didYouMean(name, known);
       if (meant)
         doubt(
+          'disables-nothing',
           at.get('plugins', set, 'disabled', index, 'name'),
           `is ${JSON.stringify(name)}, which is no plugin, so nothing is disabled`,
           meant.trim(),

@@ -2,6 +2,7 @@ import { didYouMean, nearest } from '../documents/suggest.js';
 import type { Features } from '../releases/features.js';
 import { ADDED, REMOVED_PLUGINS } from '../releases/history.js';
 import { knownReleases, own } from '../releases/release.js';
+import { assuming, type Assumption, type Statement } from '../statement.js';
 import type { Certificates } from './certificates.js';
 import { SCHEDULER_PLUGINS, type ExternalPlugin } from './scheduler-plugins.js';
 
@@ -14,14 +15,43 @@ export interface Binary {
   readonly build: Build;
   /** Reads the certificates in a config as the binary would. */
   readonly certificates: Certificates;
-  /** The release is only a default, and the image may be built from any other. */
-  readonly releaseGuessed?: boolean;
+  /** What is taken for granted of it, since it is not the very binary that the facts came from. */
+  readonly assumes: readonly Assumption[];
   /** Plugins that the project's config file declares. */
   readonly declared?: ReadonlyMap<string, ExternalPlugin>;
 }
 
-/** Whether the generated facts are those of this very binary. */
-export const isExact = ({ features, releaseGuessed }: Binary): boolean => features.release.exact && !releaseGuessed;
+const ASK_THE_BINARY = 'pass its program with --scheduler-binary';
+
+/** A binary, with the assumptions that its release and its build call for. */
+export function binaryOf(binary: Omit<Binary, 'assumes'>): Binary {
+  const { name, exact, data } = binary.features.release;
+  const assumes: Assumption[] = [];
+  if (!exact)
+    assumes.push({
+      kind: 'release-facts',
+      assumed: `Kubernetes ${name} is like ${data.version} in this`,
+      settle: ASK_THE_BINARY,
+    });
+  if (binary.build !== 'stock')
+    assumes.push({
+      kind: 'build',
+      assumed: 'this build adds nothing of that name to the stock kube-scheduler',
+      settle: ASK_THE_BINARY,
+    });
+  return { ...binary, assumes };
+}
+
+/** What is assumed of a release so far off that not even its config fields and requests are described. */
+export const undescribed = (binary: Binary): Assumption[] =>
+  binary.features.release.described ? [] : assuming(binary, 'release-facts');
+
+/** A plugin from outside Kubernetes changes from one of its own releases to the next. */
+export const pluginVersion = (name: string): Assumption => ({
+  kind: 'build',
+  assumed: `this build of ${name} is like the one that schedkit knows`,
+  settle: ASK_THE_BINARY,
+});
 
 export function pluginIn(binary: Binary, name: string): (ExternalPlugin & { inTree?: boolean }) | undefined {
   const { features, build, declared } = binary;
@@ -35,10 +65,7 @@ export function pluginIn(binary: Binary, name: string): (ExternalPlugin & { inTr
 }
 
 /** What to say of a plugin that is not known to be in the binary; nothing, if a custom build may well have it. */
-export function judgeUnknownPlugin(
-  binary: Binary,
-  name: string,
-): { message: string; remedy: string; fatal: boolean } | undefined {
+export function judgeUnknownPlugin(binary: Binary, name: string): Statement | undefined {
   const { features, build } = binary;
   const { release } = features;
   const known = [...Object.keys(features.plugins), ...(build === 'stock' ? [] : SCHEDULER_PLUGINS.keys())];
@@ -54,12 +81,21 @@ export function judgeUnknownPlugin(
   if (later) remedy = `It comes with Kubernetes 1.${later}.`;
   if (external)
     remedy = `It is one of scheduler-plugins: run registry.k8s.io/scheduler-plugins/kube-scheduler:v0.${release.minor}.x, or remove it.`;
-  const fatal = name === '' || (build === 'stock' && (isExact(binary) || external || removal !== undefined));
+  const assumes =
+    name === '' ? [] : assuming(binary, 'build', ...(external || removal ? [] : (['release-facts'] as const)));
   const where = {
     stock: `The stock kube-scheduler ${release.name}`,
     'scheduler-plugins': 'The scheduler-plugins image',
     unknown: `kube-scheduler ${release.name}`,
   }[build];
-  const outcome = fatal ? 'so it exits at start' : 'so it exits at start unless this build adds one';
-  return { message: `${where} has no plugin ${JSON.stringify(name)}, ${outcome}.`, remedy, fatal };
+  const message = `${where} has no plugin ${JSON.stringify(name)}, so it exits at start.`;
+  return {
+    code: 'unknown-plugin',
+    args: { plugin: name },
+    severity: 'error',
+    message,
+    remedy,
+    assumes,
+    values: [name],
+  };
 }

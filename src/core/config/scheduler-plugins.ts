@@ -17,6 +17,11 @@ const metrics = {
   watcherAddress: string,
   metricProvider: struct({ type: string, address: string, token: string, insecureSkipVerify: boolean }),
 };
+/** These read the metrics server through a client of their own, which takes its kubeconfig from this variable. */
+export const METRICS_PLUGINS = {
+  names: ['TargetLoadPacking', 'LoadVariationRiskBalancing', 'LowRiskOverCommitment', 'Peaks'],
+  variable: 'KUBE_CONFIG',
+};
 const APP_GROUPS = 'appgroups.appgroup.diktyo.x-k8s.io';
 
 /** The plugins of kubernetes-sigs/scheduler-plugins, over its recent releases. */

@@ -6,6 +6,7 @@ import type { Source } from '../documents/source.js';
 import { parseComponentFile, repeatedKeys } from '../documents/strict.js';
 import { didYouMean } from '../documents/suggest.js';
 import { SchedkitError } from '../errors.js';
+import { isCertainError, withAssumptions } from '../statement.js';
 import { loadConfig, type EffectiveConfig } from './load.js';
 import { PRESETS, withPresets, withSetting } from './presets.js';
 import type { Binary } from './registry.js';
@@ -74,10 +75,11 @@ export function requireValid(
   const { effective, faults } = loadConfig(Field.of(config, 'config', 'generated'), binary);
   const worded = (fatal: boolean) =>
     faults
-      .filter((fault) => fault.fatal === fatal)
-      .map(({ at, message, remedy }) => {
+      .filter((fault) => isCertainError(fault) === fatal)
+      .map((fault) => {
+        const { at, remedy } = fault;
         const written = at instanceof Field ? base?.get(...at.path) : undefined;
-        return `${written?.exists && written.document.source.text ? `${describePlace(written)}: ` : ''}${message} ${remedy}`;
+        return `${written?.exists && written.document.source.text ? `${describePlace(written)}: ` : ''}${withAssumptions(fault)} ${remedy}`;
       });
   if (effective && !worded(true).length) return { effective, doubts: worded(false) };
   throw new SchedkitError('invalid-config', ['the scheduler would refuse this config:', ...worded(true)].join('\n  '));

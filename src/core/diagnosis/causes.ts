@@ -1,10 +1,14 @@
-import { groupBy } from '../documents/objects.js';
+import { fileOf } from '../documents/locate.js';
+import { distinct, groupBy } from '../documents/objects.js';
+import { listed } from '../documents/suggest.js';
 import type { Denial, LogEvent, LogSummary } from '../logs/events.js';
 import { nearMiss, type MissKind, type NearMiss } from '../rbac/near-miss.js';
 import { isBuiltIn } from '../rbac/objects.js';
 import { ANONYMOUS, authenticated, SCHEDULER_USER, serviceAccountOf, type Identity } from '../rbac/request.js';
-import { ownBindings } from './access.js';
-import type { Scope } from './scope.js';
+import type { Assumption } from '../statement.js';
+import { ownBindings } from './rights.js';
+import { isSchedulerRequest } from './scheduler-requests.js';
+import { pairing, type Scope } from './scope.js';
 
 export type CauseKind =
   | MissKind
@@ -12,6 +16,7 @@ export type CauseKind =
   | 'anonymous'
   | 'default-account'
   | 'default-scheduler'
+  | 'hosted-scheduler'
   | 'node'
   | 'allowed-by-input'
   | 'no-rule';
@@ -23,10 +28,14 @@ export interface Cause {
   readonly denials: readonly Denial[];
   readonly miss?: NearMiss;
   readonly isScheduler: boolean;
+  /** Nothing shows that it is a scheduler, and nothing rules that out. */
+  readonly mayBeScheduler: boolean;
   /** The input runs or binds this user, so it can be edited for it. */
   readonly inInput: boolean;
-  readonly context: Scope;
+  readonly scope: Scope;
   readonly log: LogSummary;
+  /** What is assumed in judging it in that scope. */
+  readonly assumes: readonly Assumption[];
 }
 
 /** Of the usual controllers, only a scheduler lists several of these. */
@@ -89,16 +98,29 @@ function endedAtStartup(
   );
 }
 
+/** All that a cause says of who was denied. */
+type Client = Omit<Cause, 'kind' | 'denials' | 'miss'>;
+
+/** Whether the input has a hosted control plane whose pods have an account of that name, in whatever namespace. */
+function isHostedAccount(user: string, { setups, runAs }: Scope): boolean {
+  const name = serviceAccountOf(user)?.name;
+  return (
+    !runAs(user).length &&
+    setups.some(
+      ({ launch: { account } }) => account?.inManagementCluster && serviceAccountOf(account.user)?.name === name,
+    )
+  );
+}
+
 function classify(
   denial: Denial,
-  identity: Identity,
-  isScheduler: boolean,
-  inInput: boolean,
-  { policy }: Scope,
+  { identity, isScheduler, mayBeScheduler, inInput, scope }: Client,
 ): Pick<Cause, 'kind' | 'miss'> {
   const { user, request } = denial;
+  const { policy } = scope;
   if (user === ANONYMOUS || identity.groups.includes('system:unauthenticated')) return { kind: 'anonymous' };
   if (user.startsWith('system:node:')) return { kind: 'node' };
+  if ((isScheduler || mayBeScheduler) && isHostedAccount(user, scope)) return { kind: 'hosted-scheduler' };
   if (serviceAccountOf(user)?.name === 'default' && !ownBindings(policy, user).length)
     return { kind: isScheduler ? 'default-scheduler' : 'default-account' };
   const permit = policy.authorize(identity, request);
@@ -119,39 +141,71 @@ function knows({ policy, runAs, inventory }: Scope, user: string): boolean {
   );
 }
 
-/** Groups denials by user and cause. Each user is judged in the first context that knows it. */
-export function causesOf(log: LogSummary, contexts: readonly Scope[]): Cause[] {
+/** The scope that a log is from: one that has the user, and denies it what the log shows denied. */
+function scopeOf(
+  identity: Identity,
+  denials: readonly Denial[],
+  scopes: readonly Scope[],
+): Pick<Client, 'scope' | 'assumes'> | undefined {
+  const knowing = scopes.filter((scope) => knows(scope, identity.user));
+  const denying = knowing.filter(({ policy }) => denials.some(({ request }) => !policy.authorize(identity, request)));
+  const filesOf = ({ policy }: Scope) => distinct(ownBindings(policy, identity.user).map(({ at }) => fileOf(at).name));
+  const [first, rival] = distinct(denying, (scope) => filesOf(scope).join());
+  const scope = first ?? knowing[0] ?? scopes[0];
+  return scope && { scope, assumes: rival ? [pairing('the log', listed(filesOf(scope)) || 'the first variant')] : [] };
+}
+
+function clientOf(
+  user: string,
+  denials: readonly Denial[],
+  log: LogSummary,
+  scopes: readonly Scope[],
+): Client | undefined {
+  const identity = authenticated(user, denials[0]?.groups);
+  const placed = scopeOf(identity, denials, scopes);
+  if (!placed) return undefined;
+  const { scope } = placed;
+  const isScheduler = looksLikeScheduler(user, denials, log, scope);
+  const isRuledOut =
+    log.facts.isTerraform ||
+    scope.runAs(user).length > 0 ||
+    denials.some(
+      ({ request, fromScheduler }) => fromScheduler === false || !isSchedulerRequest(request, scope.release),
+    );
+  return {
+    ...placed,
+    identity,
+    log,
+    isScheduler,
+    mayBeScheduler: !isScheduler && !isRuledOut,
+    inInput: knows(scope, user),
+  };
+}
+
+/** The kinds that one edit to the user's rules mends together. Each wrong binding is a cause of its own. */
+const IN_THE_RULES: readonly CauseKind[] = ['verb', 'subresource', 'resource-name', 'spelling', 'no-rule'];
+
+function causesOfClient(client: Client, denials: readonly Denial[]): Cause[] {
+  const { isScheduler, log, scope } = client;
+  const judged = denials.map((denial): Pick<Cause, 'kind' | 'miss'> & { denial: Denial } =>
+    endedAtStartup(denial, denials, isScheduler, log, scope)
+      ? { denial, kind: 'startup' }
+      : { denial, ...classify(denial, client) },
+  );
+  const groups = groupBy(judged, ({ kind, miss }) =>
+    IN_THE_RULES.includes(kind) ? '' : JSON.stringify([kind, miss?.binding.namespace, miss?.binding.name]),
+  );
+  return [...groups.values()].flatMap((same) => {
+    const lead = same.find(({ miss }) => miss) ?? same[0];
+    return lead ? { ...client, kind: lead.kind, miss: lead.miss, denials: same.map(({ denial }) => denial) } : [];
+  });
+}
+
+/** Groups a log's denials by user and cause. */
+export function causesOf(log: LogSummary, scopes: readonly Scope[]): Cause[] {
   const denials = log.events.filter((event) => event.kind === 'denial');
   return [...groupBy(denials, ({ user }) => user)].flatMap(([user, own]) => {
-    const context = contexts.find((each) => knows(each, user)) ?? contexts[0];
-    if (!context) return [];
-    const identity = authenticated(user, own[0]?.groups);
-    const [isScheduler, inInput] = [looksLikeScheduler(user, own, log, context), knows(context, user)];
-    const judged = own.map((denial) => ({
-      denial,
-      ...(endedAtStartup(denial, own, isScheduler, log, context)
-        ? { kind: 'startup' as const }
-        : classify(denial, identity, isScheduler, inInput, context)),
-    }));
-    // What one edit to the user's rules mends is one cause; each wrong binding is one of its own.
-    const keyOf = ({ kind, miss }: (typeof judged)[number]) =>
-      ['verb', 'subresource', 'resource-name', 'spelling', 'no-rule'].includes(kind)
-        ? ''
-        : `${kind} ${miss?.binding.namespace ?? ''} ${miss?.binding.name ?? ''}`;
-    return [...groupBy(judged, keyOf).values()].flatMap((same) => {
-      const lead = same.find(({ miss }) => miss) ?? same[0];
-      return lead
-        ? {
-            kind: lead.kind,
-            miss: lead.miss,
-            identity,
-            denials: same.map(({ denial }) => denial),
-            isScheduler,
-            inInput,
-            context,
-            log,
-          }
-        : [];
-    });
+    const client = clientOf(user, own, log, scopes);
+    return client ? causesOfClient(client, own) : [];
   });
 }

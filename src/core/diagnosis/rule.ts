@@ -1,11 +1,13 @@
 import type { ConfigFault } from '../config/fault.js';
 import type { Edit } from '../documents/edit.js';
 import type { Place } from '../documents/locate.js';
-import type { Denial, LogEvent, LogSummary, Signal, SignalKind } from '../logs/events.js';
+import type { Facts, LogEvent, SignalKind, Symptom } from '../logs/events.js';
 import type { Step } from '../setup/files.js';
-import type { Problem, Severity } from '../setup/launch.js';
+import type { Problem } from '../setup/launch.js';
 import type { SchedulerSetup } from '../setup/setup.js';
+import { isGap, type Assumption, type Gap, type Severity, type Statement } from '../statement.js';
 import type { Cause, CauseKind } from './causes.js';
+import { symptom, type Failure, type Prediction } from './failure.js';
 import type { Scope } from './scope.js';
 
 export interface Fix {
@@ -15,12 +17,8 @@ export interface Fix {
   readonly widens?: boolean;
 }
 
-export interface Fault {
-  readonly severity: Severity;
-  /** The fact. */
-  readonly message: string;
-  /** The way out. */
-  readonly remedy: string;
+/** What a rule finds. A report shows it as a `Finding`. */
+export interface Fault extends Statement {
   /** Absent when only a log shows it. */
   readonly at?: Place;
   /** A few words beside the marked text. */
@@ -30,14 +28,31 @@ export interface Fault {
   /** RBAC objects to print. They come from a log alone, so they are never applied. */
   readonly grant?: readonly object[];
   readonly setup?: SchedulerSetup;
-  /** Whether this is why a request was denied. */
-  readonly explains?: (denial: Denial) => boolean;
+  /** The failures that follow from it. `explain`, `verify` and superseding all go by this. */
+  readonly predicts?: Prediction;
+  /** A build that loads the config without complaint does not have this fault. */
+  readonly disprovedByLoading?: boolean;
 }
 
+/** A fault as the engine holds it. */
 export interface RaisedFault extends Fault {
   readonly rule: Rule;
+  /** What its fix assumes, beyond what the fault does. */
+  readonly fixAssumes?: readonly Assumption[];
   /** The events of the log that follow from it. */
   readonly evidence?: readonly LogEvent[];
+  /** A log, or the user's own binary, shows that it stops something from working. */
+  readonly isProven?: boolean;
+}
+
+/** Whether a fault of a rule that supersedes this one already predicts a failure, of this scheduler if one is given. */
+export type IsExplained = (failure: Failure, setup?: SchedulerSetup) => boolean;
+
+/** What a rule may go by when it words a line of a log that no fault in the input predicts. */
+export interface LogContext {
+  readonly facts: Facts;
+  /** The schedulers of the input, none of which has a fault that predicts the line. */
+  readonly setups: readonly SchedulerSetup[];
 }
 
 export interface Rule {
@@ -45,36 +60,46 @@ export interface Rule {
   readonly summary: string;
   /** Why it happens, and when it is an error. Markdown. */
   readonly about: string;
-  readonly check?: (context: Scope) => Iterable<Fault>;
-  /** The log lines that a finding of `check` accounts for, beside those in `signals`. */
-  readonly accountsFor?: readonly SignalKind[];
+  readonly traits?: {
+    /** Its faults are input that is refused as it is written, so no fix may bring one about. */
+    readonly malformedInput?: boolean;
+    /** Its faults are about today's releases, and end when everything moves to one. */
+    readonly endsWithUpgrade?: boolean;
+  };
+  /** The rules that stay silent about a failure which a fault of this one predicts. */
+  readonly supersedes?: readonly Rule[];
+  /** Finds the faults of the input, and says what it could not check. */
+  readonly check?: (scope: Scope, isExplained: IsExplained) => Iterable<Fault | Gap>;
   /** What to say of log lines that nothing in the input accounts for. */
-  readonly signals?: Partial<Record<SignalKind, (signal: Signal, log: LogSummary) => Fault>>;
-  readonly causes?: Partial<Record<CauseKind, (cause: Cause) => Fault>>;
+  readonly signals?: Partial<Record<SignalKind, SignalWording>>;
+  readonly causes?: Partial<Record<CauseKind, CauseWording>>;
 }
+
+/** What a log shows is certain, and its subject is untrusted text, so a wording needs no more than this. */
+export type SignalWording = (
+  signal: Symptom,
+  context: LogContext,
+) => Pick<Fault, 'message' | 'remedy'> & { readonly severity?: Severity };
+export type CauseWording = (cause: Cause) => Omit<Fault, 'code' | 'args'>;
 
 export function eachSetup(
-  check: (setup: SchedulerSetup, context: Scope) => Iterable<Fault>,
+  check: (setup: SchedulerSetup, scope: Scope, isExplained: (failure: Failure) => boolean) => Iterable<Fault | Gap>,
 ): NonNullable<Rule['check']> {
-  return (context) =>
-    context.setups.flatMap((setup) => [...check(setup, context)].map((finding) => ({ ...finding, setup })));
+  return (scope, isExplained) =>
+    scope.setups.flatMap((setup) =>
+      [...check(setup, scope, (failure) => isExplained(failure, setup))].map((result) =>
+        isGap(result) ? { ...result, scheduler: setup.launch.name } : { ...result, setup },
+      ),
+    );
 }
-
-export const errorIf = (certain: boolean | undefined): Severity => (certain ? 'error' : 'warning');
 
 export function fixOf(summary: string, edits: readonly Edit[] | undefined, widens?: boolean): Fix | undefined {
   return edits?.length ? { summary, edits, widens } : undefined;
 }
 
-export function fromProblem({ edits, ...problem }: Problem): Fault {
-  return { ...problem, fix: fixOf(problem.remedy, edits) };
+export function fromProblem({ edits, signal, ...problem }: Problem): Fault {
+  return { ...problem, fix: fixOf(problem.remedy, edits), predicts: signal && symptom(signal) };
 }
 
-export function configFaults({ loaded }: SchedulerSetup, ...kinds: ConfigFault['kind'][]): Fault[] {
-  const faults = loaded?.faults.filter(({ kind }) => kinds.includes(kind)) ?? [];
-  return faults.map(({ at, message, remedy, fatal }) => ({ at, message, remedy, severity: errorIf(fatal) }));
-}
-
-/** `a`, `a and b`, `a, b and c`. */
-export const listed = (words: readonly string[]): string =>
-  words.length > 1 ? `${words.slice(0, -1).join(', ')} and ${words.at(-1) ?? ''}` : (words[0] ?? '');
+export const configFaults = ({ loaded }: SchedulerSetup, topic: ConfigFault['topic']): ConfigFault[] =>
+  loaded?.faults.filter((fault) => fault.topic === topic) ?? [];

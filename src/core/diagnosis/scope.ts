@@ -1,18 +1,53 @@
+import posix from 'path-browserify';
 import type { Certificates } from '../config/certificates.js';
-import type { Inventory } from '../documents/objects.js';
+import type { Field } from '../documents/field.js';
+import { fileOf, type Place } from '../documents/locate.js';
+import type { Inventory, KubeObject } from '../documents/objects.js';
 import type { SyntaxProblem } from '../documents/parse.js';
-import type { Source } from '../documents/source.js';
+import type { Source, Span } from '../documents/source.js';
 import type { Policy } from '../rbac/policy.js';
 import type { Release } from '../releases/release.js';
 import type { NodeFiles } from '../setup/files.js';
-import type { NotChecked } from '../setup/launch.js';
 import type { SchedulerSetup } from '../setup/setup.js';
 import type { Workload } from '../setup/workload.js';
+import type { Assumption } from '../statement.js';
 
-/** All that is known of one cluster. */
+/** A file that cannot be read, with the further places in it that have the same cause. */
+export interface BrokenFile extends Omit<SyntaxProblem, 'code'> {
+  /** `flattened` is YAML that parses, although it has lost its indentation. */
+  readonly code: SyntaxProblem['code'] | 'flattened';
+  readonly others: readonly Span[];
+}
+
+/** A chart or a kustomization that gave no manifests. */
+export interface FailedRender {
+  /** The name of its folder. */
+  readonly name: string;
+  /** The user named that folder, and did not only meet it. */
+  readonly isNamed: boolean;
+  readonly code: 'missing-tool' | 'remote' | 'missing-dependency' | 'missing-file' | 'outside-file' | 'tool-failed';
+  /** A clause: the tool's own words, or why it was not run. */
+  readonly why: string;
+  /** Its Chart.yaml or kustomization. */
+  readonly definition: Source;
+  /** The files that the tool reads as YAML. */
+  readonly files: readonly Source[];
+  /** The file that breaks it whatever its values are, if the tool shows one. */
+  readonly culprit?: { readonly at: Span; readonly cause: string };
+}
+
+/** RBAC that is in the input but not in a scope's policy: a template, a broken file, or a variant that was left out. */
+export interface UnreadRbac {
+  readonly source: Source;
+  /** Its objects, where they could be read. */
+  readonly objects?: readonly KubeObject[];
+}
+
+/** All that is known of one cluster. Rules read it, and change nothing. */
 export interface Scope {
   readonly sources: readonly Source[];
-  readonly broken: readonly SyntaxProblem[];
+  readonly broken: readonly BrokenFile[];
+  readonly failedRenders: readonly FailedRender[];
   readonly inventory: Inventory;
   readonly node: NodeFiles;
   readonly workloads: readonly Workload[];
@@ -26,11 +61,27 @@ export interface Scope {
   readonly policy: Policy;
   /** The policy with the built-in roles that this scheduler will meet. */
   readonly policyFor: (setup: SchedulerSetup) => Policy;
-  /** `whole`: a cluster's RBAC was read. `partial`: some of the input's could not be. */
-  readonly rbac: 'whole' | 'input' | 'partial';
+  readonly unreadRbac: readonly UnreadRbac[];
+  /** A cluster was read, and with `whole` all of its RBAC. */
+  readonly live: 'whole' | 'partial' | undefined;
   readonly certificates: Certificates;
-  readonly live: boolean;
-  /** A folder has several files that define one object, and this is one guess at which go together. */
-  readonly guessed: boolean;
-  readonly skip: (entry: NotChecked) => void;
+  /** What is assumed of the cluster itself. */
+  readonly assumes: readonly Assumption[];
+  /** What is assumed in taking an object to be in the namespace that it is read in. */
+  readonly namespaceAssumed: (object: Field) => Assumption[];
 }
+
+/** The assumption that two places are for one cluster, unless they stand together in a folder, on a node or in a cluster. */
+export function togetherAssumed({ node }: Scope, first: Place, second: Place): Assumption[] {
+  const [one, other] = [fileOf(first), fileOf(second)];
+  const homeOf = (source: Source) =>
+    node.pathOf(source) ? 'the node' : source.renderer ? source.path : posix.dirname(source.path ?? '');
+  if (homeOf(one) === homeOf(other) || [one, other].some(({ origin }) => origin === 'cluster')) return [];
+  return [pairing(one.name, other.name)];
+}
+
+export const pairing = (one: string, other: string): Assumption => ({
+  kind: 'pairing',
+  assumed: `${one} goes with ${other}`,
+  settle: 'check only the paths that go together',
+});

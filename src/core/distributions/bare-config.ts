@@ -1,11 +1,12 @@
 import { CONFIG_GROUP, CONFIG_KIND } from '../config/schema.js';
 import { Field } from '../documents/field.js';
-import { firstRoot, parse } from '../documents/parse.js';
+import { firstRoot, isTemplate, parse } from '../documents/parse.js';
 import { embeddedSource, type Source } from '../documents/source.js';
 import { nodeView } from '../setup/files.js';
 import type { Image } from '../setup/image.js';
 import type { Launch } from '../setup/launch.js';
 import { keysOf } from '../setup/volumes.js';
+import type { Gap } from '../statement.js';
 import type { Survey } from './distribution.js';
 import type { Target } from './plan.js';
 
@@ -24,30 +25,36 @@ export function isSchedulerConfig(source: Source): boolean {
   return hasHeader(firstRoot(source)) === true;
 }
 
+export type BareConfig = { readonly file: Source } | { readonly document: Field };
+
 /** Every scheduler config in the input: files, keys of ConfigMaps and Secrets, and documents among API objects. */
-export function configsIn(
-  { sources, inventory, skip }: Survey,
-  isMeant: (source: Source) => boolean,
-): ({ file: Source } | { document: Field })[] {
+export function configsIn({ sources, inventory }: Survey, isMeant: (source: Source) => boolean): (BareConfig | Gap)[] {
   const files = sources.filter((source) => isSchedulerConfig(source) || isMeant(source));
   const keys = [...inventory.ofKind('ConfigMap', ''), ...inventory.ofKind('Secret', '')].flatMap(({ field }) =>
     [...keysOf(field).values()].map((key) => embeddedSource(key.field, key.base64)).filter(isSchedulerConfig),
   );
-  for (const { name } of files.filter(
-    (file) => parse(file).documents.filter((each) => hasHeader(Field.root(each))).length > 1,
-  )) {
-    skip({ what: `the later configs in ${name}`, why: 'a scheduler reads only the first document of its file' });
-  }
+  const later = files
+    .filter((file) => parse(file).documents.filter((each) => hasHeader(Field.root(each))).length > 1)
+    .map(({ name }) => ({
+      code: 'later-configs',
+      what: `the later configs in ${name}`,
+      why: 'a scheduler reads only the first document of its file',
+    }));
   const documents = inventory.ofKind(CONFIG_KIND).filter(({ field }) => !files.includes(field.document.source));
-  return [...[...files, ...keys].map((file) => ({ file })), ...documents.map(({ field }) => ({ document: field }))];
+  const configs = [...files, ...keys].map((file): BareConfig | Gap =>
+    isTemplate(file) ? schedulerTemplate(file) : { file },
+  );
+  return [...configs, ...documents.map(({ field }) => ({ document: field })), ...later];
 }
 
+export const schedulerTemplate = ({ name }: Source): Gap => ({
+  code: 'scheduler-template',
+  what: name,
+  why: 'a template with scheduler settings; check its rendered output',
+});
+
 /** A config that nothing in the input starts. */
-export function bareLaunch(
-  config: { file: Source } | { document: Field },
-  { node }: Survey,
-  image: Image | undefined,
-): Launch {
+export function bareLaunch(config: BareConfig, { node }: Survey, image: Image | undefined): Launch {
   const at = 'file' in config ? firstRoot(config.file) : config.document;
   const { source } = at.document;
   return {
@@ -64,6 +71,13 @@ export function bareLaunch(
     onControlPlaneHost: false,
     givenConfig: 'file' in config ? config : { inline: config.document },
     bare: true,
+    assumes: [
+      {
+        kind: 'launcher',
+        assumed: 'this config is run with the files and rights that the input shows',
+        settle: 'add what starts it to the input',
+      },
+    ],
   };
 }
 

@@ -2,7 +2,7 @@ import posix from 'path-browserify';
 import type { Field } from '../documents/field.js';
 import { firstRoot } from '../documents/parse.js';
 import { releaseIn } from '../releases/version.js';
-import { nodeView } from '../setup/files.js';
+import { isWithin, nodeView, withCreatedFiles } from '../setup/files.js';
 import type { Launch } from '../setup/launch.js';
 import { kubeconfigFlags, namedArguments, overDefaults, ownArguments } from './arguments.js';
 import type { Distribution, Survey } from './distribution.js';
@@ -12,6 +12,8 @@ import { unitsIn } from './systemd/unit-file.js';
 const DATA_DIR = '/var/lib/k0s';
 const KUBECONFIG = 'pki/scheduler.conf';
 const CONFIG = '/etc/k0s/scheduler-config.yaml';
+const CLUSTER_CONFIG = { group: 'k0s.k0sproject.io', kind: 'ClusterConfig' };
+const K0SCTL = { group: 'k0sctl.k0sproject.io', kind: 'Cluster' };
 
 function recognise(spec: Field, survey: Survey, k0sctl?: Field): Launch {
   const scheduler = spec.get('scheduler');
@@ -53,7 +55,7 @@ function recognise(spec: Field, survey: Survey, k0sctl?: Field): Launch {
     ],
     build: 'stock',
     release: releaseIn(k0sctl?.get('k0s', 'version').text),
-    files,
+    files: withCreatedFiles(files, 'k0s', (path) => isWithin(posix.dirname(ownKubeconfig), path)),
     ownKubeconfig,
     primary: true,
     onControlPlaneHost: true,
@@ -85,12 +87,15 @@ const target: Target = {
 
 export const k0s: Distribution = {
   locations: ['/etc/k0s/k0s.yaml'],
+  kinds: [CLUSTER_CONFIG, K0SCTL],
+  kubeconfigs: /\/pki\/scheduler\.conf$/,
+  creates: /^\/var\/lib\/k0s\/pki\//,
   recognise: (survey) => [
     ...survey.inventory
-      .ofKind('ClusterConfig', 'k0s.k0sproject.io')
+      .ofKind(CLUSTER_CONFIG.kind, CLUSTER_CONFIG.group)
       .map(({ field }) => recognise(field.get('spec'), survey)),
     ...survey.inventory
-      .ofKind('Cluster', 'k0sctl.k0sproject.io')
+      .ofKind(K0SCTL.kind, K0SCTL.group)
       .map(({ field }) => recognise(field.get('spec', 'k0s', 'config', 'spec'), survey, field.get('spec'))),
   ],
   targets: { k0s: target },

@@ -1,3 +1,4 @@
+import posix from 'path-browserify';
 import { withSetting } from '../config/presets.js';
 import { describeObject, type KubeObject } from '../documents/objects.js';
 import { SchedkitError } from '../errors.js';
@@ -42,7 +43,7 @@ const credentials: Mount = {
   path: '/etc/kubernetes',
   read: (relative) =>
     relative === 'scheduler.conf'
-      ? { state: 'unknown', why: 'Kamaji creates it', nodePath: KUBECONFIG }
+      ? { state: 'unknown', why: 'Kamaji creates it', provided: true, nodePath: KUBECONFIG }
       : {
           state: 'absent',
           why: 'Kamaji mounts a Secret over /etc/kubernetes that holds only scheduler.conf',
@@ -61,6 +62,9 @@ function recognise(object: KubeObject, layout: Layout, { inventory, node, namesp
     if (forced !== undefined && ![`=${forced}`, ''].includes(argument.text.replace(/^[^=]*/, ''))) {
       const message = `Kamaji silently overwrites --${nameOfArgument(argument)} with ${forced}.`;
       problems.push({
+        code: 'overwritten',
+        args: { flag: nameOfArgument(argument) },
+        values: [argument.text],
         severity: 'warning',
         at: entry,
         message,
@@ -79,7 +83,17 @@ function recognise(object: KubeObject, layout: Layout, { inventory, node, namesp
       { op: 'remove', at: word.entry },
     ] as const;
     const message = `Kamaji sorts the arguments, which parts ${before.text} from its value, so the scheduler exits at start.`;
-    problems.push({ severity: 'error', at: before.at, message, remedy: `Write one item: ${value}`, edits });
+    problems.push({
+      code: 'split-flag',
+      args: { flag: nameOfArgument(before) },
+      values: [word.text],
+      signal: 'flag',
+      severity: 'error',
+      at: before.at,
+      message,
+      remedy: `Write one item: ${value}`,
+      edits,
+    });
   }
   const stock = (field('image').nonEmpty ?? 'kube-scheduler') === 'kube-scheduler';
   const sources = { inventory, namespace, node: nodeView(node, object.field.document.source) };
@@ -159,4 +173,16 @@ export const kamaji: Distribution = {
       survey.inventory.ofKind(kind).map((object) => recognise(object, layout, survey)),
     ),
   targets: { kamaji: target },
+  kinds: Object.entries(KINDS).map(([kind, { apiVersion }]) => ({ group: posix.dirname(apiVersion), kind })),
+  liveKinds: [
+    {
+      apiVersion: KINDS.TenantControlPlane.apiVersion,
+      kind: 'TenantControlPlane',
+      definition: 'tenantcontrolplanes.kamaji.clastix.io',
+    },
+  ],
+  volumes({ kind, field }) {
+    const layout = own(KINDS, kind);
+    return layout && field.get('spec', ...layout.volumes.split('.'));
+  },
 };

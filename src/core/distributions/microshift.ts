@@ -1,7 +1,7 @@
 import posix from 'path-browserify';
 import { firstRoot } from '../documents/parse.js';
 import type { Source } from '../documents/source.js';
-import { nodeView } from '../setup/files.js';
+import { nodeView, withCreatedFiles } from '../setup/files.js';
 import type { Launch } from '../setup/launch.js';
 import { ownArguments } from './arguments.js';
 import type { Distribution, Survey } from './distribution.js';
@@ -13,7 +13,7 @@ const KUBECONFIG = '/resources/kube-scheduler/kubeconfig';
 const REWRITTEN =
   'stock MicroShift rewrites this file at every start, so the layout is for those who embed a scheduler the same way';
 
-function recognise(source: Source, { node }: Survey): Launch {
+function recognise(source: Source, { node, isCreatedOnNodes }: Survey): Launch {
   const root = firstRoot(source);
   const named = root.get('clientConnection', 'kubeconfig').text ?? '';
   const implied = named.slice(0, -KUBECONFIG.length);
@@ -27,12 +27,12 @@ function recognise(source: Source, { node }: Survey): Launch {
     at,
     args: ownArguments({ 'authentication-kubeconfig': ownKubeconfig, 'authorization-kubeconfig': ownKubeconfig }, at),
     build: 'stock',
-    files: nodeView(node, source),
+    files: withCreatedFiles(nodeView(node, source), 'MicroShift', isCreatedOnNodes),
     ownKubeconfig,
     primary: true,
     onControlPlaneHost: true,
     givenConfig: { file: source },
-    notChecked: [{ what: `whether ${source.name} lasts`, why: REWRITTEN }],
+    gaps: [{ code: 'rewritten', what: `whether ${source.name} lasts`, why: REWRITTEN }],
   };
 }
 
@@ -68,6 +68,8 @@ const target: Target = {
 
 export const microshift: Distribution = {
   locations: [DATA_DIR + CONFIG],
+  kubeconfigs: /\/kube-scheduler\/kubeconfig$/,
+  creates: /^\/var\/lib\/microshift\/(certs\/|resources\/.*\/kubeconfig$)/,
   recognise: (survey) =>
     survey.sources.filter(({ path }) => path?.endsWith(CONFIG)).map((source) => recognise(source, survey)),
   targets: { microshift: target },

@@ -1,11 +1,11 @@
-import { Field } from '../documents/field.js';
+import { Field, isMapping } from '../documents/field.js';
 import { parse } from '../documents/parse.js';
+import { CONFIG_VERSIONS } from '../releases/history.js';
 import { own } from '../releases/release.js';
 import { hostMount, imageView, mountedView, type FileView } from '../setup/files.js';
-import { readImage } from '../setup/image.js';
 import type { Launch, Problem } from '../setup/launch.js';
 import { kubeconfigFlags, namedArguments, nameOfArgument, overDefaults } from './arguments.js';
-import type { Distribution } from './distribution.js';
+import type { Distribution, Survey } from './distribution.js';
 import { yamlFile, type Target } from './plan.js';
 
 const KUBECONFIG = '/system/secrets/kubernetes/kube-scheduler/kubeconfig';
@@ -22,7 +22,7 @@ const DEFAULTS = {
   'authentication-tolerate-lookup-failure': 'false',
 };
 
-function recognise(scheduler: Field, rival: Field | undefined): Launch {
+function recognise(scheduler: Field, rival: Field | undefined, { readImage }: Survey): Launch {
   const problems: Problem[] = [];
   const given = namedArguments(scheduler.get('extraArgs')).filter((argument) => {
     const name = nameOfArgument(argument);
@@ -30,6 +30,8 @@ function recognise(scheduler: Field, rival: Field | undefined): Launch {
     const remedy =
       name === 'config' ? 'Write the configuration inline, under config.' : 'Remove it: Talos supplies the kubeconfig.';
     problems.push({
+      code: 'refused-flag',
+      args: { flag: name },
       severity: 'error',
       at: argument.at,
       message: `Talos refuses ${name} in the scheduler's extraArgs.`,
@@ -41,6 +43,9 @@ function recognise(scheduler: Field, rival: Field | undefined): Launch {
   if (kubeconfig.nonEmpty && kubeconfig.text !== KUBECONFIG) {
     const message = `Talos overwrites clientConnection.kubeconfig with ${KUBECONFIG}.`;
     problems.push({
+      code: 'overwritten',
+      args: { path: 'clientConnection.kubeconfig' },
+      values: [kubeconfig.text],
       severity: 'warning',
       at: kubeconfig,
       message,
@@ -50,7 +55,14 @@ function recognise(scheduler: Field, rival: Field | undefined): Launch {
   }
   if (rival) {
     const message = 'Talos refuses cluster.scheduler beside a KubeSchedulerConfig document.';
-    problems.push({ severity: 'error', at: rival, message, remedy: 'Keep one of the two.' });
+    problems.push({
+      code: 'two-sections',
+      args: {},
+      severity: 'error',
+      at: rival,
+      message,
+      remedy: 'Keep one of the two.',
+    });
   }
   const node: FileView = (nodePath) => ({ state: 'unknown', why: 'Talos writes the files of its nodes', nodePath });
   const mounts = [
@@ -59,6 +71,8 @@ function recognise(scheduler: Field, rival: Field | undefined): Launch {
       if (at.get('readOnly').exists) {
         const edits = [{ op: 'rename', at: at.get('readOnly'), to: 'readonly' }] as const;
         problems.push({
+          code: 'unknown-key',
+          args: { key: 'readOnly' },
           severity: 'error',
           at: at.get('readOnly'),
           message: 'Talos has no key readOnly.',
@@ -81,6 +95,8 @@ function recognise(scheduler: Field, rival: Field | undefined): Launch {
     build,
     image,
     release: image?.release,
+    // Talos writes the config as v1.
+    releases: scheduler.get('config').exists ? CONFIG_VERSIONS.v1 : undefined,
     files: mountedView(mounts, imageView(build === 'stock', mounts, 'Add it to extraVolumes.')),
     ownKubeconfig: KUBECONFIG,
     primary: true,
@@ -109,25 +125,35 @@ const target: Target = {
   },
 };
 
-const KEYS = ['config', 'extraArgs', 'extraVolumes', 'image'];
+const SCHEDULER_KEYS = ['config', 'extraArgs', 'extraVolumes', 'image', 'env', 'resources'];
+/** `sops` is what that tool adds to a file that it has encrypted. */
+const ROOT_KEYS = ['version', 'debug', 'persist', 'machine', 'cluster', 'sops'];
+
+/** The scheduler section of a machine config or of a patch to one. A chart's values with a `cluster` key have other keys. */
+function sectionOf(root: Field): Field[] {
+  const section = root.get('cluster', 'scheduler');
+  const hasOnly = (field: Field, keys: readonly string[]) => field.entries.every(([key]) => keys.includes(key));
+  const isMachineConfig = root.get('version').text === 'v1alpha1' && root.get('machine').exists;
+  const isPatch =
+    hasOnly(root, ROOT_KEYS) &&
+    (root.get('machine').exists || hasOnly(section, SCHEDULER_KEYS)) &&
+    !isMapping(section.get('image').value);
+  return (isMachineConfig || isPatch) && SCHEDULER_KEYS.some((key) => section.get(key).exists) ? [section] : [];
+}
 
 export const talos: Distribution = {
-  recognise: ({ sources }) =>
-    sources.flatMap((source) => {
-      const roots = /^\W*(cluster"?:|kind: KubeSchedulerConfig\s*$)/m.test(source.text)
-        ? parse(source).documents.map((each) => Field.root(each))
-        : [];
+  recognise: (survey) =>
+    survey.sources.flatMap((source) => {
+      if (!/^\W*(cluster"?:|kind: KubeSchedulerConfig\s*$)/m.test(source.text)) return [];
+      const roots = parse(source).documents.map((each) => Field.root(each));
       const document = roots.find(
         (root) => root.get('kind').text === 'KubeSchedulerConfig' && root.get('apiVersion').text === 'v1alpha1',
       );
-      // A machine config, or a patch of one, has no other keys; a chart's values with a `cluster` key have.
-      const sections = roots
-        .filter((root) =>
-          root.entries.every(([key]) => ['version', 'debug', 'persist', 'machine', 'cluster'].includes(key)),
-        )
-        .map((root) => root.get('cluster', 'scheduler'))
-        .filter((section) => KEYS.some((key) => section.get(key).exists));
-      return document ? [recognise(document, sections[0])] : sections.map((section) => recognise(section, undefined));
+      const sections = roots.flatMap(sectionOf);
+      return document
+        ? [recognise(document, sections[0], survey)]
+        : sections.map((section) => recognise(section, undefined, survey));
     }),
   targets: { talos: target },
+  stockImages: /(^|\/)siderolabs\/kube-scheduler$/,
 };

@@ -1,6 +1,6 @@
 import { isMap, isNode, isScalar, type Document as Tree } from 'yaml';
 import { Field, type Document } from './field.js';
-import { lineAndColumn, lineText, offsetOfLine, type Source, type Span } from './source.js';
+import { lineAndColumn, lineText, offsetOfLine, outermost, type Source, type Span } from './source.js';
 import { descend, parseTree, partFor, type Reached } from './syntax-tree.js';
 
 /** Where something is: a field of a document, or a range of any text. */
@@ -119,4 +119,17 @@ export function keyOfPlace(at: Place | undefined): string {
   if (!at) return '';
   const { name, host } = sourceOf(at);
   return `${host ? keyOfPlace(host.field) : name} ${at instanceof Field ? `${at.document.start} ${at.path.join('.')}` : at.start}`;
+}
+
+/** The file, or the output of a tool, that holds a place. */
+export const fileOf = (place: Place): Source => outermost(sourceOf(place));
+
+/** Whether a place is a field, or lies somewhere below it. */
+export function isAtOrBelow(place: Place | undefined, field: Field): boolean {
+  if (!place) return false;
+  const { host } = sourceOf(place);
+  if (!(place instanceof Field) || place.document.source !== field.document.source)
+    return isAtOrBelow(host?.field, field);
+  const { path } = place;
+  return place.document.start === field.document.start && field.path.every((key, index) => path[index] === key);
 }

@@ -83,3 +83,13 @@ export class Inventory {
     );
   }
 }
+
+/** The first of each set of items that have one key. */
+export function distinct<T>(items: readonly T[], keyOf: (item: T) => unknown = JSON.stringify): T[] {
+  const seen = new Set<unknown>();
+  return items.filter((item) => seen.size < seen.add(keyOf(item)).size);
+}
+
+/** What makes two definitions the same object. */
+export const keyOfObject = ({ kind, namespace, name }: KubeObject): string =>
+  `${kind}/${kind.startsWith('Cluster') ? '' : (namespace ?? '')}/${name}`;

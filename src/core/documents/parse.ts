@@ -3,11 +3,21 @@ import { loadAll, YAMLException, type Schema } from 'js-yaml';
 import { Field, type Document } from './field.js';
 import { jsonValueRanges, toJson } from './json-values.js';
 import { MAX_ALIAS_NODES, MAX_DEPTH, overLimit, requireBoundedValue } from './limits.js';
+import { isTemplateProblem, withPlainPlaceholders } from './placeholders.js';
 import { KUBERNETES_SCHEMA } from './scalars.js';
 import type { Source, Span } from './source.js';
 
 /** A document that Kubernetes could not read. */
 export interface SyntaxProblem {
+  readonly code:
+    | 'syntax'
+    | 'no-break-space'
+    | 'carriage-return'
+    | 'code-fence'
+    | 'tab'
+    | 'lost-indentation'
+    | 'nul-bytes'
+    | 'not-json';
   readonly at: Span;
   readonly cause: string;
   readonly remedy: string;
@@ -104,6 +114,23 @@ function loadFirst(name: string, text: string, schema: Schema): unknown {
   }
 }
 
+/** js-yaml's name for a key that is itself a mapping, which is what a bare `{{ x }}` is. */
+const MAPPING_KEY = /^\[object Object\]$/;
+const BRACED_KEY = /^(\[object Object\]|[A-Z][A-Z\d_]+)$/;
+
+const hasKey = (value: unknown, pattern: RegExp): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  Object.entries(value).some(([key, item]) => pattern.test(key) || hasKey(item, pattern));
+
+/** Where braces around a placeholder break the YAML or change its meaning, the placeholder is read as a string. */
+function loadTemplate({ name, origin }: Source, text: string, schema: Schema): unknown {
+  const value = loadFirst(name, text, schema);
+  const spoilt =
+    origin !== 'generated' && /\{[{A-Z]/.test(text) && (value instanceof YAMLException || hasKey(value, BRACED_KEY));
+  return spoilt ? loadFirst(name, withPlainPlaceholders(text), schema) : value;
+}
+
 export function parseYaml(
   source: Source,
   [start, end]: readonly [number, number],
@@ -111,36 +138,50 @@ export function parseYaml(
 ): Document | SyntaxProblem {
   // Files joined with `cat` keep their byte order marks; three characters for three keep the offsets.
   const text = source.text.slice(start, end).replace(/^---(\r?\n)\ufeff/, '--- $1');
-  const problem = (offset: number, cause: string, remedy: string): SyntaxProblem => {
+  const problem = (code: SyntaxProblem['code'], offset: number, cause: string, remedy: string): SyntaxProblem => {
     const at = start + Math.min(offset, Math.max(0, text.trimEnd().length - 1));
-    return { at: { source, start: at, end: at + 1 }, cause, remedy, text };
+    return { code, at: { source, start: at, end: at + 1 }, cause, remedy, text };
   };
-  const value = loadFirst(source.name, text, schema);
+  const value = loadTemplate(source, text, schema);
 
   const space = text.search(NO_BREAK_SPACE) < 0 ? -1 : text.search(STRUCTURAL_NO_BREAK_SPACE);
   if (space >= 0 && spacesMatter(value, loadFirst(source.name, text.replace(NO_BREAK_SPACE, ' '), schema))) {
-    return problem(space, 'a no-break space stands where YAML needs a plain space', 'Replace it with a plain space.');
+    return problem(
+      'no-break-space',
+      space,
+      'a no-break space stands where YAML needs a plain space',
+      'Replace it with a plain space.',
+    );
   }
   const marker = text.search(/\r---(\s|$)/);
   if (marker >= 0)
     return problem(
+      'carriage-return',
       marker,
       'its lines end in a bare carriage return, so kubectl sees only one document',
       'Save it with LF or CRLF line ends.',
     );
-  if (!(value instanceof YAMLException)) return { source, value, start, end };
+  if (!(value instanceof YAMLException)) {
+    if (!text.includes('{{') || !hasKey(value, MAPPING_KEY)) return { source, value, start, end };
+    return problem('syntax', text.indexOf('{{'), 'a mapping stands where a key must be', 'Quote the text in braces.');
+  }
   const fence = text.search(/^```/m);
-  if (fence >= 0) return problem(fence, 'a Markdown code fence was copied with it', 'Remove that line.');
+  if (fence >= 0) return problem('code-fence', fence, 'a Markdown code fence was copied with it', 'Remove that line.');
 
   // Some errors, such as an unreadable character, carry no mark.
   const position = (value.mark as typeof value.mark | undefined)?.position ?? 0;
   const lineEnd = text.indexOf('\n', position);
   const tab = text.slice(0, lineEnd < 0 ? undefined : lineEnd).search(/(?<=^ *)\t.*\r?(\n.*\r?)?$(?![^])/m);
-  if (tab >= 0) return problem(tab, 'a tab is used for indentation', 'Indent with spaces.');
+  if (tab >= 0) return problem('tab', tab, 'a tab is used for indentation', 'Indent with spaces.');
   if (/^metadata:\s*\n[a-z]/m.test(text)) {
-    return problem(position, 'the text has lost its indentation', 'Copy it again from its raw source.');
+    return problem(
+      'lost-indentation',
+      position,
+      'the text has lost its indentation',
+      'Copy it again from its raw source.',
+    );
   }
-  return problem(position, value.reason, 'Correct the YAML at or just above this place.');
+  return problem('syntax', position, value.reason, 'Correct the YAML at or just above this place.');
 }
 
 function spacesMatter(written: unknown, meant: unknown): boolean {
@@ -149,3 +190,6 @@ function spacesMatter(written: unknown, meant: unknown): boolean {
   const skeleton = (value: unknown) => toJson(value ?? null).replace(/\\n|\s/g, '');
   return !isEqual(skeleton(written), skeleton(meant));
 }
+
+/** Whether a file that a program reads whole is a template, so that what the program will read is not known. */
+export const isTemplate = (source: Source): boolean => parse(source).problems.some(isTemplateProblem);

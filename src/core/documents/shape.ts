@@ -1,3 +1,4 @@
+import type { Statement } from '../statement.js';
 import { parseDuration } from './duration.js';
 import { formatPath, isList, isMapping, setChild, type Field } from './field.js';
 import { Decimal } from './scalars.js';
@@ -5,11 +6,10 @@ import { nearest } from './suggest.js';
 import { bytesOfBase64 } from './text.js';
 
 /** A value that Go's JSON decoder would refuse for its field. */
-export interface ShapeFault {
-  readonly kind: 'type' | 'unknown-field';
+export interface ShapeFault extends Statement {
+  readonly code: 'wrong-type' | 'unknown-field';
+  readonly args: { readonly path: string; readonly expected?: string };
   readonly at: Field;
-  readonly message: string;
-  readonly remedy: string;
 }
 
 export type JsonSchema = Record<string, unknown>;
@@ -37,8 +37,9 @@ function describeValue(value: unknown): string {
 }
 
 function wrongType(at: Field, expected: string, remedy = `Write ${expected}.`): ShapeFault {
-  const name = formatPath(at.path) || 'The document';
-  return { kind: 'type', at, message: `${name} must be ${expected}, but is ${describeValue(at.value)}.`, remedy };
+  const path = formatPath(at.path);
+  const message = `${path || 'The document'} must be ${expected}, but is ${describeValue(at.value)}.`;
+  return { code: 'wrong-type', args: { path, expected }, severity: 'error', at, message, remedy, values: [at.scalar] };
 }
 
 function scalar<T>(
@@ -139,7 +140,7 @@ export const bytes: Shape<Uint8Array> = {
     const values = field.items.map((item) => (item.exists ? (item.number ?? -1) : 0));
     if (isList(field.value) && values.every((value) => (value & 0xff) === value)) return Uint8Array.from(values);
     const message = `${formatPath(field.path)} must be base64.`;
-    if (field.exists) faults.push({ kind: 'type', at: field, message, remedy: 'Encode it with `base64 -w0`.' });
+    if (field.exists) faults.push({ ...wrongType(field, 'base64', 'Encode it with `base64 -w0`.'), message });
     return undefined;
   },
 };
@@ -208,7 +209,16 @@ export function struct<F extends Fields>(fields: F): Struct<F> {
     const remedy = meant
       ? `Did you mean ${meant}?`
       : `Remove it, or check its indentation. Known here: ${known.join(', ')}.`;
-    return { kind: 'unknown-field', at, message: `Unknown field ${formatPath(at.path)}.`, remedy };
+    const path = formatPath(at.path);
+    return {
+      code: 'unknown-field',
+      args: { path },
+      severity: 'error',
+      at,
+      message: `Unknown field ${path}.`,
+      remedy,
+      values: [key],
+    };
   });
 }
 

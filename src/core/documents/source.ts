@@ -12,6 +12,8 @@ export interface Source {
   readonly byteOrderMark?: ByteOrderMark;
   /** The string field that holds this text, such as a ConfigMap's key. */
   readonly host?: { readonly field: Field; readonly base64: boolean };
+  /** For a tool's output: the tool. */
+  readonly renderer?: 'helm' | 'kustomize';
   /** For a tool's output: the file that a document was made from. */
   readonly templateOf?: (document: Document) => Source | undefined;
 }

@@ -20,6 +20,7 @@ export function parseComponentFile(source: Source): Document | SyntaxProblem {
   } catch (error) {
     const start = Number(/position (\d+)/.exec(String(error))?.[1] ?? text.indexOf('{'));
     return {
+      code: 'not-json',
       at: { source, start, end: start + 1 },
       cause: 'a file that starts with "{" is read as JSON, and this is not valid JSON',
       remedy: 'Write valid JSON, or block YAML.',

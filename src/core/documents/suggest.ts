@@ -34,3 +34,7 @@ export function didYouMean(word: string, known: Iterable<string>, prefix = ''): 
   const match = nearest(word, known);
   return match === undefined ? '' : ` Did you mean ${prefix}${match}?`;
 }
+
+/** `a`, `a and b`, `a, b and c`. */
+export const listed = (words: readonly string[]): string =>
+  words.length > 1 ? `${words.slice(0, -1).join(', ')} and ${words.at(-1) ?? ''}` : (words[0] ?? '');

@@ -1,95 +1,153 @@
+// From the events of a log to their causes. An event that a fault of the input predicts is put down to that fault. Any
+// other is worded by the rule that owns its kind.
 import { causesOf, endedByItself, type Cause } from '../diagnosis/causes.js';
-import type { RaisedFault, Rule } from '../diagnosis/rule.js';
+import type { Failure } from '../diagnosis/failure.js';
+import type { LogContext, RaisedFault } from '../diagnosis/rule.js';
 import type { Scope } from '../diagnosis/scope.js';
-import { groupBy } from '../documents/objects.js';
+import { keyOfPlace } from '../documents/locate.js';
+import { addTo, distinct, groupBy } from '../documents/objects.js';
+import { listed } from '../documents/suggest.js';
 import type { LogEvent, LogSummary, Signal, SignalKind } from '../logs/events.js';
+import { describeTarget } from '../rbac/request.js';
+import { ownerOfCause, ownerOfSignal } from '../rules/owners.js';
+import { isCertainError } from '../statement.js';
+import { supersedes } from './run-rules.js';
 
-/** A client retries these, and at boot they pass. */
-const RETRIED: readonly SignalKind[] = [
-  'unreachable',
-  'watch-refused',
-  'unauthorized',
-  'x509',
-  'not-served',
-  'lease-held',
-];
-/** These follow from any other fault, so they are told only when there is none. */
-const SYMPTOMS: readonly SignalKind[] = ['lease-held', 'lease-lost', 'probe', 'watch-refused'];
-
-function accountsFor({ rule, explains }: RaisedFault, event: LogEvent): boolean {
-  if (event.kind === 'denial') return explains?.(event) ?? false;
-  return rule.signals?.[event.kind] !== undefined || (rule.accountsFor?.includes(event.kind) ?? false);
+interface SignalTraits {
+  /** A client retries, so it is over once the log shows any request succeed, or shows the program at work. */
+  readonly endsWith?: 'success' | 'work';
+  /** It follows from any other fault, so it is told only when there is none. */
+  readonly isSecondary?: boolean;
 }
 
-/** Signals of one kind as one, with up to three of their subjects. */
-function merged(signals: readonly Signal[], first: Signal): Signal {
+const TRAITS: Partial<Record<SignalKind, SignalTraits>> = {
+  unreachable: { endsWith: 'success' },
+  unauthorized: { endsWith: 'success' },
+  x509: { endsWith: 'success' },
+  'not-served': { endsWith: 'work' },
+  'watch-refused': { endsWith: 'work', isSecondary: true },
+  'lease-held': { endsWith: 'work', isSecondary: true },
+  'lease-lost': { isSecondary: true },
+  probe: { isSecondary: true },
+};
+
+/** The signals of a log, with a wait for a lease that it shows being tried and never won. */
+function signalsOf({ events, facts: { lease, working } }: LogSummary): Signal[] {
+  const signals = events.filter((event) => event.kind !== 'denial');
+  const waits = lease && (working?.line ?? 0) < lease.at.line && !signals.some(({ kind }) => kind === 'lease-held');
+  return waits ? [...signals, { kind: 'lease-held', subject: '', count: 1, first: lease.at, last: lease.at }] : signals;
+}
+
+function hasEnded(signal: Signal, log: LogSummary, isBoot: boolean): boolean {
+  // While an API server boots, an old client words its denials as refused watches.
+  const endsWith = isBoot && signal.kind === 'watch-refused' ? 'success' : TRAITS[signal.kind]?.endsWith;
+  if (endsWith === 'success') return (log.facts.success?.line ?? 0) > signal.last.line;
+  return endsWith === 'work' && endedByItself(signal, log);
+}
+
+/** A scheduler works without its lookup of a ConfigMap, and a standby waits for its lease by design. */
+const provesFailure = (event: LogEvent) =>
+  event.kind === 'denial' ? event.request.resource !== 'configmaps' : event.kind !== 'lease-held';
+
+/** The faults that a failure is put down to: of those that predict it, the certain errors if there are any, less the superseded. */
+export function predictorsOf(failure: Failure, faults: readonly RaisedFault[]): RaisedFault[] {
+  const all = faults.filter(({ predicts }) => predicts?.(failure));
+  const best = all.some(isCertainError) ? all.filter(isCertainError) : all;
+  return best.filter(({ rule }) => !best.some((other) => supersedes(other.rule, rule)));
+}
+
+/** A fault of the input with the events that follow from it. */
+function withEvidence(fault: RaisedFault, evidence: readonly LogEvent[]): RaisedFault {
+  const own = fault.setup?.connection.identity?.user;
+  const users = distinct(evidence.flatMap((event) => (event.kind === 'denial' ? event.user : [])));
+  const isOfSibling = own !== undefined && users.length > 0 && !users.includes(own);
+  const remark = isOfSibling
+    ? ` The log names ${listed(users)}, so it is from another installation that shows the same fault.`
+    : '';
+  return { ...fault, message: fault.message + remark, evidence, isProven: evidence.some(provesFailure) };
+}
+
+function faultOfCause(cause: Cause): RaisedFault {
+  const { kind, identity, denials, assumes } = cause;
+  const { rule, word } = ownerOfCause(kind);
+  const worded = word(cause);
+  const args = {
+    user: identity.user,
+    requests: denials.map(({ request }) => `${request.verb} ${describeTarget(request)}`),
+  };
+  return { ...worded, rule, code: `log-${kind}`, args, evidence: denials, fixAssumes: worded.fix && assumes };
+}
+
+/** One fault for the signals of one kind, with up to three of their subjects. */
+function faultOfSignals(kind: SignalKind, signals: readonly Signal[], context: LogContext): RaisedFault {
   const subjects = signals.map(({ subject }) => subject).filter(Boolean);
+  const subject = subjects.slice(0, 3).join('; ') + (subjects.length > 3 ? `; and ${subjects.length - 3} more` : '');
+  const { rule, word } = ownerOfSignal(kind);
   return {
-    ...first,
-    subject: subjects.slice(0, 3).join('; ') + (subjects.length > 3 ? `; and ${subjects.length - 3} more` : ''),
+    severity: 'error',
+    ...word({ kind, subject }, context),
+    rule,
+    code: `log-${kind}`,
+    args: {},
+    evidence: signals,
   };
 }
 
-/** The causes of a log's events: a finding of `check` where one accounts for them, and else what the log itself shows. */
-export function diagnose(
-  log: LogSummary,
-  contexts: readonly Scope[],
-  checked: readonly RaisedFault[],
-  rules: readonly Rule[],
-): RaisedFault[] {
-  const causes = causesOf(log, contexts);
-  const signals = log.events.filter((event) => event.kind !== 'denial');
-  const { lease, working } = log.facts;
-  if (lease && (working?.line ?? 0) < lease.at.line && !signals.some(({ kind }) => kind === 'lease-held')) {
-    signals.push({ kind: 'lease-held', subject: '', count: 1, first: lease.at, last: lease.at });
-  }
-  // Any later success ends a failure to connect, and at a boot also a refused watch.
-  const endedBySuccess: SignalKind[] = ['unreachable', 'unauthorized', 'x509'];
-  if (causes.some(({ kind }) => kind === 'startup')) endedBySuccess.push('watch-refused');
-  const passed = new Set<LogEvent>([
-    ...signals.filter(({ kind, last }) => endedBySuccess.includes(kind) && (log.facts.success?.line ?? 0) > last.line),
-    ...causes.flatMap(({ kind, denials }) => (kind === 'startup' ? denials : [])),
-    ...signals.filter((signal) => RETRIED.includes(signal.kind) && endedByItself(signal, log)),
-  ]);
-  const open = new Set([...causes.flatMap(({ denials }) => denials), ...signals].filter((event) => !passed.has(event)));
+const asEnded = (fault: RaisedFault): RaisedFault => ({
+  ...fault,
+  code: `${fault.code}-ended`,
+  severity: 'info',
+  message: `${fault.message} This ended by itself: the log later shows it at work.`,
+  remedy: 'Nothing to do.',
+});
 
-  const findings: RaisedFault[] = [];
-  for (const finding of ['error', 'warning'].flatMap((level) => checked.filter(({ severity }) => severity === level))) {
-    const evidence = [...open].filter((event) => accountsFor(finding, event));
-    for (const event of evidence) open.delete(event);
-    // The log shows that what the input only made likely has happened.
-    const proven = evidence.some((event) =>
-      event.kind === 'denial' ? event.request.resource !== 'configmaps' : event.kind !== 'lease-held',
-    );
-    if (evidence.length) findings.push({ ...finding, evidence, severity: proven ? 'error' : finding.severity });
-  }
+export interface Diagnosis {
+  /** Each fault of the input that the log shows, with its evidence. */
+  readonly predicted: ReadonlyMap<RaisedFault, RaisedFault>;
+  /** What the log shows beyond those. */
+  readonly fromLog: readonly RaisedFault[];
+}
 
-  const tell = (cause: Cause) => {
-    const rule = rules.find((each) => each.causes?.[cause.kind]);
-    const finding = cause.denials.length ? rule?.causes?.[cause.kind]?.(cause) : undefined;
-    if (rule && finding) findings.push({ ...finding, rule, evidence: cause.denials });
+export function diagnose(log: LogSummary, scopes: readonly Scope[], checked: readonly RaisedFault[]): Diagnosis {
+  const evidence = new Map<RaisedFault, LogEvent[]>();
+  const isPredicted = (event: LogEvent, faults: readonly RaisedFault[]) => {
+    const predictors = predictorsOf(event, faults);
+    for (const fault of predictors) addTo(evidence, fault, event);
+    return predictors.length > 0;
   };
-  for (const cause of causes)
-    tell({ ...cause, denials: cause.denials.filter((denial) => cause.kind === 'startup' || open.has(denial)) });
 
-  const byKind = [
-    ...groupBy(
-      signals.filter((signal) => open.has(signal) || passed.has(signal)),
-      (signal) => `${signal.kind} ${passed.has(signal)}`,
-    ).values(),
-  ];
-  const isSymptom = ([signal]: readonly Signal[]) => Number(signal !== undefined && SYMPTOMS.includes(signal.kind));
-  for (const same of byKind.sort((a, b) => isSymptom(a) - isSymptom(b))) {
-    const [first] = same;
-    const rule = first && rules.find((each) => each.signals?.[first.kind]);
-    const finding = first && rule?.signals?.[first.kind]?.(merged(same, first), log);
-    if (!finding || !rule || (isSymptom(same) && findings.some(({ severity }) => severity === 'error'))) continue;
-    const ended = {
-      severity: 'info',
-      message: `${finding.message} This ended by itself: the log later shows it at work.`,
-      remedy: 'Nothing to do.',
-    } as const;
-    findings.push({ ...finding, ...(passed.has(first) ? ended : {}), rule, evidence: same });
+  const causes = causesOf(log, scopes);
+  const fromLog: RaisedFault[] = [];
+  for (const cause of causes) {
+    // With a denial in hand, a rule can say more than its own warning did, and offer a fix.
+    const others = checked.filter(
+      ({ rule, severity, fix }) => rule !== ownerOfCause(cause.kind).rule || severity === 'error' || fix,
+    );
+    const denials = cause.denials.filter((denial) => cause.kind === 'startup' || !isPredicted(denial, others));
+    if (denials.length) fromLog.push(faultOfCause({ ...cause, denials }));
   }
-  return findings;
+
+  const isBoot = causes.some(({ kind }) => kind === 'startup');
+  const signals = signalsOf(log);
+  const ended = signals.filter((signal) => hasEnded(signal, log, isBoot));
+  const open = signals.filter((signal) => !ended.includes(signal) && !isPredicted(signal, checked));
+  const predicted = new Map([...evidence].map(([fault, events]) => [fault, withEvidence(fault, events)]));
+
+  const context = {
+    facts: log.facts,
+    setups: distinct(
+      scopes.flatMap(({ setups }) => setups),
+      ({ launch }) => keyOfPlace(launch.at),
+    ),
+  };
+  const faultsOf = (some: readonly Signal[], secondary: boolean) =>
+    [...groupBy(some, ({ kind }) => kind)].flatMap(([kind, same]) =>
+      Boolean(TRAITS[kind]?.isSecondary) === secondary ? faultOfSignals(kind, same, context) : [],
+    );
+  const hasError = () =>
+    [...predicted.values(), ...fromLog].some((fault) => fault.isProven === true || isCertainError(fault));
+  fromLog.push(...faultsOf(open, false), ...faultsOf(ended, false).map(asEnded));
+  for (const fault of [...faultsOf(open, true), ...faultsOf(ended, true).map(asEnded)])
+    if (!hasError()) fromLog.push(fault);
+  return { predicted, fromLog };
 }

@@ -1,9 +1,10 @@
+// Applies fixes in rounds, since one fix may reveal the next fault. Each round is judged again in memory before it counts.
 import type { RaisedFault } from '../diagnosis/rule.js';
 import { applyEdits, editedDocument, isInFile, type Edit } from '../documents/edit.js';
 import { sourceOf } from '../documents/locate.js';
 import { isWritten } from '../rbac/repair.js';
 import { unifiedDiff } from '../report/diff.js';
-import type { Report } from '../report/report.js';
+import type { Change, Report } from '../report/report.js';
 import { Draft } from './draft.js';
 import type { Judgement } from './judge.js';
 import type { Files } from './session.js';
@@ -15,68 +16,84 @@ export interface FixOptions {
   readonly diff?: boolean;
 }
 
-/** Judges the files in some state. `mended` are the findings whose fixes led to it. */
-export type Judge = (store: Draft, mended: readonly RaisedFault[]) => Judgement;
+/** Judges a draft. `fixed` are the faults whose fixes led to it. */
+export type Judge = (draft: Draft, fixed: readonly RaisedFault[]) => Judgement;
 
-interface State {
-  readonly store: Draft;
+/** The files after some fixes. */
+interface FixState {
+  readonly draft: Draft;
   readonly judgement: Judgement;
-  readonly mended: readonly RaisedFault[];
+  readonly fixed: readonly RaisedFault[];
 }
 
-/** A finding of one of these that was not there before means that an edit has broken something. */
-const DAMAGE = ['invalid-yaml', 'malformed-object', 'invalid-rbac', 'config-invalid', 'flag-invalid'];
-
-const keyOf = ({ rule, at, message }: RaisedFault) => `${rule.name} ${at ? sourceOf(at).name : ''} ${message}`;
 const editsOf = ({ fix }: RaisedFault) => fix?.edits ?? [];
 
-/** The state after some fixes, if a new check finds each of their faults gone and nothing broken. */
-function tryFixes(state: State, batch: readonly RaisedFault[], judge: Judge): State | undefined {
-  const texts = applyEdits(batch.flatMap(editsOf));
-  if (!texts) return undefined;
-  const [store, mended] = [state.store.withTexts(texts), [...state.mended, ...batch]];
-  const judgement = judge(store, mended);
-  const count = (findings: readonly RaisedFault[], wanted: (finding: RaisedFault) => boolean) =>
-    findings.filter(wanted).length;
-  const keys = new Set(batch.map(keyOf));
-  const [targeted, damaged] = [
-    (finding: RaisedFault) => keys.has(keyOf(finding)),
-    ({ rule }: RaisedFault) => DAMAGE.includes(rule.name),
-  ];
-  const [before, after] = [state.judgement.findings, judgement.findings];
-  const sound =
-    count(after, targeted) <= count(before, targeted) - batch.length && count(after, damaged) <= count(before, damaged);
-  return sound ? { store, judgement, mended } : undefined;
+/** An edit moves what follows it, so a fault is known from one round to the next by its file, and not by its place. */
+const identityOf = ({ rule, code, args, at }: RaisedFault) =>
+  JSON.stringify([rule.name, code, args, at && sourceOf(at).name]);
+
+function documentsOf(fault: RaisedFault): string[] {
+  return editsOf(fault)
+    .map(({ at }) => editedDocument(at))
+    .map(({ source, start }) => `${source.name} ${start}`);
 }
 
-/** Fixes in rounds, since one fix may show the next fault. In a round, no document is edited twice. */
-function mend(start: State, judge: Judge, allowed: (edit: Edit) => boolean): State {
-  const tried = new Set<string>();
-  let state = start;
-  for (let size = Infinity; ;) {
-    const touched = new Set<string>();
-    const batch = state.judgement.findings
-      .filter((finding) => {
-        const documents = editsOf(finding)
-          .map(({ at }) => editedDocument(at))
-          .map(({ source, start: offset }) => `${source.name} ${offset}`);
-        if (
-          !finding.fix ||
-          tried.has(keyOf(finding)) ||
-          !editsOf(finding).every(allowed) ||
-          documents.some((each) => touched.has(each))
-        )
-          return false;
-        for (const each of documents) touched.add(each);
-        return true;
-      })
-      .slice(0, size);
-    if (!batch[0]) return state;
-    const next = tryFixes(state, batch, judge);
-    if (!next && batch.length === 1) tried.add(keyOf(batch[0]));
-    size = next || batch.length === 1 ? size * 2 : Math.ceil(batch.length / 2);
-    state = next ?? state;
+/** Up to `size` faults whose fixes can be made together, because no two edit the same document. */
+function nextBatch(faults: readonly RaisedFault[], size: number): RaisedFault[] {
+  const batch: RaisedFault[] = [];
+  const edited = new Set<string>();
+  for (const fault of faults) {
+    const documents = documentsOf(fault);
+    if (batch.length >= size || documents.some((document) => edited.has(document))) continue;
+    batch.push(fault);
+    for (const document of documents) edited.add(document);
   }
+  return batch;
+}
+
+/** The state after a batch of fixes, if each of their faults is then gone and no input has become malformed. */
+function tryBatch(state: FixState, batch: readonly RaisedFault[], judge: Judge): FixState | undefined {
+  const texts = applyEdits(batch.flatMap(editsOf));
+  if (!texts) return undefined;
+  const draft = state.draft.withTexts(texts);
+  const fixed = [...state.fixed, ...batch];
+  const judgement = judge(draft, fixed);
+
+  const change = (isCounted: (fault: RaisedFault) => boolean | undefined) =>
+    judgement.faults.filter(isCounted).length - state.judgement.faults.filter(isCounted).length;
+  const targets = new Set(batch.map(identityOf));
+  const areGone = change((fault) => targets.has(identityOf(fault))) <= -batch.length;
+  const isDamaged = change(({ rule }) => rule.traits?.malformedInput) > 0;
+  return areGone && !isDamaged ? { draft, judgement, fixed } : undefined;
+}
+
+/** Makes every fix whose edits are all allowed. A batch that fails is halved, until the fix at fault is found and given up. */
+function applyFixes(start: FixState, judge: Judge, isAllowed: (edit: Edit) => boolean): FixState {
+  const givenUp = new Set<string>();
+  const isOpen = (fault: RaisedFault) =>
+    fault.fix !== undefined && editsOf(fault).every(isAllowed) && !givenUp.has(identityOf(fault));
+  let state = start;
+  let size = Infinity;
+  for (;;) {
+    const batch = nextBatch(state.judgement.faults.filter(isOpen), size);
+    const [first, second] = batch;
+    if (!first) return state;
+    const next = tryBatch(state, batch, judge);
+    if (!next && second) {
+      size = Math.ceil(batch.length / 2);
+      continue;
+    }
+    if (next) state = next;
+    else givenUp.add(identityOf(first));
+    size *= 2;
+  }
+}
+
+function changesBetween(from: Draft, to: Draft, written: boolean): Change[] {
+  return [...to.edited].flatMap(([original, { text }]) => {
+    const before = from.current(original).text;
+    return before === text ? [] : { file: original.name, diff: unifiedDiff(original.name, before, text), written };
+  });
 }
 
 /** The judgement of the files as they are when this returns, and what was or would be changed. */
@@ -84,26 +101,23 @@ export function withFixes(
   files: Files,
   judge: Judge,
   { fix, diff }: FixOptions,
-): { judgement: Judgement } & Pick<Report, 'fixes' | 'changes'> {
-  const store = new Draft();
-  const start = { store, judgement: judge(store, []), mended: [] };
-  if (!fix && !diff) return { judgement: start.judgement };
-  const onDisk = fix ? mend(start, judge, isInFile) : start;
-  files.write(onDisk.store);
-  const proposed = mend(onDisk, judge, ({ at }) => isWritten(at));
-  const changesFrom = (from: Draft, to: Draft, written: boolean) =>
-    [...to.edited].flatMap(([original, { text }]) => {
-      const before = from.current(original).text;
-      return before === text ? [] : { file: original.name, diff: unifiedDiff(original.name, before, text), written };
-    });
+): Pick<FixState, 'judgement' | 'draft'> & Pick<Report, 'fixes' | 'changes'> {
+  const draft = new Draft();
+  const start = { draft, judgement: judge(draft, []), fixed: [] };
+  if (!fix && !diff) return { judgement: start.judgement, draft };
+
+  const written = fix ? applyFixes(start, judge, isInFile) : start;
+  files.write(written.draft);
+  const proposed = applyFixes(written, judge, ({ at }) => isWritten(at));
   return {
-    judgement: onDisk.judgement,
-    fixes: proposed.mended.map(({ rule, fix: made }, index) => ({
-      rule: rule.name,
-      summary: made?.summary ?? '',
-      widensAccess: made?.widens ?? false,
-      applied: index < onDisk.mended.length,
+    judgement: written.judgement,
+    draft: written.draft,
+    fixes: proposed.fixed.map((fault, index) => ({
+      rule: fault.rule.name,
+      summary: fault.fix?.summary ?? '',
+      widensAccess: fault.fix?.widens ?? false,
+      applied: index < written.fixed.length,
     })),
-    changes: [...changesFrom(store, onDisk.store, true), ...changesFrom(onDisk.store, proposed.store, false)],
+    changes: [...changesBetween(draft, written.draft, true), ...changesBetween(written.draft, proposed.draft, false)],
   };
 }

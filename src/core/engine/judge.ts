@@ -1,84 +1,122 @@
+// The pipeline that every command runs: survey, run the rules, find and weigh assumptions, and suppress.
 import type { RaisedFault } from '../diagnosis/rule.js';
-import type { Scope } from '../diagnosis/scope.js';
 import { suppressionOf } from '../diagnosis/suppression.js';
-import { keyOfPlace, sourceOf } from '../documents/locate.js';
-import { groupBy } from '../documents/objects.js';
-import { outermost } from '../documents/source.js';
-import { describeFinding, describeScheduler, locationOf } from '../report/describe.js';
-import { redactText } from '../report/redact.js';
+import { distinct, groupBy } from '../documents/objects.js';
+import { SchedkitError } from '../errors.js';
+import type { LogSummary } from '../logs/events.js';
+import { minorOf } from '../releases/version.js';
+import { locationOf } from '../report/describe.js';
 import type { Report } from '../report/report.js';
 import { RULES } from '../rules/index.js';
+import { assuming, isCertainError, isGap } from '../statement.js';
+import { withAllAssumptions, type Occurrence } from './assumptions.js';
+import { diagnose } from './diagnose.js';
+import { Draft } from './draft.js';
+import { keyOfFault, runRule } from './run-rules.js';
+import type { SurveyOptions } from './scope-reader.js';
 import type { Session } from './session.js';
-import type { Surveyed } from './survey.js';
-
-export function distinct<T>(items: readonly T[], keyOf: (item: T) => string = JSON.stringify): T[] {
-  const seen = new Set<string>();
-  return items.filter((item) => seen.size < seen.add(keyOf(item)).size);
-}
-
-export function runRules(contexts: readonly Scope[]): RaisedFault[] {
-  const raised = contexts.flatMap((context) =>
-    RULES.flatMap((rule) =>
-      [...(rule.check?.(context) ?? [])].map((finding) => ({ context, finding: { ...finding, rule } })),
-    ),
-  );
-  return [
-    ...groupBy(raised, ({ finding: { rule, at, message } }) => `${rule.name} ${keyOfPlace(at)} ${message}`).values(),
-  ].flatMap((same) => {
-    const finding = same[0]?.finding;
-    if (!finding?.at || finding.severity !== 'error' || !same.every(({ context }) => context.guessed))
-      return finding ?? [];
-    const file = outermost(sourceOf(finding.at));
-    if (contexts.filter(({ sources }) => sources.includes(file)).length <= same.length) return finding;
-    const message = `${finding.message} This holds with only some of the files that define the same objects; check those that go together.`;
-    return { ...finding, severity: 'warning', message, fix: undefined };
-  });
-}
+import { survey, type Surveyed } from './survey.js';
+import { againstPlaceholders, weigh } from './weigh.js';
 
 /** What a command has found in one state of the files. */
 export interface Judgement extends Surveyed {
-  readonly findings: readonly RaisedFault[];
+  readonly faults: readonly RaisedFault[];
   readonly ignored: Report['ignored'];
 }
 
-/** Applies the project's severities, and sets aside what the input asks to ignore. */
-export function judgement({ project }: Session, surveyed: Surveyed, all: readonly RaisedFault[]): Judgement {
-  const ignored: Report['ignored'][number][] = [];
-  const findings = all.flatMap((finding) => {
-    const severity = project.severities.get(finding.rule.name) ?? finding.severity;
-    const suppression = severity === 'off' ? undefined : suppressionOf(finding);
-    if (suppression)
-      ignored.push({
-        rule: finding.rule.name,
-        reason: suppression.reason,
-        ...locationOf(finding.at ?? suppression.at),
-      });
-    return severity === 'off' || suppression ? [] : { ...finding, severity };
-  });
-  return { ...surveyed, findings, ignored };
+/** The faults of the input, each once and with all that it assumes, but not weighed yet. */
+export type Examination = Omit<Judgement, 'ignored'>;
+
+export function examine(session: Session, options: SurveyOptions = {}): Examination {
+  const surveyed = survey(session, options);
+  const gaps = [...surveyed.gaps];
+  const occurrences: Occurrence[] = [];
+  for (const scope of surveyed.scopes) {
+    for (const result of RULES.map((rule) => runRule(rule, scope))) {
+      for (const gap of result.gaps) gaps.push(gap);
+      for (const fault of result.faults) occurrences.push({ fault, scope });
+    }
+  }
+  const faults: RaisedFault[] = [];
+  for (const same of groupBy(occurrences, ({ fault }) => keyOfFault(fault)).values()) {
+    const fault = withAllAssumptions(same, surveyed.scopes);
+    const result = fault && againstPlaceholders(fault);
+    if (result && isGap(result)) gaps.push(result);
+    else if (result) faults.push(result);
+  }
+  return { ...surveyed, gaps, faults };
 }
 
-const RANK = { error: 0, warning: 1, info: 2 };
+/** Weighs each fault, applies the project's severities, and sets aside what the input asks to ignore. */
+export function conclude({ project }: Session, examination: Examination): Judgement {
+  const faults: RaisedFault[] = [];
+  const ignored: Report['ignored'][number][] = [];
+  for (const fault of examination.faults.map(weigh)) {
+    const severity = project.severities.get(fault.rule.name) ?? fault.severity;
+    if (severity === 'off') continue;
+    const suppression = suppressionOf(fault);
+    if (suppression)
+      ignored.push({ rule: fault.rule.name, reason: suppression.reason, ...locationOf(fault.at ?? suppression.at) });
+    else faults.push({ ...fault, severity });
+  }
+  return { ...examination, faults, ignored };
+}
 
-export function reportOf(
-  { contexts, findings, notChecked, ignored }: Judgement,
-  { showConfig = false, elsewhere = '' } = {},
-): Report {
-  const described = findings.map((finding) => describeFinding(finding, elsewhere));
+/** What will newly break when the schedulers and the cluster move to a release. */
+export function examineUpgrade(session: Session, draft: Draft, upgradeTo: string): Examination {
+  const today = examine(session, { draft });
+  const ahead = today.scopes
+    .flatMap(({ setups }) => setups)
+    .find(({ release, releaseChoice }) => !releaseChoice.assumption && release.minor > minorOf(upgradeTo));
+  if (ahead)
+    throw new SchedkitError(
+      'usage',
+      `--upgrade-to ${upgradeTo} is older than the ${ahead.release.name} of ${ahead.launch.name}`,
+    );
+
+  // A fault that holds only on an assumed release may be one that the upgrade brings.
+  const present = today.faults.filter((fault) => !assuming(fault, 'release', 'cluster-release').length);
+  const keyOf = (fault: RaisedFault) => `${fault.severity} ${keyOfFault(fault)}`;
+  const known = new Set(present.map(keyOf));
+  const errors = present.filter(isCertainError).length;
+  const gap = {
+    code: 'other-errors',
+    what: `${errors} of today's errors`,
+    why: 'they are not new; run check without --upgrade-to',
+  };
+  const after = examine(session, { draft, upgradeTo });
   return {
-    schemaVersion: 1,
-    findings: described.sort(
-      (a, b) =>
-        RANK[a.severity] - RANK[b.severity] ||
-        (a.file < b.file ? -1 : Number(a.file > b.file)) ||
-        a.line - b.line ||
-        a.column - b.column,
-    ),
-    schedulers: distinct(
-      contexts.flatMap(({ setups }) => setups.map((setup) => describeScheduler(setup, showConfig))),
-      ({ config: _, ...rest }) => JSON.stringify(rest),
-    ),
-    notChecked: distinct(notChecked).map(({ what, why }) => ({ what: redactText(what), why: redactText(why) })),
-    ignored,
+    ...after,
+    faults: after.faults.filter((fault) => !fault.rule.traits?.endsWithUpgrade && !known.has(keyOf(fault))),
+    gaps: errors ? [...after.gaps, gap] : after.gaps,
+  };
+}
+
+/** The causes of what a log shows. `fixed` are the faults whose fixes led to the draft. */
+export function examineLog(
+  session: Session,
+  log: LogSummary,
+  draft = new Draft(),
+  fixed: readonly RaisedFault[] = [],
+): Examination {
+  const users = distinct(log.events.flatMap((event) => (event.kind === 'denial' ? event.user : [])));
+  // With nothing else to go by, the built-in roles are those of the release that the log names.
+  const clusterRelease = session.clusterRelease ?? (session.input.sources.length ? undefined : log.facts.release);
+  const checked = examine({ ...session, clusterRelease }, { draft, users });
+  const { predicted, fromLog } = diagnose(log, checked.scopes, checked.faults);
+
+  // The log stays as it is when the input is fixed, so what it still shows of a fixed fault is no news.
+  const settled = new Set(fixed.flatMap(({ evidence = [] }) => evidence));
+  const isStale = ({ evidence = [], fix }: RaisedFault) => !fix && evidence.every((event) => settled.has(event));
+  const others = checked.faults.filter((fault) => isCertainError(fault) && !predicted.has(fault)).length;
+  const gap = {
+    code: 'other-errors',
+    what: `${others} more ${others > 1 ? 'errors' : 'error'} in the input`,
+    why: 'the log does not show them; run schedkit check',
+  };
+  return {
+    ...checked,
+    faults: [...predicted.values(), ...fromLog.filter((fault) => !isStale(fault))],
+    gaps: others ? [...checked.gaps, gap] : checked.gaps,
   };
 }

@@ -1,6 +1,8 @@
 import posix from 'path-browserify';
 import { groupBy } from '../documents/objects.js';
-import type { FileKind, Lookup, NodeFiles } from '../setup/files.js';
+import { outermost, type Source } from '../documents/source.js';
+import { isWithin, type FileKind, type Lookup, type NodeFiles } from '../setup/files.js';
+import { assuming, type Assumption } from '../statement.js';
 import type { Draft } from './draft.js';
 import type { Files } from './session.js';
 
@@ -16,6 +18,18 @@ const sharedStart = (a: readonly string[], b: readonly string[]) => {
   return differs < 0 ? a.length : differs;
 };
 
+/**
+ * Whether a file is evidently the one that `near` means by a path whose last `suffix` parts it shares: it lies beside
+ * `near` or in a folder there, or it has the whole path in a tree that holds `near` too.
+ */
+function isEvident({ path = '' }: Source, suffix: number, isWhole: boolean, near: Source): boolean {
+  const root = path.split('/').slice(0, -suffix).join('/');
+  const { path: nearPath, renderer } = outermost(near);
+  if (nearPath === undefined) return true;
+  const folder = renderer ? nearPath : posix.dirname(nearPath);
+  return [root, posix.dirname(root)].includes(folder) || ((isWhole || suffix > 1) && isWithin(root, folder));
+}
+
 /** Without a root, a node's path is the input file that shares the longest end with it. */
 function filesBySuffix(files: Files): NodeFiles {
   const byName = groupBy(files.entries, ({ path }) => posix.basename(path));
@@ -30,7 +44,7 @@ function filesBySuffix(files: Files): NodeFiles {
           return {
             source,
             suffix: sharedStart(wanted, parts.toReversed()),
-            nearness: sharedStart(parts, (near.path ?? '').split('/')),
+            nearness: sharedStart(parts, (outermost(near).path ?? '').split('/')),
           };
         })
         .filter(
@@ -51,7 +65,18 @@ function filesBySuffix(files: Files): NodeFiles {
           why: `both ${best.source.name} and ${second.source.name} could be ${nodePath}; give --host-root`,
         };
       }
-      return { state: 'found', nodePath, source: best.source, bySuffix: best.suffix < wanted.length };
+      const { source, suffix } = best;
+      const guess: Assumption = {
+        kind: 'file-match',
+        assumed: `${source.name} is the file ${nodePath} of the node`,
+        settle: 'give --host-root',
+      };
+      return {
+        state: 'found',
+        nodePath,
+        source,
+        assumes: isEvident(source, suffix, suffix === wanted.length, near) ? [] : [guess],
+      };
     },
   };
 }
@@ -64,6 +89,19 @@ export function nodeFilesOf(files: Files, draft: Draft): NodeFiles {
     read(path, kind, near) {
       const lookup = node.read(path, kind, near);
       return lookup.state === 'found' ? { ...lookup, source: draft.current(lookup.source) } : lookup;
+    },
+  };
+}
+
+/** The same files without those that are only guessed at. */
+export function withoutGuesses(node: NodeFiles): NodeFiles {
+  return {
+    ...node,
+    read(path, kind, near) {
+      const lookup = node.read(path, kind, near);
+      return assuming(lookup, 'file-match').length
+        ? { state: 'unknown', nodePath: path, why: 'no file is known to be it' }
+        : lookup;
     },
   };
 }

@@ -1,93 +1,155 @@
-import { isUnitFile } from '../distributions/systemd/unit-file.js';
-import { objectsIn } from '../documents/objects.js';
-import { parse, type SyntaxProblem } from '../documents/parse.js';
-import { lineAndColumn, offsetOfLine, type Source, type Span } from '../documents/source.js';
-import type { NotChecked } from '../setup/launch.js';
-import type { Part } from './scopes.js';
+import { holdsRbac } from '../diagnosis/rights.js';
+import type { BrokenFile, FailedRender } from '../diagnosis/scope.js';
+import { schedulerTemplate } from '../distributions/bare-config.js';
+import { hasDistributionMarker, hasOwnFormat, isDistributionFile } from '../distributions/catalog.js';
+import { Field, type Document } from '../documents/field.js';
+import { spanOf } from '../documents/locate.js';
+import { distinct, groupBy, objectsIn, type KubeObject } from '../documents/objects.js';
+import { parse } from '../documents/parse.js';
+import { isTemplateProblem } from '../documents/placeholders.js';
+import type { Source } from '../documents/source.js';
+import { isGap, type Gap } from '../statement.js';
+import { Draft } from './draft.js';
+import { mentionsSchedulerSettings } from './not-understood.js';
+import type { Input } from './session.js';
 
-export interface Parts {
-  readonly parts: Part[];
-  readonly broken: SyntaxProblem[];
-  readonly notChecked: NotChecked[];
-  /** Some RBAC could not be read, so a right that seems to be missing may not be. */
-  rbacUnread: boolean;
+/** A file, or a tool's output, with what could be read of it. */
+export interface Part {
+  readonly source: Source;
+  readonly objects: readonly KubeObject[];
+  readonly broken: readonly BrokenFile[];
+  /** Distributions and rules may look at its text. */
+  readonly isRead: boolean;
+  /** It has RBAC that is not among its objects. */
+  readonly hasUnreadRbac: boolean;
 }
+
+const YAML_FILE = /\.(ya?ml|json)$/i;
+const TEMPLATE_FILE = /\.(j2|jinja2?|tpl|tmpl|gotmpl|tftpl|template|erb|envsubst|ya?ml\.in)$/i;
+/** Programs that may start a scheduler or write its config. */
+const SCRIPT_FILE = /\.(sh|bash|tf|tfvars|hcl|nix|jsonnet|libsonnet|cue|toml|bu)$/i;
+
+/** Whether a file that is only met on the way is worth reading. */
+export const isWorthReading = (path: string): boolean =>
+  [YAML_FILE, TEMPLATE_FILE, SCRIPT_FILE].some((pattern) => pattern.test(path)) || isDistributionFile(path);
 
 const looksLikeManifest = (text: string): boolean =>
-  /(^|[{,\s])["']?((apiVersion|kube-scheduler-arg\+?)["']?\s*:|kind["']?\s*:\s*["']?[A-Z])/.test(text);
+  /(^|[{,\s])["']?(apiVersion["']?\s*:|kind["']?\s*:\s*["']?[A-Z])/.test(text) ||
+  (hasDistributionMarker(text) && text.includes('scheduler'));
 
-/** Of Go templates, Jinja and envsubst, of printf, and of a script's own making. */
-const PLACEHOLDER = /\{[{%]|\$\{|[:-] %[sdvq]\b|: \{[A-Z_]+\}/;
+/** A paste that lost its indentation may still be YAML, but nothing in it is where it belongs. */
+function isFlattened(document: Document): boolean {
+  const root = Field.root(document);
+  return root.get('metadata').value === null && root.get('name').exists;
+}
 
-function isTemplate(source: Source): boolean {
-  if (source.origin === 'generated' || !PLACEHOLDER.test(source.text)) return false;
+function flattenedFile(document: Document): BrokenFile {
+  const { source, start, end } = document;
+  const [cause, remedy] = ['the text has lost its indentation', 'Copy it again from its raw source.'];
+  return {
+    code: 'flattened',
+    at: spanOf(Field.root(document).get('metadata')),
+    cause,
+    remedy,
+    text: source.text.slice(start, end),
+    others: [],
+  };
+}
+
+/** One slip in saving or copying spoils many documents, and is one fault. Each plain syntax error is its own. */
+function byCause(files: readonly BrokenFile[]): BrokenFile[] {
+  const hasLostIndentation = files.some(({ code }) => code === 'flattened' || code === 'lost-indentation');
+  const inOrder = files.toSorted((a, b) => a.at.start - b.at.start);
+  const groups = groupBy(inOrder, (file) => (hasLostIndentation ? '' : file.code === 'syntax' ? file : file.code));
+  return [...groups.values()].flatMap((same) => {
+    const lead = same.find(({ code }) => code !== 'syntax') ?? same[0];
+    const others = same.filter((file) => file !== lead).map(({ at }) => at);
+    return lead ? { ...lead, others, text: same.map(({ text }) => text).join('') } : [];
+  });
+}
+
+const unreadPart = (source: Source, broken: readonly BrokenFile[] = []): Part => ({
+  source,
+  objects: [],
+  broken,
+  isRead: false,
+  hasUnreadRbac: holdsRbac(source.text),
+});
+
+function readBinary(source: Source): (Part | Gap)[] {
+  const text = source.text.replaceAll('\0', '');
+  if (!looksLikeManifest(text)) return [{ code: 'binary', what: source.name, why: 'it is a binary file' }];
+  const [cause, remedy] = ['it holds NUL bytes, as UTF-16 without a byte order mark does', 'Save it as UTF-8.'];
+  return [
+    unreadPart(source, [{ code: 'nul-bytes', at: { source, start: 0, end: 0 }, cause, remedy, text, others: [] }]),
+  ];
+}
+
+function readTemplate(source: Source): (Part | Gap)[] {
+  if (mentionsSchedulerSettings(source.text)) return [unreadPart(source), schedulerTemplate(source)];
+  const gap = { code: 'template', what: source.name, why: 'it is a template or an excerpt; check its rendered output' };
+  return looksLikeManifest(source.text) ? [unreadPart(source), gap] : [];
+}
+
+function readYaml(source: Source, isGiven: boolean): (Part | Gap)[] {
+  const { name, text, path } = source;
   const { documents, problems } = parse(source);
-  const suspects = documents.filter(({ start, end }) => PLACEHOLDER.test(source.text.slice(start, end)));
-  const names = suspects
-    .flatMap(objectsIn)
-    .flatMap(({ name, field }) => [name, ...field.get('subjects').items.map((subject) => subject.get('name').text)]);
-  return (
-    problems.some(({ at }) => PLACEHOLDER.test(textAround(at))) ||
-    names.some((name) => PLACEHOLDER.test(name ?? '')) ||
-    // YAML reads a bare `{{ x }}` as a mapping whose key is a mapping.
-    suspects.some(({ value }) => hasMappingKey(value))
+  if (problems.some(isTemplateProblem) || (problems.length && TEMPLATE_FILE.test(name))) return readTemplate(source);
+
+  const isMeant = (isGiven && YAML_FILE.test(name)) || looksLikeManifest(text) || isDistributionFile(path);
+  const flattened = /^metadata:/m.test(text) ? documents.filter(isFlattened) : [];
+  const sound = flattened.length ? documents.filter((document) => !flattened.includes(document)) : documents;
+  const broken = isMeant
+    ? byCause([...problems.map((problem) => ({ ...problem, others: [] })), ...flattened.map(flattenedFile)])
+    : [];
+  const part = {
+    source,
+    objects: sound.flatMap(objectsIn),
+    broken,
+    isRead: sound.length > 0 || !flattened.length,
+    hasUnreadRbac: broken.some((file) => holdsRbac(file.text)),
+  };
+  const [problem] = isMeant ? [] : problems;
+  if (!problem || !(isGiven || mentionsSchedulerSettings(text))) return [part];
+  return [part, { code: 'not-yaml', what: name, why: `it is neither a manifest nor YAML (${problem.cause})` }];
+}
+
+function readSource(source: Source, isGiven: boolean): (Part | Gap)[] {
+  const { name, text, path } = source;
+  const isOwn = isGiven || isDistributionFile(path);
+  if (text.includes('\0')) return isOwn || YAML_FILE.test(name) ? readBinary(source) : [];
+  if (hasOwnFormat(source)) return [{ source, objects: [], broken: [], isRead: true, hasUnreadRbac: false }];
+  if (SCRIPT_FILE.test(name) && source.origin === 'file' && mentionsSchedulerSettings(text))
+    return [{ code: 'script', what: name, why: 'a script or program with scheduler settings; check what it writes' }];
+  if (SCRIPT_FILE.test(name) && !isOwn) return [];
+  const mayMatter = isOwn || /kind|apiVersion|scheduler/i.test(text) || hasDistributionMarker(text);
+  return mayMatter ? readYaml(source, isGiven) : [];
+}
+
+/** A render that failed hides its files' objects, but a syntax error in one of them is seen without the tool. */
+function partsOfFailedRenders(renders: readonly FailedRender[]): Part[] {
+  return distinct(
+    renders.flatMap(({ files }) => files),
+    (source) => source,
+  ).map((source) => {
+    const { problems } = parse(source);
+    const broken = problems.some(isTemplateProblem) ? [] : problems.map((problem) => ({ ...problem, others: [] }));
+    return unreadPart(source, byCause(broken));
+  });
+}
+
+/** Sorts the input into what can be checked, what is broken, and what cannot be read as it stands. */
+export function partsOf({ sources, named, failedRenders }: Input, draft = new Draft()): { parts: Part[]; gaps: Gap[] } {
+  const results = sources.flatMap((source) =>
+    readSource(draft.current(source), named.has(source.path) || source.origin !== 'file'),
   );
-}
-
-/** A parser stops at a placeholder, or within two lines after one. One further off is part of some string. */
-function textAround({ source, start }: Span): string {
-  const { line } = lineAndColumn(source, start);
-  const directive = /^\s*\{[{%]-?\s*(if|range|with|for|define|include)\b.*/m.exec(source.text)?.[0] ?? '';
-  return directive + source.text.slice(offsetOfLine(source, Math.max(1, line - 2)), offsetOfLine(source, line + 1));
-}
-
-const hasMappingKey = (value: unknown): boolean =>
-  typeof value === 'object' &&
-  value !== null &&
-  (Object.hasOwn(value, '[object Object]') || Object.values(value).some(hasMappingKey));
-
-/** Sorts sources into what can be checked, what is broken, and what cannot be read as it stands. */
-export function partsOf(sources: readonly Source[], named: ReadonlySet<string | undefined>): Parts {
-  const result: Parts = { parts: [], broken: [], notChecked: [], rbacUnread: false };
-  const unread = (text: string) => (result.rbacUnread ||= /kind\W+(Cluster)?Role/.test(text));
-  for (const source of sources) {
-    const { name, text, path } = source;
-    if (text.includes('\0')) {
-      const plain = text.replaceAll('\0', '');
-      const [cause, remedy] = ['it holds NUL bytes, as UTF-16 without a byte order mark does', 'Save it as UTF-8.'];
-      if (looksLikeManifest(plain))
-        result.broken.push({ at: { source, start: 0, end: 0 }, cause, remedy, text: plain });
-      else result.notChecked.push({ what: name, why: 'it is a binary file' });
-      unread(plain);
-    } else if (
-      isUnitFile(path ?? '') ||
-      /^\[(Unit|Service)\]\s*$/m.test(source.origin === 'stdin' ? text.slice(0, 200) : '')
-    ) {
-      result.parts.push({ source, objects: [] });
-    } else if (isTemplate(source)) {
-      if (looksLikeManifest(text))
-        result.notChecked.push({ what: name, why: 'it is a template; check its chart, or its rendered output' });
-      unread(text);
-    } else if (
-      named.has(path) ||
-      source.origin !== 'file' ||
-      /kind|apiVersion|scheduler|data-dir/i.test(text) ||
-      path?.includes('rancher')
-    ) {
-      const { documents, problems } = parse(source);
-      const given = named.has(path) || source.origin !== 'file';
-      const relevant =
-        (given && /\.(ya?ml|json)$/i.test(name)) ||
-        looksLikeManifest(text) ||
-        /\/rancher\/\w+\/config\.yaml/.test(path ?? '');
-      if (given && !relevant && problems[0])
-        result.notChecked.push({ what: name, why: `it is neither a manifest nor YAML (${problems[0].cause})` });
-      for (const problem of relevant ? problems : []) {
-        result.broken.push(problem);
-        unread(problem.text);
-      }
-      result.parts.push({ source, objects: documents.flatMap(objectsIn) });
-    }
-  }
-  return result;
+  const unrendered = failedRenders.map(({ name, code, why }) => ({
+    code: 'not-rendered',
+    what: name,
+    why: code === 'tool-failed' ? 'its chart or kustomization failed to render' : why,
+  }));
+  return {
+    parts: [...results.filter((result): result is Part => !isGap(result)), ...partsOfFailedRenders(failedRenders)],
+    gaps: [...unrendered, ...results.filter(isGap)],
+  };
 }

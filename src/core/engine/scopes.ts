@@ -1,105 +1,232 @@
-import posix from 'path-browserify';
-import { groupBy, type KubeObject } from '../documents/objects.js';
+// Splits the input into the sets of files that are each meant for one cluster.
+//
+// The input is a tree. In each folder, two entries that define the same object are rivals, and never share a set. All
+// other entries belong together. Where a set must choose among rivals, it takes those whose names agree.
+import { isKubeletFile } from '../distributions/catalog.js';
+import { addTo, groupBy, keyOfObject } from '../documents/objects.js';
 import type { Source } from '../documents/source.js';
-import { isStaticPodFile } from '../setup/workload.js';
+import type { Part } from './parts.js';
+import { pairingNames, wordsOfName, type Member, type Variant } from './variants.js';
 
-/** A file, or a tool's output, with its objects. */
-export interface Part {
-  readonly source: Source;
-  readonly objects: readonly KubeObject[];
+export interface FileSet {
+  readonly members: readonly Member[];
+  /** The parts of variants that are all named for other clusters, so that the set has none of them. */
+  readonly leftOut: readonly Part[];
 }
 
-/** A file or folder, as the alternative sets of parts that it holds. */
+/** An entry of a folder, with each way to read it. */
 interface Branch {
-  readonly variants: readonly (readonly Part[])[];
+  readonly name: string;
+  readonly isFile: boolean;
+  /** The objects that it defines. */
   readonly keys: ReadonlySet<string>;
+  readonly readings: readonly FileSet[];
 }
+
+/** One way to read one branch. */
+interface Choice extends FileSet {
+  readonly branch: Branch;
+  /** The pairing names of the variants in it. */
+  readonly names: ReadonlySet<string>;
+}
+
+type Rivals = ReadonlyMap<Branch, ReadonlySet<Branch>>;
 
 /** Declaring one of these twice does not show that two clusters are meant. */
 const SHARED_KINDS = new Set(['Namespace', 'CustomResourceDefinition', 'ServiceAccount']);
 
-const MAX_COMBINATIONS = 32;
+/** A variant that has none of the kinds in one of these lists changes only the rest, so it needs its rival's. */
+const BORROWED_KINDS = [
+  ['Role', 'ClusterRole'],
+  ['RoleBinding', 'ClusterRoleBinding', 'ServiceAccount'],
+  ['ConfigMap'],
+];
 
-export const keyOfObject = ({ kind, namespace, name }: KubeObject): string =>
-  `${kind}/${kind.startsWith('Cluster') ? '' : (namespace ?? '')}/${name}`;
-
-const keysOf = ({ objects }: Part) =>
-  objects.flatMap((object) => (object.name && !SHARED_KINDS.has(object.kind) ? keyOfObject(object) : []));
-
-/** The n-th variant of the whole takes the n-th of each list, so that `dev` goes with `dev`. */
-function zip(lists: readonly (readonly (readonly Part[])[])[]): Part[][] {
-  const count = lists.reduce((most, { length }) => Math.max(most, length), 1);
-  return Array.from({ length: count }, (_, index) => lists.flatMap((list) => list[index % list.length] ?? []));
-}
-
-/** Branches that define the same object are rivals; any others belong together. */
-function combine(branches: readonly Branch[], files: readonly Part[]): Branch {
+function rivalsAmong(branches: readonly Branch[]): Rivals {
   const owners = new Map<string, Branch[]>();
-  const families = new Map<Branch, Branch[]>();
-  const teamOf = new Map<Branch, number>();
-  for (const branch of branches) {
-    const rivals = new Set([...branch.keys].flatMap((key) => owners.get(key) ?? []));
-    for (const key of branch.keys) owners.set(key, [...(owners.get(key) ?? []), branch]);
-    const taken = new Set([...rivals].map((rival) => teamOf.get(rival)));
-    let team = 0;
-    while (taken.has(team)) team++;
-    teamOf.set(branch, team);
-    const family = [...[...new Set([...rivals].map((rival) => families.get(rival) ?? []))].flat(), branch];
-    for (const member of family) families.set(member, family);
+  for (const branch of branches) for (const key of branch.keys) addTo(owners, key, branch);
+  const rivals = new Map(branches.map((branch) => [branch, new Set<Branch>()]));
+  for (const same of owners.values()) {
+    for (const branch of same) for (const other of same) if (other !== branch) rivals.get(branch)?.add(other);
   }
-  const alternatives = [...new Set(families.values())].map((family) =>
-    [...groupBy(family, (member) => teamOf.get(member)).values()].flatMap((team) =>
-      zip(team.map(({ variants }) => variants)),
-    ),
-  );
-  // Nothing shows which rival files go together, so every combination is tried while there are few.
-  const ofFiles = alternatives.filter((list) => list.length > 1 && list.flat().every((part) => files.includes(part)));
-  const few = ofFiles.reduce((count, { length }) => count * length, 1) <= MAX_COMBINATIONS;
-  const combined = few
-    ? [ofFiles.reduce((all, list) => all.flatMap((some) => list.map((more) => [...some, ...more])), [[]])]
-    : ofFiles;
-  return {
-    variants: zip([...combined, ...alternatives.filter((list) => !ofFiles.includes(list))]),
-    keys: new Set(owners.keys()),
-  };
+  return rivals;
 }
 
-function branchOf(parts: readonly Part[], depth: number, splitFiles: boolean): Branch {
-  const segments = ({ source }: Part) => (source.path ?? source.name).split('/');
-  const isLeaf = (part: Part) => segments(part).length <= depth + 1;
-  const leaf = (own: readonly Part[]): Branch => ({ variants: [own], keys: new Set(own.flatMap(keysOf)) });
-  const files = parts.filter(isLeaf);
-  // A kubelet reads all of its folder.
-  const joined = files.filter(
-    ({ source }) => isStaticPodFile(source.path) || (!splitFiles && source.origin !== 'generated'),
+/** The readings of each branch, with the members of a branch that has rivals marked as lying in that variant. */
+function choicesOf(branches: readonly Branch[], rivals: Rivals): Choice[] {
+  const variants = new Map<Branch, Variant>();
+  for (const branch of branches)
+    if (rivals.get(branch)?.size)
+      variants.set(branch, { name: branch.name, isFile: branch.isFile, rivals: new Set(), names: [] });
+  for (const [branch, variant] of variants) {
+    for (const rival of rivals.get(branch) ?? []) variant.rivals.add(variants.get(rival) ?? variant);
+    variant.names = pairingNames(variant);
+  }
+  return branches.flatMap((branch) =>
+    branch.readings.map(({ members: inner, leftOut }) => {
+      const variant = variants.get(branch);
+      const members = variant ? inner.map((member) => ({ ...member, variants: [...member.variants, variant] })) : inner;
+      const names = members.flatMap((member) =>
+        member.isBorrowed ? [] : member.variants.flatMap((each) => each.names),
+      );
+      return { branch, members, leftOut, names: new Set(names) };
+    }),
   );
+}
+
+/** Makes sets of a folder's choices, until each choice is in one. */
+class Pairing {
+  private readonly byName = new Map<string, Choice[]>();
+  private readonly used = new Set<Choice>();
+
+  constructor(
+    private readonly choices: readonly Choice[],
+    private readonly rivals: Rivals,
+  ) {
+    for (const choice of choices) for (const name of choice.names) addTo(this.byName, name, choice);
+  }
+
+  *sets(): Generator<Choice[]> {
+    for (const lead of this.choices) {
+      if (this.used.has(lead)) continue;
+      const chosen = this.setAround(lead);
+      for (const choice of chosen) this.used.add(choice);
+      yield chosen;
+    }
+  }
+
+  /** The lead, its namesakes, and of each branch that is still open the choice that fits best. */
+  private setAround(lead: Choice): Choice[] {
+    const chosen = new Set<Choice>();
+    const closed = new Set<Branch>();
+    const names = new Set<string>();
+    const words = new Set([...lead.names].flatMap(wordsOfName));
+    const likeness = (choice: Choice) =>
+      [...choice.names].flatMap(wordsOfName).filter((word) => words.has(word)).length;
+    const bestFirst = (choices: readonly Choice[]) =>
+      choices
+        .filter(({ branch }) => !closed.has(branch))
+        .map((choice) => ({ choice, score: 2 * likeness(choice) + Number(!this.used.has(choice)) }))
+        .sort((a, b) => b.score - a.score)
+        .map(({ choice }) => choice);
+    const take = (choice: Choice) => {
+      if (closed.has(choice.branch)) return;
+      chosen.add(choice);
+      for (const branch of [choice.branch, ...(this.rivals.get(choice.branch) ?? [])]) closed.add(branch);
+      const fresh = [...choice.names].filter((name) => !names.has(name));
+      for (const name of fresh) names.add(name);
+      bestFirst(fresh.flatMap((name) => this.byName.get(name) ?? [])).forEach(take);
+    };
+    // `rbac/dev` is spoken for by `app/dev`, so it is no partner for `app/staging`.
+    const isSpokenFor = (choice: Choice) =>
+      choice.names.size > 0 &&
+      ![...choice.names].some((name) => names.has(name)) &&
+      [...choice.names].some((name) => this.byName.get(name)?.some(({ branch }) => closed.has(branch)));
+
+    take(lead);
+    for (const choice of bestFirst(this.choices)) if (!closed.has(choice.branch) && !isSpokenFor(choice)) take(choice);
+    return [...chosen];
+  }
+}
+
+const objectsOfSet = ({ members }: FileSet) => members.flatMap(({ part }) => part.objects);
+
+/** What the chosen variants need of the rivals that they displace: a second Deployment still uses the first one's roles. */
+function borrowedBy(chosen: readonly Choice[], all: readonly Choice[], rivals: Rivals): Member[] {
+  const borrowed: Member[] = [];
+  const served = new Set<string>();
+  for (const lender of all) {
+    const standIns = chosen.filter(({ branch }) => rivals.get(lender.branch)?.has(branch));
+    const present = new Set(standIns.flatMap(objectsOfSet).map(({ kind }) => kind));
+    for (const kinds of standIns.length ? BORROWED_KINDS : []) {
+      const need = JSON.stringify([standIns.map(({ branch }) => branch.name), kinds]);
+      if (served.has(need) || kinds.slice(0, 2).some((kind) => present.has(kind))) continue;
+      for (const member of lender.members) {
+        const objects = member.part.objects.filter(({ kind }) => kinds.includes(kind));
+        if (!objects.length) continue;
+        borrowed.push({
+          ...member,
+          isBorrowed: true,
+          part: { source: member.part.source, objects, broken: [], isRead: false, hasUnreadRbac: false },
+        });
+        served.add(need);
+      }
+    }
+  }
+  return borrowed;
+}
+
+/** Each way to read a folder that has these entries. */
+function readingsOf(branches: readonly Branch[], borrows: boolean): FileSet[] {
+  const rivals = rivalsAmong(branches);
+  const choices = choicesOf(branches, rivals);
+  const isOpen = ({ branch }: Choice) => branch.readings.length > 1 || Boolean(rivals.get(branch)?.size);
+  const [open, common] = [choices.filter(isOpen), choices.filter((choice) => !isOpen(choice))];
+  return (open.length ? [...new Pairing(open, rivals).sets()] : [[]]).map((chosen) => {
+    const settled = new Set(chosen.flatMap(({ branch }) => [branch, ...(rivals.get(branch) ?? [])]));
+    const skipped = open
+      .filter(({ branch }) => !settled.has(branch))
+      .flatMap(({ members }) => members.map(({ part }) => part));
+    const all = [...common, ...chosen];
+    return {
+      members: [...all.flatMap(({ members }) => members), ...(borrows ? borrowedBy(chosen, open, rivals) : [])],
+      leftOut: [...all.flatMap(({ leftOut }) => leftOut), ...skipped],
+    };
+  });
+}
+
+export interface SplitOptions {
+  /** Two files of one folder can be rivals too. Without it the later one wins, as with `kubectl apply`. */
+  readonly splitFiles: boolean;
+  /** Where an object that names no namespace goes. */
+  readonly namespace: string;
+}
+
+function fileBranch(members: readonly Member[], { namespace }: SplitOptions): Branch {
+  const set = { members, leftOut: [] };
+  const keys = objectsOfSet(set).flatMap((object) =>
+    object.name && !SHARED_KINDS.has(object.kind)
+      ? keyOfObject({ ...object, namespace: object.namespace ?? namespace })
+      : [],
+  );
+  return { name: members[0]?.segments.at(-1) ?? '', isFile: true, keys: new Set(keys), readings: [set] };
+}
+
+function folderBranch(name: string, members: readonly Member[], depth: number, options: SplitOptions): Branch {
+  const { splitFiles } = options;
+  const files = members.filter(({ segments }) => segments.length <= depth + 1);
   const folders = groupBy(
-    parts.filter((part) => !isLeaf(part)),
-    (part) => segments(part)[depth],
+    members.filter(({ segments }) => segments.length > depth + 1),
+    ({ segments }) => segments[depth] ?? '',
   );
+  // A kubelet reads all of its folder, and so does `kubectl apply`.
+  const isJoined = ({ part: { source } }: Member) => isKubeletFile(source.path) || (!splitFiles && !source.renderer);
   const branches = [
-    ...(joined.length ? [leaf(joined)] : []),
-    ...files.flatMap((part) => (joined.includes(part) ? [] : leaf([part]))),
-    ...[...folders.values()].map((own) => branchOf(own, depth + 1, splitFiles)),
+    ...[...groupBy(files, (member) => isJoined(member) || member).values()].map((same) => fileBranch(same, options)),
+    ...[...folders].map(([inner, own]) => folderBranch(inner, own, depth + 1, options)),
   ];
-  return branches.length === 1 && branches[0] ? branches[0] : combine(branches, files);
+  const keys = new Set(branches.flatMap((branch) => [...branch.keys]));
+  return { name, isFile: false, keys, readings: readingsOf(branches, splitFiles) };
 }
 
-/**
- * Splits the input into the sets that are each meant for one cluster. With `splitFiles`, two files of one folder can
- * be rivals too; without, the later one wins, as with `kubectl apply`.
- */
-export function scopesOf(parts: readonly Part[], splitFiles: boolean): Part[][] {
-  if (parts.length < 2) return [[...parts]];
-  const order = new Map(parts.map((part, index) => [part, index]));
-  return branchOf(parts, 0, splitFiles).variants.map((variant) =>
-    variant.toSorted((a, b) => (order.get(a) ?? 0) - (order.get(b) ?? 0)),
+/** A tool's output stands in its folder, like a file. */
+function segmentsOf({ path, name, renderer }: Source): string[] {
+  return renderer ? [...(path ?? name).split('/'), renderer] : (path ?? name).replace(/\.\w+$/, '').split('/');
+}
+
+export function fileSetsOf(parts: readonly Part[], options: SplitOptions): FileSet[] {
+  const paths = parts.map(({ source }) => segmentsOf(source));
+  const [first = []] = paths;
+  const shared = first.findIndex((segment, index) =>
+    paths.some((path) => path[index] !== segment || path.length === index + 1),
   );
-}
-
-/** Whether a scope has some of a folder's files, but not all. */
-export function splitsAFolder(scope: readonly Part[], all: readonly Part[]): boolean {
-  const folderOf = ({ source }: Part) => (source.origin === 'file' ? posix.dirname(source.path ?? '') : undefined);
-  const [own, folders] = [new Set(scope), new Set(scope.flatMap((part) => folderOf(part) ?? []))];
-  return all.some((part) => !own.has(part) && folders.has(folderOf(part) ?? ''));
+  const members = parts.map((part, index) => ({ part, variants: [], segments: paths[index]?.slice(shared) ?? [] }));
+  if (members.length < 2) return [{ members, leftOut: [] }];
+  // Of two definitions the later wins, so the order of the input is kept, with what is borrowed first.
+  const order = new Map(parts.map((part, index) => [part, index]));
+  const rank = ({ part }: Member) => order.get(part) ?? -1;
+  return folderBranch('', members, 0, options).readings.map((set) => ({
+    ...set,
+    members: set.members.toSorted((a, b) => rank(a) - rank(b)),
+  }));
 }

@@ -1,9 +1,10 @@
 import type { Certificates } from '../config/certificates.js';
 import type { ExternalPlugin } from '../config/scheduler-plugins.js';
+import type { FailedRender } from '../diagnosis/scope.js';
 import type { KubeObject } from '../documents/objects.js';
 import type { Source } from '../documents/source.js';
 import type { NodeFiles } from '../setup/files.js';
-import type { NotChecked, Severity } from '../setup/launch.js';
+import type { Gap, Severity } from '../statement.js';
 import type { Draft } from './draft.js';
 
 /** A file that was met, whether or not it was read. */
@@ -29,16 +30,17 @@ export interface Files {
 /** What was read, before any of it is understood. */
 export interface Input {
   readonly sources: readonly Source[];
-  /** The sources that were named one by one. */
+  /** The paths that were named one by one. */
   readonly named: ReadonlySet<string | undefined>;
   readonly files: Files;
-  readonly notChecked: readonly NotChecked[];
+  readonly failedRenders: readonly FailedRender[];
+  readonly gaps: readonly Gap[];
 }
 
 /** What was read from a running cluster. */
 export interface LiveCluster {
   readonly objects: readonly KubeObject[];
-  readonly unread: readonly NotChecked[];
+  readonly unread: readonly Gap[];
   /** All four kinds of RBAC object were read. */
   readonly wholeRbac: boolean;
 }

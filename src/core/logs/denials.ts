@@ -41,10 +41,12 @@ export function denialsIn(text: string): DeniedRequest[] {
     const [resource = '', ...oldGroup] = old === undefined ? [written] : written.split('.');
     const group = rest.group ?? oldGroup.join('.');
     const end = match.index + match[0].length;
+    const reasons = text.slice(end, Math.min(end + 2000, matches[index + 1]?.index ?? Infinity));
     return {
+      words: match[0] + (/^: RBAC: .*?not found\]?/.exec(reasons)?.[0] ?? ''),
       user: user.replace(/&(amp|lt|gt);/g, (entity) => ENTITIES[entity] ?? entity),
       request: { verb, group, resource, subresource, name, namespace: namespace === '' ? undefined : namespace, path },
-      ...reasonsIn(text.slice(end, Math.min(end + 2000, matches[index + 1]?.index ?? Infinity))),
+      ...reasonsIn(reasons),
     };
   });
 }

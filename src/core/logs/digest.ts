@@ -3,7 +3,7 @@ import { overLimit } from '../documents/limits.js';
 import { ruleResource } from '../rbac/request.js';
 import { isAuditLine, readAuditLine } from './audit.js';
 import { denialsIn } from './denials.js';
-import type { Denial, DeniedRequest, Facts, LogEvent, LogSummary, Moment, Signal } from './events.js';
+import type { Denial, DeniedRequest, Facts, LogEvent, LogSummary, Moment, Signal, Symptom } from './events.js';
 import { signalIn } from './signals.js';
 import { momentOf } from './time.js';
 
@@ -39,7 +39,7 @@ export class Digest {
   readonly followed = new Map<string, number>();
   followedUntil = 0;
   private readonly events = new Map<string, LogEvent>();
-  private readonly facts: Facts = { isScheduler: false, inCluster: false, end: { line: 0 } };
+  private readonly facts: Facts = { isScheduler: false, isTerraform: false, inCluster: false, end: { line: 0 } };
   private record: { line: number; texts: string[] } | undefined;
   private partial = false;
 
@@ -61,6 +61,11 @@ export class Digest {
     }
     this.flush();
     this.record = { line, texts: [text] };
+  }
+
+  /** Adds a denial that the server told of in an answer, and not in a log. */
+  addDenial(denied: DeniedRequest, line: number): void {
+    this.countDenial(denied, { line });
   }
 
   summary(): LogSummary {
@@ -94,6 +99,7 @@ export class Digest {
     const { facts } = this;
     if (text.includes('Starting Kubernetes Scheduler')) facts.release = /\bv(1\.\d+)\./.exec(text)?.[1];
     facts.isScheduler ||= /Starting Kubernetes Scheduler|kube-scheduler\[\d+\]/.test(text);
+    facts.isTerraform ||= /\bon \S+\.tf line \d+|: Refreshing state\.\.\. \[id=/.test(text);
     facts.inCluster ||= text.includes('Using the inClusterConfig');
     const lease =
       /ttempting to acquire leader lease(?:\.{3}".{0,100}?(?:lock|lease)"?[=:]")? ?([\w.-]+\/[\w-]+(?:\.[\w-]+)*)/.exec(
@@ -141,7 +147,7 @@ export class Digest {
     denial.laterAllowed = false;
   }
 
-  private countSignal(signal: Pick<Signal, 'kind' | 'subject'>, at: Moment): void {
+  private countSignal(signal: Symptom, at: Moment): void {
     this.count<Signal>(`${signal.kind} ${signal.subject}`, at, signal);
   }
 

@@ -25,6 +25,8 @@ export interface DeniedRequest {
   readonly authorizer?: 'Node' | 'GKE IAM' | 'Azure RBAC';
   /** The client called itself kube-scheduler. */
   readonly fromScheduler?: boolean;
+  /** The server's own sentence, where the log has one. */
+  readonly words?: string;
 }
 
 export interface Denial extends DeniedRequest, Tally {
@@ -43,12 +45,15 @@ export type SignalKind =
   | 'unknown-plugin'
   | 'lease-timing'
   | 'config-refused'
+  | 'plugin-client'
   | 'no-configuration'
   | 'gate'
   | 'flag'
   | 'port-taken'
   | 'probe'
-  | 'file'
+  | 'file-missing'
+  | 'file-is-folder'
+  | 'file-forbidden'
   | 'unauthorized'
   | 'x509'
   | 'not-served'
@@ -60,17 +65,21 @@ export type SignalKind =
   | 'exited';
 
 /** A known failure other than a denial. */
-export interface Signal extends Tally {
+export interface Symptom {
   readonly kind: SignalKind;
   /** The part that differs from case to case, such as a flag's name. It is text from the log, and untrusted. */
   readonly subject: string;
 }
+
+export interface Signal extends Symptom, Tally {}
 
 export type LogEvent = Denial | Signal;
 
 /** What a log says beside its failures. */
 export interface Facts {
   isScheduler: boolean;
+  /** Terraform printed it, so the client is one of its providers. */
+  isTerraform: boolean;
   release?: string;
   /** client-go said that it uses the pod's token. */
   inCluster: boolean;

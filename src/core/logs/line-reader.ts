@@ -6,7 +6,8 @@ const REFUSED = /"code": ?40[13]|"forbid"/g;
 
 /** Feeds whole lines to a digest. In an audit log, it skips the lines that show nothing refused without parsing them. */
 export class LineReader {
-  private line = 0;
+  /** How many lines have been read. */
+  line = 0;
   private isAudit = false;
 
   constructor(private readonly digest: Digest) {}

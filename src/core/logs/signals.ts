@@ -1,4 +1,8 @@
-import type { SignalKind } from './events.js';
+import type { SignalKind, Symptom } from './events.js';
+
+/** A program that exits because a file gives it this error. */
+const fileError = (error: string) =>
+  new RegExp(String.raw`(?:command failed|^error:|^Error:|^F\d{4}).{0,400}?\b(?:open|read|stat) (\S+): ${error}`);
 
 /** The first match wins. A pattern's groups, joined, are the signal's subject. */
 const PATTERNS: readonly (readonly [SignalKind, RegExp])[] = [
@@ -17,6 +21,10 @@ const PATTERNS: readonly (readonly [SignalKind, RegExp])[] = [
   ['config-version', /no kind "KubeSchedulerConfiguration" is registered for version "([^"]+)"/],
   ['unknown-plugin', /(?:Plugin|plugin|creating profile.{0,300}?) "([^"]+)" does not exist/],
   ['lease-timing', /((?:leaseDuration|renewDeadline).{0,60}?must be greater than [`\w* ]+)/],
+  [
+    'plugin-client',
+    /initializing plugin "([^"]+)".{0,300}?(?:no configuration has been provided|unable to load in-cluster configuration)/,
+  ],
   ['no-configuration', /no configuration has been provided/],
   ['gate', /(unrecognized feature gate: \w+|cannot set feature gate \w+ to \w+, feature is locked to \w+)/],
   [
@@ -28,10 +36,9 @@ const PATTERNS: readonly (readonly [SignalKind, RegExp])[] = [
     'probe',
     /(?:"Probe failed"|(?:Liveness|Startup) probe failed).{0,600}?(?:Get "(https?:[^"]+:1025\d[^"]*)"|scheduler.{0,300}?(statuscode: 4\d\d))/,
   ],
-  [
-    'file',
-    /(?:command failed|^error:|^Error:|^F\d{4}).{0,400}?\b(?:open|read|stat) (\S+: (?:no such file or directory|is a directory|permission denied))/,
-  ],
+  ['file-missing', fileError('no such file or directory')],
+  ['file-is-folder', fileError('is a directory')],
+  ['file-forbidden', fileError('permission denied')],
   [
     'config-refused',
     /((?:strict decoding error|error converting YAML to JSON|yaml: (?:unmarshal errors|line \d)|json: cannot unmarshal|decoding .?profiles\[|Object 'Kind' is missing).{0,600})/,
@@ -64,9 +71,9 @@ const PATTERNS: readonly (readonly [SignalKind, RegExp])[] = [
 ];
 
 const ANY =
-  /may not|can not create|grant|no matches|no kind|not exist|must be|no configuration|gate|flag|arguments|in use|robe failed|file or dir|a directory|permission denied|decoding|YAML|yaml:|json:|'Kind'|Unauthorized|credentials|x509|not find|unknown \(|such host|dial tcp|lost|renew|held by|command failed/;
+  /may not|can not create|grant|no matches|no kind|not exist|must be|no configuration|in-cluster configuration|gate|flag|arguments|in use|robe failed|file or dir|a directory|permission denied|decoding|YAML|yaml:|json:|'Kind'|Unauthorized|credentials|x509|not find|unknown \(|such host|dial tcp|lost|renew|held by|command failed/;
 
-export function signalIn(written: string): { kind: SignalKind; subject: string } | undefined {
+export function signalIn(written: string): Symptom | undefined {
   if (!ANY.test(written)) return undefined;
   // The fields of a JSON line are read as those of a klog line.
   const text = written.replace(/,\s*"(\w+)":\s*/g, ' $1=');

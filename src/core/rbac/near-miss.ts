@@ -1,9 +1,11 @@
 import type { Field } from '../documents/field.js';
 import { describeObject } from '../documents/objects.js';
 import { groupMatches, nameMatches, resourceMatches, ruleAllows, verbMatches } from './matching.js';
-import { isBuiltIn, type Binding, type BindingSubject, type RoleRule } from './objects.js';
-import { subjectKeys, type Policy } from './policy.js';
+import { meantRole } from './meant-role.js';
+import { isBuiltIn, namesUser, type Binding, type BindingSubject, type RoleRule } from './objects.js';
+import type { Policy } from './policy.js';
 import { ruleResource, serviceAccountOf, type AccessRequest, type Identity } from './request.js';
+import { voidsObject } from './validation.js';
 
 export type MissKind =
   | 'cluster-scoped'
@@ -75,7 +77,7 @@ export function misdirectedSubjects(policy: Policy, user: string): { binding: Bi
   const account = serviceAccountOf(user);
   if (!account) return [];
   return [...policy.subjectsNamed(account.name), ...policy.subjectsNamed(user)].filter(({ binding, subject }) => {
-    if (isBuiltIn(binding) || binding.subjects.some(({ key }) => key === `user:${user}`)) return false;
+    if (isBuiltIn(binding) || namesUser(binding, user)) return false;
     if (subject.kind !== 'ServiceAccount') return true;
     // Every namespace has its own `default`, and an account that the input defines is someone else.
     const defined = policy.inventory
@@ -138,10 +140,25 @@ function almost(policy: Policy, binding: Binding, rule: RoleRule, request: Acces
       `allows it only for the resourceNames ${quoted(rule.resourceNames)}${unnamed}`,
     );
   }
+  const verbs = `allows ${rule.verbs.join(', ')} on ${wanted}, but not ${request.verb}`;
+  if (resource && name) return miss('verb', 'verbs', verbs);
   if (resource)
-    return name
-      ? miss('verb', 'verbs', `allows ${rule.verbs.join(', ')} on ${wanted}, but not ${request.verb}`)
+    return request.subresource
+      ? miss('resource-name', 'verbs', `${verbs}, and only for the resourceNames ${quoted(rule.resourceNames)}`)
       : undefined;
+  const misspelt = rule.resources.find((each) => {
+    const [type = '', subresource = ''] = each.split('/');
+    return (
+      subresource.toLowerCase() === (request.subresource ?? '') &&
+      policy.resources.resolve(type)?.name === request.resource
+    );
+  });
+  if (misspelt)
+    return miss(
+      'spelling',
+      'resources',
+      `lists ${quoted([misspelt])}, but a rule needs the lower-case plural, ${wanted}`,
+    );
   if (request.subresource && rule.resources.includes(request.resource)) {
     return miss(
       'subresource',
@@ -149,32 +166,27 @@ function almost(policy: Policy, binding: Binding, rule: RoleRule, request: Acces
       `covers ${request.resource}, which does not include the subresource ${wanted}`,
     );
   }
-  const misspelt = rule.resources.find(
-    (each) => each !== request.resource && policy.resources.resolve(each)?.name === wanted,
-  );
-  return misspelt
-    ? miss('spelling', 'resources', `lists ${quoted([misspelt])}, but a rule needs the lower-case plural, ${wanted}`)
-    : undefined;
+  return undefined;
 }
 
-const CLOSEST_FIRST: MissKind[] = ['api-group', 'resource-name', 'subresource', 'verb', 'spelling'];
+/** A rule for the very resource comes closer than one for the parent of a subresource. */
+const CLOSEST_FIRST: MissKind[] = ['api-group', 'resource-name', 'verb', 'spelling', 'subresource'];
 
 export function nearMiss(policy: Policy, identity: Identity, request: AccessRequest): NearMiss | undefined {
-  const own = policy
-    .bindingsOf(identity)
-    .filter((binding) => !isBuiltIn(binding) || binding.subjects.some(({ key }) => key === `user:${identity.user}`));
+  const own = policy.bindingsOf(identity).filter((binding) => !isBuiltIn(binding) || namesUser(binding, identity.user));
   const applying = own.filter((binding) => reaches(binding, request));
   const misplaced = wrongScope(policy, own, request) ?? wrongSubject(policy, identity, request);
   if (misplaced) return misplaced;
 
-  const keys = subjectKeys(identity);
   const account = serviceAccountOf(identity.user)?.name;
   for (const { object, refusals, binding: refusedBinding } of policy.refused) {
-    const fatal = refusals.find(({ lenient }) => !lenient);
+    const fatal = refusals.find(voidsObject);
     const binding =
       refusedBinding ?? applying.find(({ roleKind, roleName }) => roleKind === object.kind && roleName === object.name);
     const meant = binding?.subjects.some(
-      ({ key, name, namespace }) => keys.includes(key) || (!namespace && name === account),
+      ({ user, name, namespace }) =>
+        (user === undefined ? identity.groups.includes(name) : user === identity.user) ||
+        (!namespace && name === account),
     );
     if (fatal && binding && meant)
       return {
@@ -196,7 +208,8 @@ export function nearMiss(policy: Policy, identity: Identity, request: AccessRequ
   const dangling = applying.find((binding) => !policy.roleOf(binding));
   const [closest] = close.sort((a, b) => rank(a) - rank(b));
   if (!dangling) return closest;
-  const reason = `${describeObject(dangling)} refers to the ${dangling.roleKind} ${dangling.roleName}, which is neither in the input nor built in.`;
+  const meant = meantRole(policy, dangling);
+  const reason = `${describeObject(dangling)} refers to the ${dangling.roleKind} ${dangling.roleName}, which is neither in the input nor built in.${meant ? ` There is a ${describeObject(meant)}.` : ''}`;
   return closest?.kind === 'api-group'
     ? closest
     : { kind: 'dangling', binding: dangling, at: dangling.at.get('roleRef', 'name'), reason };

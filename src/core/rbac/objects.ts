@@ -28,8 +28,8 @@ export interface Role extends Named {
 }
 
 export interface BindingSubject extends Named {
-  /** `user:NAME` or `group:NAME`; a ServiceAccount is its user. */
-  readonly key: string;
+  /** The user that a User or a ServiceAccount is; absent for a Group. */
+  readonly user: string | undefined;
 }
 
 export interface Binding extends Named {
@@ -37,6 +37,10 @@ export interface Binding extends Named {
   readonly roleName: string;
   readonly subjects: readonly BindingSubject[];
 }
+
+/** Whether a binding has a user among its subjects, and not only through a group. */
+export const namesUser = ({ subjects }: Binding, user: string): boolean =>
+  subjects.some((subject) => subject.user === user);
 
 /** Whether a role, rule or binding is one that the API server creates, as generated or as read from a cluster. */
 export function isBuiltIn({ at: { document } }: { at: Field }): boolean {
@@ -88,9 +92,9 @@ export function readBinding(object: KubeObject, defaultNamespace: string): Bindi
   const subjects = field.get('subjects').items.map((at): BindingSubject => {
     const [kind = '', name = ''] = [at.get('kind').text, at.get('name').text];
     if (kind !== 'ServiceAccount')
-      return { kind, name, namespace: undefined, at, key: `${kind.toLowerCase()}:${name}` };
+      return { kind, name, namespace: undefined, at, user: kind === 'User' ? name : undefined };
     const own = at.get('namespace').nonEmpty ?? namespace;
-    return { kind, name, namespace: own, at, key: `user:${serviceAccountUser(own ?? '', name)}` };
+    return { kind, name, namespace: own, at, user: serviceAccountUser(own ?? '', name) };
   });
   const [roleKind = '', roleName = ''] = [field.get('roleRef', 'kind').text, field.get('roleRef', 'name').text];
   return { kind: object.kind, name: object.name, namespace, at: field, roleKind, roleName, subjects };

@@ -15,7 +15,7 @@ import {
 } from './objects.js';
 import { ruleResource, type AccessRequest, type Identity } from './request.js';
 import { Resources } from './resources.js';
-import { refusalsOf, type Refusal } from './validation.js';
+import { refusalsOf, voidsObject, type Refusal } from './validation.js';
 
 /** Why a request is allowed. Members of system:masters need no binding. */
 export type Permit = { readonly binding: Binding; readonly rule: RoleRule } | 'system:masters';
@@ -47,17 +47,12 @@ const bitsOf = ({ resources }: RoleRule) =>
 const KINDS = ['ClusterRole', 'Role', 'ClusterRoleBinding', 'RoleBinding'];
 const keyOf = (namespace: string | undefined, name: string) => `${namespace ?? ''}/${name}`;
 
-export const subjectKeys = ({ user, groups }: Identity): string[] => [
-  `user:${user}`,
-  ...groups.map((group) => `group:${group}`),
-];
-
 /** A release's built-in RBAC with the input applied over it, indexed by subject. */
 export class Policy {
   readonly resources: Resources;
   readonly roles = new Map<string, Role>();
   readonly bindings: readonly Binding[];
-  /** Objects of the input that the API server finds fault with. Unless the fault is lenient, they grant nothing. */
+  /** Objects of the input that the API server finds fault with. Most such faults make the object grant nothing. */
   readonly refused: {
     readonly object: KubeObject;
     readonly refusals: readonly Refusal[];
@@ -85,7 +80,7 @@ export class Policy {
       const stored = ['built-in', 'cluster'].includes(object.field.document.source.origin);
       const refusals = stored ? [] : refusalsOf(object, release.minor);
       if (refusals.length) this.refused.push({ object, refusals, binding });
-      if (refusals.some(({ lenient }) => !lenient)) continue;
+      if (refusals.some(voidsObject)) continue;
       if (binding) bindings.set(keyOf(binding.namespace, binding.name || String(bindings.size)), binding);
       else this.addRole(readRole(object, options.namespace, lists));
     }
@@ -107,7 +102,7 @@ export class Policy {
   private index(binding: Binding): void {
     addTo(this.byRole, this.roleOf(binding), binding);
     for (const subject of binding.subjects) {
-      const [index, name] = [subject.kind === 'Group' ? this.byGroup : this.byUser, subject.key.replace(/^\w*:/, '')];
+      const [index, name] = [subject.kind === 'Group' ? this.byGroup : this.byUser, subject.user ?? subject.name];
       const byNamespace = index.get(name) ?? new Map<string | undefined, Held>();
       index.set(name, byNamespace);
       const held = byNamespace.get(binding.namespace) ?? { bindings: [] };

@@ -26,7 +26,7 @@ function isPrivate(policy: Policy, role: Role, user: string, namespace: string |
     role.at.get('metadata', 'labels').entries.some(([key]) => key.includes('aggregate'));
   const mine = policy
     .bindingsTo(role)
-    .every((binding) => binding.namespace === namespace && binding.subjects.every(({ key }) => key === `user:${user}`));
+    .every((binding) => binding.namespace === namespace && binding.subjects.every((subject) => subject.user === user));
   return isWritten(role.at) && !aggregated && !role.name.startsWith('system:') && mine;
 }
 

@@ -69,3 +69,7 @@ export function describeRequests(requests: readonly AccessRequest[], most = 40):
   const listed = [...targetsOf].map(([verbs, targets]) => `${verbs} ${targets.join(', ')}`).join('; ');
   return verbsOf.size > most ? `${listed}; and ${verbsOf.size - most} more` : listed;
 }
+
+/** Whether two requests do the same to the same resource, whatever object and namespace they are for. */
+export const isSameAction = (one: AccessRequest, other: AccessRequest): boolean =>
+  one.verb === other.verb && one.group === other.group && ruleResource(one) === ruleResource(other);

@@ -5,7 +5,16 @@ export const LAST_DESCRIBED = 36;
 /** From here on, the config's fields and a scheduler's requests are those of the oldest generated release, or fewer. */
 export const FIRST_DESCRIBED = 25;
 
-export const CONFIG_VERSIONS: Readonly<Record<string, { since: number; goneBy?: number }>> = {
+/** The releases that an input which states none could be meant for: from the first with profiles in beta to the last with any facts. */
+export const POSSIBLE_RELEASES: ReleaseRange = { since: 19, goneBy: 38 };
+
+export interface ReleaseRange {
+  readonly since: number;
+  /** The first release after it. */
+  readonly goneBy?: number;
+}
+
+export const CONFIG_VERSIONS: Readonly<Record<string, ReleaseRange>> = {
   v1alpha1: { since: 12, goneBy: 19 },
   v1alpha2: { since: 18, goneBy: 19 },
   v1beta1: { since: 19, goneBy: 23 },

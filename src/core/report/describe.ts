@@ -1,5 +1,6 @@
 import { writtenConfig } from '../config/written.js';
 import type { RaisedFault } from '../diagnosis/rule.js';
+import type { Scope } from '../diagnosis/scope.js';
 import { isInFile } from '../documents/edit.js';
 import { toYamlDocuments } from '../documents/emit.js';
 import { isList, isMapping } from '../documents/field.js';
@@ -9,6 +10,7 @@ import type { LogEvent } from '../logs/events.js';
 import { isWritten } from '../rbac/repair.js';
 import type { Step } from '../setup/files.js';
 import { profileNames, type SchedulerSetup } from '../setup/setup.js';
+import { assuming, isCertainError, type Args, type Assumption } from '../statement.js';
 import { HIDDEN, redactLines, redactText } from './redact.js';
 import type { Finding, Location, Related, Scheduler } from './report.js';
 
@@ -51,20 +53,83 @@ function tallyOf(evidence: readonly LogEvent[]): Finding['log'] {
   };
 }
 
+const redactArgs = (args: Args): Args =>
+  Object.fromEntries(
+    Object.entries(args).flatMap(([key, value]) =>
+      value === undefined
+        ? []
+        : [
+            [
+              key,
+              typeof value === 'string' ? redactText(value) : typeof value === 'object' ? value.map(redactText) : value,
+            ],
+          ],
+    ),
+  );
+
+function describeAssumptions(assumes: readonly Assumption[]): Assumption[] | undefined {
+  return assumes.length
+    ? assumes.map((assumption) => ({ ...assumption, assumed: redactText(assumption.assumed) }))
+    : undefined;
+}
+
+/** What was guessed in reading a scheduler, whether or not a finding rests on it. */
+function guessesAbout(
+  { launch, release, releaseChoice, configLookup, connection }: SchedulerSetup,
+  scope: Scope,
+): Assumption[] {
+  const builtInRoles: Assumption = {
+    kind: 'cluster-release',
+    assumed: `the cluster has the built-in roles of ${release.name}`,
+    settle: 'give --cluster-version',
+  };
+  const ofCluster = scope.clusterRelease ? assuming(scope, 'cluster-release') : [builtInRoles];
+  return [
+    ...(releaseChoice.assumption
+      ? [releaseChoice.assumption]
+      : launch.primary || !connection.identity
+        ? []
+        : ofCluster),
+    ...assuming(launch, 'static-pod'),
+    ...(launch.alternatives ?? []).map(({ unless }) => unless),
+    ...assuming(configLookup ?? {}, 'file-match'),
+  ];
+}
+
 /** `elsewhere` names the log, or the proof, for a finding that has no place in the input. */
 export function describeFinding(finding: RaisedFault, elsewhere = ''): Finding {
-  const { rule, severity, message, remedy, at, label, chain = [], fix, grant, evidence = [] } = finding;
+  const {
+    rule,
+    code,
+    args,
+    assumes = [],
+    setup,
+    severity,
+    message,
+    remedy,
+    at,
+    label,
+    chain = [],
+    fix,
+    grant,
+    evidence = [],
+  } = finding;
   const span = at && spanOf(at);
   const log = tallyOf(evidence);
   const position = span ? positionOf(span) : { file: elsewhere, line: log?.line ?? 1, column: 1, endColumn: 2 };
-  const lines = span && excerptOf(span.source, position.line);
+  // An empty span at the start stands for the whole file.
+  const lines = span?.end === 0 ? undefined : span && excerptOf(span.source, position.line);
   return {
     rule: rule.name,
+    code,
+    args: redactArgs(args),
     severity,
     message: redactText(message),
     remedy: redactText(remedy),
     ...position,
     related: chain.map(relatedOf),
+    assumptions: describeAssumptions(assumes),
+    scheduler: setup?.launch.name,
     excerpt: lines && { lines, label },
     fix: fix?.edits.every((edit) => isWritten(edit.at))
       ? { summary: fix.summary, widensAccess: fix.widens ?? false, inPlace: fix.edits.every(isInFile) }
@@ -84,20 +149,21 @@ function withoutCredentials(value: unknown): unknown {
   );
 }
 
-export function describeScheduler(setup: SchedulerSetup, showConfig: boolean): Scheduler {
-  const { launch, release, releaseFrom, connection, loaded, config, configKnown } = setup;
+export function describeScheduler(setup: SchedulerSetup, scope: Scope, showConfig: boolean): Scheduler {
+  const { launch, release, releaseChoice, connection, loaded, config, configKnown } = setup;
   const { identity, source, assumed = false, cluster, chain } = connection;
   const server = connection.kubeconfig?.credentials?.server?.text;
-  const shown = showConfig && configKnown && !loaded?.faults.some(({ fatal }) => fatal);
+  const shown = showConfig && configKnown && !loaded?.faults.some(isCertainError);
   return {
     name: launch.name,
     distribution: launch.distribution,
     kubernetesVersion: release.name,
-    versionFrom: releaseFrom,
+    versionFrom: releaseChoice.from,
     identity: { user: identity?.user ?? null, source, assumed, cluster, server: server && redactText(server) },
     profiles: configKnown ? profileNames(setup) : [],
     ...locationOf(launch.at),
     chain: chain.map(relatedOf),
+    assumptions: describeAssumptions(guessesAbout(setup, scope)),
     config: shown ? withoutCredentials(writtenConfig(config)) : undefined,
   };
 }

@@ -1,5 +1,6 @@
 import { printable } from './printable.js';
 import type { Report } from './report.js';
+import { groupedByReason } from './summary.js';
 
 const COMMANDS = { error: 'error', warning: 'warning', info: 'notice' };
 
@@ -13,6 +14,6 @@ export function formatGithub({ findings, notChecked }: Report): string {
       ({ severity, rule, file, line, column, endColumn, message, remedy }) =>
         `::${COMMANDS[severity]} file=${property(file.replace(/^\.\//, ''))},line=${line},col=${column},endColumn=${endColumn},title=${rule}::${data(`${message}\n${remedy}`)}\n`,
     ),
-    ...notChecked.map(({ what, why }) => `::notice title=not checked::${data(`${what}: ${why}`)}\n`),
+    ...groupedByReason(notChecked).map((line) => `::notice title=not checked::${data(line)}\n`),
   ].join('');
 }

@@ -1,5 +1,5 @@
 import type { IdentitySource } from '../setup/connection.js';
-import type { NotChecked, Severity } from '../setup/launch.js';
+import type { Args, Assumption, NotChecked, Severity } from '../statement.js';
 
 export interface Location {
   readonly file: string;
@@ -15,11 +15,18 @@ export interface Related extends Partial<Location> {
 
 export interface Finding extends Location {
   readonly rule: string;
+  /** Which of the rule's faults it is, and the names that it is about. Unlike the message, these keep their form. */
+  readonly code?: string;
+  readonly args?: Args;
   readonly severity: Severity;
   readonly message: string;
   readonly remedy: string;
   readonly endColumn: number;
   readonly related: readonly Related[];
+  /** The guesses that it rests on. With any, `check` gives no error and no fix. */
+  readonly assumptions?: readonly Assumption[];
+  /** The name of the scheduler that it is about. */
+  readonly scheduler?: string;
   /** The marked line and the one above it, with credentials hidden. */
   readonly excerpt?: { readonly lines: readonly string[]; readonly label?: string };
   /** What `--fix` would do. One that is not `inPlace` is for standard input or a tool's output, and gets a diff only. */
@@ -48,6 +55,8 @@ export interface Scheduler extends Location {
   readonly profiles: readonly string[];
   /** How it comes to that identity. */
   readonly chain: readonly Related[];
+  /** What was guessed in reading it. */
+  readonly assumptions?: readonly Assumption[];
   /** With `showConfig`: what `--write-config-to` would write. Absent if the config is refused or not known. */
   readonly config?: unknown;
 }
@@ -59,6 +68,21 @@ export interface Change {
   readonly written: boolean;
 }
 
+/** What was read. */
+export interface Coverage {
+  /** Those that hold an object, or start or configure a scheduler. */
+  readonly files: number;
+  /** Those that were rendered. */
+  readonly charts: number;
+  readonly kustomizations: number;
+  readonly cluster: boolean;
+  readonly objects: number;
+  readonly workloads: number;
+  /** Roles and bindings. */
+  readonly rbacObjects: number;
+  readonly logLines?: number;
+}
+
 export interface Report {
   readonly schemaVersion: 1;
   readonly findings: readonly Finding[];
@@ -66,6 +90,7 @@ export interface Report {
   readonly notChecked: readonly NotChecked[];
   /** Findings that a comment or an annotation silences. */
   readonly ignored: readonly (Location & { readonly rule: string; readonly reason: string })[];
+  readonly read?: Coverage;
   /** With `fix` or `diff`: each fix, and each file that they change. */
   readonly fixes?: readonly {
     readonly rule: string;

@@ -2,6 +2,7 @@ import colors from 'picocolors';
 import { toYaml } from '../documents/emit.js';
 import { printable, printableLines } from './printable.js';
 import type { Finding, ProofStep, Related, Report, Scheduler, VerifyReport } from './report.js';
+import { groupedByReason, summaryOf } from './summary.js';
 
 type Colors = ReturnType<typeof colors.createColors>;
 
@@ -9,6 +10,8 @@ export interface TextStyle {
   readonly color?: boolean;
   /** Prose is wrapped at this column. Default: not at all. */
   readonly width?: number;
+  /** Show how every scheduler comes to its identity and what was guessed of it, and name all that was not checked. */
+  readonly verbose?: boolean;
 }
 
 const SOURCES: Record<Scheduler['identity']['source'], string> = {
@@ -20,8 +23,6 @@ const SOURCES: Record<Scheduler['identity']['source'], string> = {
   none: 'has no connection',
   unknown: 'identity not known',
 };
-
-const plural = (count: number, word: string) => `${count} ${word}${count === 1 ? '' : 's'}`;
 
 class TextReport {
   private readonly paint: Colors;
@@ -93,8 +94,8 @@ class TextReport {
   }
 
   scheduler(
-    { name, distribution, kubernetesVersion, versionFrom, identity, chain, config }: Scheduler,
-    chainShown: boolean,
+    { name, distribution, kubernetesVersion, versionFrom, identity, chain, assumptions = [], config }: Scheduler,
+    showsChain: boolean,
   ): string[] {
     const who =
       identity.user === null
@@ -104,9 +105,11 @@ class TextReport {
     return [
       `${this.paint.bold('scheduler')}  ${printable(name)}  ${this.paint.dim(`(${distribution}, ${version})`)}`,
       `  ${printable(who)}${identity.cluster === 'management' ? ', in the management cluster' : ''}${identity.server ? `, at ${printable(identity.server)}` : ''}`,
-      ...(chainShown ? [] : this.chain(chain)),
+      ...(showsChain ? this.chain(chain) : []),
+      ...(this.style.verbose ? assumptions : []).map(
+        ({ assumed, settle }) => `  ${this.prose(`assumes that ${assumed}; to settle it, ${settle}`, 2)}`,
+      ),
       ...(config === undefined ? [] : ['', printableLines(toYaml(config)).trimEnd()]),
-      '',
     ];
   }
 
@@ -127,25 +130,20 @@ class TextReport {
   }
 }
 
-function summaryOf({ findings, schedulers, notChecked, ignored }: Report): string {
-  const count = (wanted: string) => findings.filter(({ severity }) => severity === wanted).length;
-  const parts = [plural(count('error'), 'error'), plural(count('warning'), 'warning')];
-  if (notChecked.length) parts.push(`${notChecked.length} not checked`);
-  if (ignored.length) parts.push(`${ignored.length} ignored`);
-  return `${parts.join(', ')}${schedulers.length ? `; ${plural(schedulers.length, 'scheduler')}` : ''}`;
-}
-
 export function formatText(report: Report | VerifyReport, style: TextStyle = {}): string {
   const text = new TextReport(style);
   const { findings, schedulers, notChecked, fixes = [], changes = [] } = report;
   const [steps, kept = []] = 'steps' in report ? [report.steps, report.kept] : [[]];
   const chains = new Set(findings.map(({ related }) => JSON.stringify(related)));
+  const inError = new Set(findings.flatMap(({ severity, scheduler }) => (severity === 'error' ? scheduler : [])));
+  const showsChain = ({ name, chain }: Scheduler) =>
+    style.verbose === true || (inError.has(name) && !chains.has(JSON.stringify(chain)));
   const notes = [
     ...fixes.map(({ rule, summary, widensAccess, applied }) =>
       text.note(applied ? 'fixed' : 'would fix', `${rule}: ${summary}${widensAccess ? ' (This widens access.)' : ''}`),
     ),
     ...changes.flatMap(({ file, written }) => (written ? text.note('wrote', file) : [])),
-    ...notChecked.map(({ what, why }) => text.note('not checked', `${what}: ${why}`)),
+    ...groupedByReason(notChecked, style.verbose).map((line) => text.note('not checked', line)),
     ...kept.flatMap(({ kubeconfig, directory, pids }) => [
       `kubeconfig  ${printable(kubeconfig)}`,
       `to stop it  kill ${pids.join(' ')}; rm -r ${printable(directory)}`,
@@ -154,12 +152,13 @@ export function formatText(report: Report | VerifyReport, style: TextStyle = {})
   const lines = [
     // A failed step says all that its finding would.
     ...findings.flatMap((finding) => (steps.length && finding.rule === 'proof-failed' ? [] : text.finding(finding))),
-    ...schedulers.flatMap((scheduler) => text.scheduler(scheduler, chains.has(JSON.stringify(scheduler.chain)))),
+    ...schedulers.flatMap((scheduler) => text.scheduler(scheduler, showsChain(scheduler))),
+    ...(schedulers.length ? [''] : []),
     ...steps.flatMap((step) => text.step(step)),
     ...(steps.length ? [''] : []),
     ...changes.flatMap(({ diff }) => (diff ? printableLines(diff) : [])),
     ...(notes.length ? [...notes, ''] : []),
-    summaryOf(report),
+    ...summaryOf(report),
   ];
   return `${lines.join('\n')}\n`;
 }

@@ -1,14 +1,16 @@
-import { rightsInSight } from '../diagnosis/access.js';
-import { nearMissFault } from '../diagnosis/grants.js';
-import { errorIf, fixOf, listed, type Fault, type Rule } from '../diagnosis/rule.js';
+import { denialOf } from '../diagnosis/failure.js';
+import { nearMissWording } from '../diagnosis/grants.js';
+import { rightsAssumed } from '../diagnosis/rights.js';
+import { fixOf, type Fault, type IsExplained, type Rule } from '../diagnosis/rule.js';
 import type { Scope } from '../diagnosis/scope.js';
 import type { Edit } from '../documents/edit.js';
-import { describeObject, groupBy } from '../documents/objects.js';
+import { describeObject, distinct, groupBy } from '../documents/objects.js';
+import { listed } from '../documents/suggest.js';
 import { isGrantable, smallestRules, VERBS } from '../rbac/grant.js';
 import { isBuiltIn, type Binding, type Role, type RoleRule } from '../rbac/objects.js';
 import type { Policy } from '../rbac/policy.js';
 import { addRules, dropResources } from '../rbac/repair.js';
-import { authenticated, type AccessRequest } from '../rbac/request.js';
+import { authenticated, isSameAction, type AccessRequest } from '../rbac/request.js';
 import type { KnownResource } from '../rbac/resources.js';
 
 interface DeadEntry {
@@ -38,97 +40,116 @@ function deadEntries({ rules }: Role, { resources }: Policy): DeadEntry[] {
   );
 }
 
-function judge(role: Role, bindings: readonly Binding[], dead: readonly DeadEntry[], context: Scope): Fault[] {
-  const { policy, runAs, setups } = context;
-  const subjects = bindings.flatMap((binding) => binding.subjects);
-  const users = [...new Set(subjects.flatMap(({ key }) => (key.startsWith('user:') ? key.slice('user:'.length) : [])))];
-  const lacking = users.flatMap((user) => {
+/** A user of the role, with the dead entries that it is not granted from anywhere else. */
+interface Victim {
+  readonly user: string;
+  readonly entries: readonly DeadEntry[];
+  /** Something in the input runs as it. */
+  readonly runs: boolean;
+}
+
+function victimsOf(users: readonly string[], dead: readonly DeadEntry[], { policy, runAs, setups }: Scope): Victim[] {
+  return users.flatMap((user) => {
     const entries = dead.flatMap((entry) => {
       const requests = entry.requests.filter((request) => !policy.authorize(authenticated(user), request));
       return requests.length ? { ...entry, requests } : [];
     });
-    const setup = setups.find(({ connection }) => connection.identity?.user === user);
-    return entries.length
-      ? { user, entries, setup, runs: setup !== undefined || runAs(user).some(({ isStatic }) => !isStatic) }
-      : [];
+    const runs =
+      setups.some(({ connection }) => connection.identity?.user === user) ||
+      runAs(user).some(({ staticPod }) => !staticPod);
+    return entries.length ? { user, entries, runs } : [];
   });
-  // What a scheduler is known to need is reported with the rest of what it lacks.
-  const needed = lacking.some(({ setup, entries }) =>
-    entries.every(({ resource }) => setup?.needs.some(({ request }) => request.resource === resource.name)),
-  );
-  const isRole = role.kind === 'Role';
-  const [first, binding] = [dead[0], bindings[0]];
-  if (!first || needed || (!isRole && !lacking.some(({ runs }) => runs))) return [];
+}
 
-  const victim =
-    lacking.find(({ runs, entries }) => runs && entries.some(({ resource }) => resource.definedAt)) ??
-    lacking.find(({ runs }) => runs);
-  const shipped = victim?.entries.find(
-    ({ resource }) => resource.definedAt?.document.source.origin !== 'cluster' && resource.definedAt,
+/** Grants the dead entries cluster-wide, and takes them out of a Role. Nothing, if that cannot be done for all. */
+function moveEdits(
+  role: Role,
+  dead: readonly DeadEntry[],
+  victims: readonly Victim[],
+  policy: Policy,
+): Edit[] | undefined {
+  const moved = role.kind === 'Role' ? dead : [];
+  if (moved.some(({ rule }) => rule.apiGroups.length > 1)) return undefined;
+  const edits = [...groupBy(moved, ({ rule }) => rule)].flatMap(([rule, own]) =>
+    dropResources(
+      rule,
+      own.map(({ written }) => written),
+    ),
   );
+  for (const { user, entries } of victims) {
+    const [identity, requests] = [authenticated(user), entries.flatMap((entry) => entry.requests)];
+    const added =
+      requests.every((request) => isGrantable(identity, request)) &&
+      addRules(policy, identity, undefined, smallestRules(requests));
+    if (!added) return undefined;
+    edits.push(...added);
+  }
+  return edits;
+}
+
+const isShipped = ({ resource: { definedAt } }: DeadEntry) =>
+  definedAt !== undefined && definedAt.document.source.origin !== 'cluster';
+
+function judge(
+  role: Role,
+  bindings: readonly Binding[],
+  dead: readonly DeadEntry[],
+  scope: Scope,
+  isExplained: IsExplained,
+): Fault[] {
+  const { policy } = scope;
+  const subjects = bindings.flatMap((binding) => binding.subjects);
+  const users = distinct(subjects.flatMap(({ user }) => user ?? []));
+  const victims = victimsOf(users, dead, scope);
+  const isTold = ({ user, entries }: Victim) =>
+    entries.every(({ requests }) => requests.some((request) => isExplained(denialOf(user, request))));
+  const running = victims.filter(({ runs }) => runs);
+  const victim = running.find(({ entries }) => entries.some(isShipped)) ?? running[0];
+  const isRole = role.kind === 'Role';
+  const shipped = victim?.entries.find(isShipped);
+  const lead = shipped ?? dead[0];
+  if (!lead || victims.some(isTold) || (!isRole && !victim)) return [];
+
+  const binding = isRole ? undefined : bindings[0];
   const deliberate = !isRole && policy.bindingsTo(role).some(({ namespace }) => namespace === undefined);
-  const names = [...new Set(dead.map(({ written }) => written))];
-  const grants = lacking.map(({ user, entries }) => {
-    const requests = entries.flatMap((entry) => entry.requests);
-    return requests.every((request) => isGrantable(authenticated(user), request))
-      ? addRules(policy, authenticated(user), undefined, smallestRules(requests))
-      : undefined;
-  });
-  const drops = isRole
-    ? [...groupBy(dead, ({ rule }) => rule)].flatMap(([rule, own]) =>
-        rule.apiGroups.length > 1
-          ? []
-          : dropResources(
-              rule,
-              own.map(({ written }) => written),
-            ),
-      )
-    : [];
-  const safe =
-    victim &&
-    users.length === subjects.length &&
-    !grants.includes(undefined) &&
-    dead.every(({ rule }) => !isRole || rule.apiGroups.length === 1);
+  const names = distinct(dead.map(({ written }) => written));
+  const holder = binding ? `for that, ${describeObject(binding)}` : `this rule of ${describeObject(role)}`;
   const remedy = `${isRole ? 'Move' : 'Give'} the rule for ${listed(names)} ${isRole ? 'to' : 'in'} a ClusterRole that a ClusterRoleBinding binds`;
-  const lead = shipped ?? first;
+  const { definedAt } = lead.resource;
   return [
     {
-      severity: errorIf(shipped && !deliberate && rightsInSight(context, policy, victim?.user ?? '')),
-      at: isRole || !binding ? lead.rule.at.get('resources') : binding.at.get('kind'),
-      message:
-        `${listed(names)} ${names.length > 1 ? 'are' : 'is'} cluster-scoped, so ${isRole || !binding ? `this rule of ${describeObject(role)}` : `for that, ${describeObject(binding)}`} grants nothing` +
-        (victim ? `, and ${victim.user} gets the right from nowhere else in the input.` : '.'),
+      code: isRole ? 'in-role' : 'behind-role-binding',
+      args: { role: describeObject(role), resources: names, user: victim?.user },
+      severity: shipped && !deliberate ? 'error' : 'warning',
+      at: binding ? binding.at.get('kind') : lead.rule.at.get('resources'),
+      message: `${listed(names)} ${names.length > 1 ? 'are' : 'is'} cluster-scoped, so ${holder} grants nothing${victim ? `, and ${victim.user} gets the right from nowhere else in the input` : ''}.`,
       remedy: `${remedy}${victim ? '.' : ', or remove it.'}`,
-      chain: lead.resource.definedAt && [
-        { at: lead.resource.definedAt, text: 'the CustomResourceDefinition has scope: Cluster' },
-      ],
-      fix: safe
-        ? fixOf(`${remedy}.`, [...drops, ...grants.flatMap((edits): readonly Edit[] => edits ?? [])], true)
-        : undefined,
-      explains: ({ user, request }) =>
-        users.includes(user) &&
-        dead.some(
-          ({ resource, requests }) =>
-            resource.name === request.resource && requests.some(({ verb }) => verb === request.verb),
-        ),
+      assumes: victim && rightsAssumed(scope, policy, victim.user),
+      chain: definedAt && [{ at: definedAt, text: 'the CustomResourceDefinition has scope: Cluster' }],
+      fix:
+        victim && subjects.every(({ user }) => user)
+          ? fixOf(`${remedy}.`, moveEdits(role, dead, victims, policy), true)
+          : undefined,
+      predicts: (failure) =>
+        failure.kind === 'denial' &&
+        users.includes(failure.user) &&
+        dead.some(({ requests }) => requests.some((request) => isSameAction(request, failure.request))),
     },
   ];
 }
 
-export const clusterScopedResourceInRole: Rule = {
+export const clusterScopedResourceInRole = {
   name: 'cluster-scoped-resource-in-role',
   summary: 'A Role or RoleBinding is used for a cluster-scoped resource',
   about:
     'A request for a cluster-scoped resource has no namespace, so only a ClusterRoleBinding can allow it, although `kubectl auth can-i -n` says yes. It is an error when a workload gets the right from nowhere else and the CRD ships in the same input; otherwise a warning.',
-  check: (context) =>
-    [...context.policy.roles.values()].flatMap((role) => {
-      const bindings = context.policy.bindingsTo(role).filter(({ namespace }) => namespace !== undefined);
-      const dead =
-        isBuiltIn(role) || (role.kind !== 'Role' && !bindings.length) ? [] : deadEntries(role, context.policy);
-      return dead.length ? judge(role, bindings, dead, context) : [];
+  check: (scope, isExplained) =>
+    [...scope.policy.roles.values()].flatMap((role) => {
+      const bindings = scope.policy.bindingsTo(role).filter(({ namespace }) => namespace !== undefined);
+      const dead = isBuiltIn(role) || (role.kind !== 'Role' && !bindings.length) ? [] : deadEntries(role, scope.policy);
+      return dead.length ? judge(role, bindings, dead, scope, isExplained) : [];
     }),
   causes: {
-    'cluster-scoped': (cause) =>
-      nearMissFault(cause, 'Give the rule in a ClusterRole that a ClusterRoleBinding binds.'),
+    'cluster-scoped': nearMissWording('Give the rule in a ClusterRole that a ClusterRoleBinding binds.'),
   },
-};
+} satisfies Rule;

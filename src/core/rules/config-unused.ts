@@ -1,13 +1,16 @@
 import { CONFIG_KIND } from '../config/schema.js';
+import { symptom } from '../diagnosis/failure.js';
 import { eachSetup, type Rule } from '../diagnosis/rule.js';
+import { togetherAssumed } from '../diagnosis/scope.js';
 import { sourceOf } from '../documents/locate.js';
 
-export const configUnused: Rule = {
+export const configUnused = {
   name: 'config-unused',
   summary: 'A config that no scheduler reads',
   about:
-    'A KubeSchedulerConfiguration is a file for `--config`. It has no effect by lying on the node or in a ConfigMap, and it is no API object that `kubectl apply` could send.',
-  check: eachSetup(function* ({ launch }, { setups, inventory }) {
+    'A KubeSchedulerConfiguration is a file for `--config`. Putting it on the node or into a ConfigMap has no effect until that flag names it, and it is no API object that `kubectl apply` could send.',
+  check: eachSetup(function* ({ launch }, scope) {
+    const { setups, inventory } = scope;
     if (!launch.bare) return;
     const { at } = launch;
     if (
@@ -18,6 +21,9 @@ export const configUnused: Rule = {
       const message =
         'This config stands among API objects, but it is none: kubectl apply fails on it with "no matches for kind".';
       yield {
+        code: 'among-objects',
+        args: {},
+        predicts: symptom('config-applied'),
         severity: 'warning',
         at,
         message,
@@ -29,6 +35,9 @@ export const configUnused: Rule = {
     const idle = started.find(({ configLookup, launch: other }) => !configLookup && !other.givenConfig);
     if (!idle || started.some(({ configLookup }) => configLookup && configLookup.state !== 'found')) return;
     yield {
+      code: 'not-passed',
+      args: { scheduler: idle.launch.name },
+      assumes: togetherAssumed(scope, at, idle.launch.at),
       severity: 'warning',
       at,
       message: `No scheduler in the input reads this config: ${idle.launch.name} is started without --config.`,
@@ -38,11 +47,10 @@ export const configUnused: Rule = {
   }),
   signals: {
     'config-applied': () => ({
-      severity: 'error',
       message:
         'A KubeSchedulerConfiguration was sent to the API server. It is no API object, and no CRD exists for it: it is a file that kube-scheduler reads.',
       remedy:
         'Pass the file with --config. schedkit render writes the wiring for each distribution, or a second scheduler where the control plane is managed.',
     }),
   },
-};
+} satisfies Rule;

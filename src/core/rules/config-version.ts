@@ -2,6 +2,7 @@ import { loadConfig } from '../config/load.js';
 import { withSetting } from '../config/presets.js';
 import { CONFIG_HEADER } from '../config/schema.js';
 import { configVersionOf } from '../config/version.js';
+import { symptom } from '../diagnosis/failure.js';
 import { configFaults, eachSetup, fixOf, type Fix, type Rule } from '../diagnosis/rule.js';
 import { Field } from '../documents/field.js';
 import { configRootOf, type SchedulerSetup } from '../setup/setup.js';
@@ -21,7 +22,11 @@ function conversion(setup: SchedulerSetup): Fix | undefined {
   );
   const fields = [root.get('apiVersion'), ...args].filter(({ text }) => text === root.get('apiVersion').text);
   const converted = fields.reduce((value, { path }) => withSetting(value, path, CONFIG_HEADER.apiVersion), root.value);
-  if (loadConfig(Field.of(converted, 'config', 'generated'), setup.binary).faults.some(({ fatal }) => fatal))
+  if (
+    loadConfig(Field.of(converted, 'config', 'generated'), setup.binary).faults.some(
+      ({ severity }) => severity === 'error',
+    )
+  )
     return undefined;
   return fixOf(
     `Write apiVersion: ${CONFIG_HEADER.apiVersion}`,
@@ -29,22 +34,28 @@ function conversion(setup: SchedulerSetup): Fix | undefined {
   );
 }
 
-export const configVersion: Rule = {
+export const configVersion = {
   name: 'config-version',
   summary: "The config's apiVersion is removed, or is about to be",
   about:
-    'v1beta2 went in 1.28 and v1beta3 in 1.29; v1 is read from 1.25 on. On a release that still reads the old version this is a warning.',
+    'v1beta2 was removed in 1.28 and v1beta3 in 1.29; v1 is read from 1.25 on. This is a warning on a release that still reads the old version, and where no release is stated, since such a release may be meant.',
   check: eachSetup((setup) =>
-    configFaults(setup, 'version').map((finding) => ({
-      ...finding,
-      fix: setup.binary.releaseGuessed ? undefined : conversion(setup),
+    configFaults(setup, 'version').map((fault) => ({
+      ...fault,
+      assumes: [
+        ...(fault.assumes ?? []),
+        ...(fault.code === 'to-be-removed' ? [setup.releaseChoice.assumption ?? []].flat() : []),
+      ],
+      fix: conversion(setup),
+      // A config that works on the release that it is read as is refused by a later one.
+      predicts: symptom('config-version', String(fault.args.version)),
+      disprovedByLoading: fault.severity === 'error',
     })),
   ),
   signals: {
     'config-version': ({ subject }) => ({
-      severity: 'error',
       message: `This kube-scheduler does not read ${subject}, so it exits at start.`,
       remedy: `Write apiVersion: ${CONFIG_HEADER.apiVersion}, which 1.25 and later read.`,
     }),
   },
-};
+} satisfies Rule;

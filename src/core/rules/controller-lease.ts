@@ -1,4 +1,4 @@
-import { ownBindings, rightsInSight } from '../diagnosis/access.js';
+import { ownBindings, rightsAssumed } from '../diagnosis/rights.js';
 import type { Fault, Rule } from '../diagnosis/rule.js';
 import { describeObject } from '../documents/objects.js';
 import { groupMatches, resourceMatches, verbMatches } from '../rbac/matching.js';
@@ -6,15 +6,15 @@ import { authenticated, requestFor } from '../rbac/request.js';
 
 const ELECTION_ON = /^--?(leader-elect|enable-leader-election|leader-election|enableLeaderElection)(=true)?$/;
 
-export const controllerLease: Rule = {
+export const controllerLease = {
   name: 'controller-lease',
   summary: 'A controller turns leader election on, but may not use a lease',
   about:
     "client-go needs get, create and update on `leases.coordination.k8s.io`. The lease's name and namespace are in the controller's code, so any rule with the verb counts, and the finding is a warning.",
-  check(context) {
-    const { policy, workloads, setups } = context;
+  check(scope) {
+    const { policy, workloads, setups } = scope;
     const schedulers = new Set(setups.map(({ launch }) => launch.pod?.container.value));
-    return workloads.flatMap(({ spec, user, object, isStatic }): Fault[] => {
+    return workloads.flatMap(({ spec, user, object, staticPod }): Fault[] => {
       const containers = spec.get('containers').items.filter(({ value }) => !schedulers.has(value));
       const words = containers.flatMap((container) => [
         ...container.get('command').items,
@@ -23,10 +23,9 @@ export const controllerLease: Rule = {
       const at = words.find(({ text }) => ELECTION_ON.test(text ?? ''));
       if (
         !at ||
-        isStatic ||
+        staticPod ||
         words.some(({ text }) => text?.includes('kubeconfig')) ||
-        !ownBindings(policy, user).length ||
-        !rightsInSight(context, policy, user)
+        !ownBindings(policy, user).length
       )
         return [];
       const rules = policy.bindingsOf(authenticated(user)).flatMap((binding) => policy.rulesOf(binding));
@@ -40,9 +39,11 @@ export const controllerLease: Rule = {
             !(verb === 'create' && rule.resourceNames.length),
         );
       });
-      if (!lacking.length) return [];
+      if (!lacking.length || rightsAssumed(scope, policy, user).length) return [];
       return [
         {
+          code: 'no-lease',
+          args: { user, verbs: lacking },
           severity: 'warning',
           at,
           message: `${describeObject(object)} turns leader election on, but ${user} may not ${lacking.join(', ')} leases (coordination.k8s.io), so it would never start its work.`,
@@ -52,4 +53,4 @@ export const controllerLease: Rule = {
       ];
     });
   },
-};
+} satisfies Rule;

@@ -1,10 +1,13 @@
 import posix from 'path-browserify';
-import { eachSetup, errorIf, fixOf, type Fault, type Rule } from '../diagnosis/rule.js';
+import { anyOf, symptom, type Prediction } from '../diagnosis/failure.js';
+import { eachSetup, fixOf, type Fault, type Rule } from '../diagnosis/rule.js';
 import type { Scope } from '../diagnosis/scope.js';
 import { sourceOf, type Place } from '../documents/locate.js';
 import { rewriteArgument } from '../setup/argv.js';
 import { lookUp } from '../setup/connection.js';
-import { configRootOf, hasMisplacedKubeconfig, type SchedulerSetup } from '../setup/setup.js';
+import type { Absent } from '../setup/files.js';
+import { configRootOf, type SchedulerSetup } from '../setup/setup.js';
+import { assuming, type Gap } from '../statement.js';
 
 const FILE_FLAGS = [
   'authentication-kubeconfig',
@@ -24,28 +27,42 @@ function mountedElsewhere({ launch }: SchedulerSetup, path: string): string | un
   });
 }
 
-function judgeConfig(setup: SchedulerSetup, { node, skip }: Scope): Fault[] {
+/** What a scheduler logs when it finds no file at a path, or what stands there in its place. */
+const cannotOpen = (path: string, { instead }: Absent): Prediction =>
+  anyOf(
+    symptom('file-missing', path),
+    instead === 'a folder' && symptom('file-is-folder', path),
+    instead === 'an empty file' && symptom('config-refused'),
+  );
+
+function judgeConfig(setup: SchedulerSetup, { node }: Scope): (Fault | Gap)[] {
   const { configLookup: lookup, launch } = setup;
   const flag = setup.flags.get('config');
   if (lookup?.state === 'unknown')
-    skip({ what: `the config of ${launch.name}, and so its identity and permissions`, why: lookup.why });
+    return [
+      { code: 'config', what: `the config of ${launch.name}, and so its identity and permissions`, why: lookup.why },
+    ];
   if (!flag?.value || lookup?.state !== 'absent') return [];
   const elsewhere = mountedElsewhere(setup, flag.value);
-  const onlyOnNode =
-    launch.pod?.workload.isStatic === true && node.read(flag.value, 'config', sourceOf(flag.at)).state === 'found';
-  const certain = !lookup.doubtful || elsewhere !== undefined || onlyOnNode;
+  const onNode = launch.pod?.workload.staticPod && node.read(flag.value, 'config', sourceOf(flag.at));
+  // A config that is mounted at another path, or lies at this one on the node, is the one that was meant.
+  const isMeant = elsewhere !== undefined || (onNode?.state === 'found' && !onNode.assumes?.length);
   const word = flag.words.at(-1);
   return [
     {
-      severity: errorIf(certain),
+      code: 'config',
+      args: { path: flag.value },
+      severity: 'error',
       at: flag.at,
-      message: `The scheduler ${certain ? 'cannot' : 'may not be able to'} read its config ${flag.value}: ${lookup.why}.`,
+      message: `The scheduler cannot read its config ${flag.value}: ${lookup.why}.`,
       remedy: elsewhere ? `The config is mounted at ${elsewhere}: pass that path.` : lookup.remedy,
+      assumes: isMeant ? [] : lookup.assumes,
       chain: lookup.at && [{ at: lookup.at, text: lookup.why }],
       fix:
         elsewhere && word
           ? fixOf(`Pass --config=${elsewhere}`, rewriteArgument(word, flag.value, elsewhere))
           : undefined,
+      predicts: cannotOpen(flag.value, lookup),
     },
   ];
 }
@@ -63,42 +80,56 @@ function otherFiles(setup: SchedulerSetup): Map<string, Place> {
     ...extenders.map((at) => [at.text ?? '', at] as const),
   ]);
   if (kubeconfig) files.set(kubeconfig.path, kubeconfig.at);
-  if (kubeconfig && (kubeconfig.provided ?? hasMisplacedKubeconfig(setup))) files.delete(kubeconfig.path);
+  if (kubeconfig?.provided) files.delete(kubeconfig.path);
   files.delete('');
   return files;
 }
 
-export const fileNotFound: Rule = {
+export const fileNotFound = {
   name: 'file-not-found',
   summary: 'A config, kubeconfig or certificate is not where the scheduler looks',
   about:
     'The path is followed through the mounts to a ConfigMap, a Secret or the node. A file that a custom image may hold is a warning. Credentials that are absent from `--host-root` are listed as not checked, since people leave them out.',
-  check: eachSetup(function* (setup, context) {
-    yield* judgeConfig(setup, context);
+  check: eachSetup(function* (setup, scope, isExplained) {
+    yield* judgeConfig(setup, scope);
+    if (setup.launch.bare) return;
     for (const [path, at] of otherFiles(setup)) {
       const lookup = lookUp(setup.launch, path, 'kubeconfig');
-      if (
-        lookup?.state !== 'absent' ||
-        setup.launch.bare ||
-        (lookup.nodePath && path === setup.expectedKubeconfig && !setup.connection.kubeconfig?.lookup)
-      )
+      if (lookup?.state !== 'absent' || isExplained({ kind: 'file-missing', subject: path })) continue;
+      if (lookup.nodePath && path === setup.expectedKubeconfig && !setup.connection.kubeconfig?.lookup) continue;
+      if (assuming(lookup, 'node').length && lookup.nodePath && !lookup.instead) {
+        yield { code: 'node-file', what: path, why: lookup.why };
         continue;
-      if (lookup.doubtful && lookup.nodePath && !lookup.created) context.skip({ what: path, why: lookup.why });
-      else
-        yield {
-          severity: errorIf(!lookup.doubtful),
-          at,
-          message: `The scheduler needs ${path} at start, but ${lookup.why}.`,
-          remedy: lookup.remedy,
-        };
+      }
+      const message = `The scheduler needs ${path} at start, but ${lookup.why}.`;
+      yield {
+        code: 'credentials',
+        args: { path },
+        severity: 'error',
+        at,
+        message,
+        remedy: lookup.remedy,
+        assumes: lookup.assumes,
+        predicts: cannotOpen(path, lookup),
+      };
     }
   }),
   signals: {
-    file: ({ subject }) => ({
-      severity: 'error',
-      message: `The program exited because it could not read ${subject}.`,
+    'file-missing': ({ subject }) => ({
+      message: `The program exited because it could not read ${subject}: no such file or directory.`,
+      remedy: subject.startsWith('/')
+        ? 'Put the file at exactly that path. In a pod, mount it there: a file on the node is not in the container by itself.'
+        : 'Use an absolute path: a relative one starts from the working directory, and not from the config file.',
+    }),
+    'file-is-folder': ({ subject }) => ({
+      message: `The program exited because ${subject} is a folder, and not a file. Either a volume is mounted at the file's own path without subPath, or a hostPath mount made a folder where the node had no file.`,
       remedy:
-        'Use an absolute path, and in a pod mount the file at exactly that path: a file on the node is not in the container by itself.',
+        'Mount the one key with subPath, or name the file inside the folder. On a node, remove the folder and put the file there.',
+    }),
+    'file-forbidden': ({ subject }) => ({
+      message: `The program exited because it may not read ${subject}: permission denied. The path is right, but the process's user is not allowed to open it.`,
+      remedy:
+        "Make the file's owner and mode, and those of its folders, fit the process's user: runAsUser or fsGroup in a pod, User= in a unit. If they fit, look at its SELinux label.",
     }),
   },
-};
+} satisfies Rule;

@@ -2,11 +2,11 @@ import { eachSetup, type Rule } from '../diagnosis/rule.js';
 import { Field } from '../documents/field.js';
 import { REPLACED_BY_CONFIG } from '../setup/flags.js';
 
-export const flagIgnored: Rule = {
+export const flagIgnored = {
   name: 'flag-ignored',
   summary: 'A flag has no effect beside --config',
   about: `With \`--config\`, these are silently ignored: ${[...REPLACED_BY_CONFIG.keys()].map((name) => `\`--${name}\``).join(', ')}. There is no finding where the file says the same.`,
-  check: eachSetup(function* ({ flags, config, configKnown }) {
+  check: eachSetup(function* ({ flags, config, configKnown, loaded }) {
     if (!flags.get('config')?.value || !configKnown) return;
     for (const [name, path] of REPLACED_BY_CONFIG) {
       const flag = flags.get(name);
@@ -22,6 +22,9 @@ export const flagIgnored: Rule = {
         continue;
       const field = path.join('.');
       yield {
+        code: 'replaced-by-config',
+        args: { flag: name, path: field },
+        values: [flag.value, loaded?.root.get(...path).text],
         severity: 'warning',
         at: flag.at,
         message: `--${name} is ignored because --config is set; the scheduler uses ${field}, which is ${used}.`,
@@ -29,4 +32,4 @@ export const flagIgnored: Rule = {
       };
     }
   }),
-};
+} satisfies Rule;

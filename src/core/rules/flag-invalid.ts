@@ -1,18 +1,29 @@
-import { eachSetup, errorIf, fixOf, type Fault, type Rule } from '../diagnosis/rule.js';
+import { anyOf, symptom } from '../diagnosis/failure.js';
+import { eachSetup, fixOf, type Fault, type Rule } from '../diagnosis/rule.js';
 import { didYouMean } from '../documents/suggest.js';
 import { ADDED, REMOVED_FLAGS } from '../releases/history.js';
 import { knownReleases, own } from '../releases/release.js';
 import { rewriteArgument } from '../setup/argv.js';
-import { expectedValue, parseBoolean, removeFlag, type Flag } from '../setup/flags.js';
+import { expectedValue, parseBoolean, removeFlag, type Flag, type Flags } from '../setup/flags.js';
 import type { SchedulerSetup } from '../setup/setup.js';
+import { assuming, type Gap } from '../statement.js';
+
+function flagFault(code: string, { name, at }: Flag, message: string, remedy: string): Fault {
+  return {
+    code,
+    args: { flag: name },
+    severity: 'error',
+    at,
+    message,
+    remedy,
+    predicts: anyOf(symptom('flag', name), symptom('exited', name)),
+  };
+}
 
 function judgeName(flag: Flag, { release, binary, launch }: SchedulerSetup): Fault[] {
-  const { name, at, words } = flag;
+  const { name, words } = flag;
   const removal = REMOVED_FLAGS.get(name);
   if (release.minor >= (ADDED.flags.get(name) ?? Infinity) || release.minor < (removal?.goneBy ?? 0)) return [];
-  // A build under the name kube-scheduler may add flags, but does not bring removed ones back.
-  const faithful = launch.build !== 'unknown' || (removal !== undefined && !launch.renamed);
-  const certain = faithful && !binary.releaseGuessed && (release.exact || removal !== undefined);
   const since =
     ADDED.flags.get(name) ??
     knownReleases().find(({ data, minor }) => minor > release.minor && own(data.flags, name) !== undefined)?.minor;
@@ -22,97 +33,116 @@ function judgeName(flag: Flag, { release, binary, launch }: SchedulerSetup): Fau
       ? `It comes with Kubernetes 1.${since}.`
       : didYouMean(name, Object.keys(release.data.flags), '--').trim() || 'Remove it.');
   const renamed = removal?.renamedTo && words[0] ? rewriteArgument(words[0], name, removal.renamedTo) : undefined;
-  const message = `kube-scheduler ${release.name} ${removal ? 'no longer has the' : 'has no'} flag --${name}, so it exits at start${certain ? '' : ', unless this build has it'}.`;
+  const message = `kube-scheduler ${release.name} ${removal ? 'no longer has the' : 'has no'} flag --${name}, so it exits at start.`;
+  // A build under the name kube-scheduler may add flags, but does not bring removed ones back.
+  const mayAddFlags = binary.build === 'unknown' ? assuming(binary, 'build') : [];
   return [
     {
-      severity: errorIf(certain),
-      at,
-      message,
-      remedy,
-      fix: certain ? fixOf(remedy, removal?.droppable ? removeFlag(flag) : renamed) : undefined,
+      ...flagFault(removal ? 'removed' : 'unknown', flag, message, remedy),
+      assumes: removal ? assuming(launch, 'program') : [...mayAddFlags, ...assuming(binary, 'release-facts')],
+      values: [name],
+      fix: fixOf(remedy, removal?.droppable ? removeFlag(flag) : renamed),
     },
   ];
 }
 
 function judgeFlag(flag: Flag, setup: SchedulerSetup): Fault[] {
-  const { name, value, at } = flag;
+  const { name, value } = flag;
   if (own(setup.release.data.flags, name) === undefined) return judgeName(flag, setup);
   if (value === undefined)
     return [
-      {
-        severity: 'error',
-        at,
-        message: `--${name} has no value, so the scheduler exits at start.`,
-        remedy: `Write --${name}=VALUE.`,
-      },
+      flagFault('no-value', flag, `--${name} has no value, so the scheduler exits at start.`, `Write --${name}=VALUE.`),
     ];
   if (name === 'write-config-to' && value)
-    return [
-      {
-        severity: 'error',
-        at,
-        message: '--write-config-to makes the scheduler write that file and exit.',
-        remedy: 'Remove it.',
-      },
-    ];
+    return [flagFault('exits', flag, '--write-config-to makes the scheduler write that file and exit.', 'Remove it.')];
   // The TLS settings are read only when the server is set up.
   const expected =
     flag.unresolved || (setup.port === 0 && name.startsWith('tls-')) ? undefined : expectedValue(flag, setup.release);
-  return expected
-    ? [
-        {
-          severity: 'error',
-          at,
-          message: `--${name} is ${JSON.stringify(value)}, so the scheduler exits at start.`,
-          remedy: `Write ${expected}.`,
-        },
-      ]
-    : [];
+  if (!expected) return [];
+  const fault = flagFault(
+    'bad-value',
+    flag,
+    `--${name} is ${JSON.stringify(value)}, so the scheduler exits at start.`,
+    `Write ${expected}.`,
+  );
+  return [
+    {
+      ...fault,
+      values: [value],
+      assumes: assuming(setup.launch, 'program'),
+      predicts: anyOf(fault.predicts, symptom('exited', value)),
+    },
+  ];
 }
 
-export const flagInvalid: Rule = {
+function judgeStray({ word, after }: Flags['strays'][number], { launch }: SchedulerSetup): Fault | Gap {
+  const { text, at, unresolved } = word;
+  if (unresolved)
+    return {
+      code: 'placeholder',
+      what: `the argument ${text} of ${launch.name}`,
+      why: 'it holds a variable that the input does not set',
+    };
+  const meant =
+    after?.words.length === 1 && parseBoolean(text) !== undefined
+      ? `--${after.name}=${text}`
+      : text.replace(/^[-\u2013\u2014]*/, '--');
+  return {
+    code: 'stray-word',
+    args: { after: after?.name },
+    severity: 'error',
+    at,
+    message: `${JSON.stringify(text)} is no flag, and kube-scheduler takes nothing else, so it exits at start.`,
+    remedy:
+      /^--[a-z][\w-]*(=|$)/.test(meant) && meant !== `--${text}`
+        ? `Write ${meant}; where the distribution adds the dashes, leave them out.`
+        : 'Remove it, or write it as --name=value.',
+    assumes: assuming(launch, 'program'),
+    values: [text],
+    predicts: symptom('flag'),
+  };
+}
+
+export const flagInvalid = {
   name: 'flag-invalid',
   summary: 'A flag is unknown, removed or badly written',
   about:
     "Names and value types are those of the release's own `--help`. Each flag needs a list item of its own, and a switch takes its value only after `=`. An unknown flag on a custom image is a warning.",
-  check: eachSetup(function* (setup, { skip }) {
-    const { flags, launch } = setup;
+  traits: { malformedInput: true },
+  check: eachSetup(function* (setup) {
+    const { flags } = setup;
     for (const { at, text } of flags.joined) {
       const message = `${JSON.stringify(text)} is one argument, and no shell splits it, so the scheduler exits at start.`;
-      yield { severity: 'error', at, message, remedy: 'Give each flag its own item, written as --name=value.' };
-    }
-    for (const { word, after } of flags.strays) {
-      if (word.unresolved) {
-        skip({
-          what: `the argument ${word.text} of ${launch.name}`,
-          why: 'it holds a variable that the input does not set',
-        });
-        continue;
-      }
-      const meant =
-        after?.words.length === 1 && parseBoolean(word.text) !== undefined
-          ? `--${after.name}=${word.text}`
-          : word.text.replace(/^[-\u2013\u2014]*/, '--');
-      const remedy =
-        /^--[a-z][\w-]*(=|$)/.test(meant) && meant !== `--${word.text}`
-          ? `Write ${meant}; where the distribution adds the dashes, leave them out.`
-          : 'Remove it, or write it as --name=value.';
+      const remedy = 'Give each flag its own item, written as --name=value.';
       yield {
-        severity: errorIf(!launch.renamed),
-        at: word.at,
-        message: `${JSON.stringify(word.text)} is no flag, and kube-scheduler takes nothing else, so it exits at start.`,
+        code: 'joined',
+        args: {},
+        severity: 'error',
+        at,
+        message,
         remedy,
+        assumes: assuming(setup.launch, 'program'),
+        predicts: symptom('flag'),
       };
     }
-    for (const flag of flags.all) if (!flag.byDistribution) yield* judgeFlag(flag, setup);
+    for (const stray of flags.strays) yield judgeStray(stray, setup);
+    for (const flag of flags.all) {
+      if (flag.byDistribution) continue;
+      yield* judgeFlag(flag, setup);
+      if (flag.unresolved && flag.name !== 'config')
+        yield {
+          code: 'placeholder',
+          what: `the value of --${flag.name} of ${setup.launch.name}`,
+          why: 'it holds a variable that the input does not set',
+        };
+    }
   }),
   signals: {
     flag: ({ subject }) => ({
-      severity: 'error',
       message: `The program refused its command line and exited: ${subject}`,
       remedy:
         REMOVED_FLAGS.get(/^unknown flag: --([\w-]+)$/.exec(subject)?.[1] ?? '')?.instead ??
         'Correct or remove that flag. Each needs its own item, written as --name=value.',
     }),
   },
-};
+} satisfies Rule;

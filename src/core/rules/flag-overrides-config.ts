@@ -5,9 +5,9 @@ import { configRootOf } from '../setup/setup.js';
 
 const meaning = (text: string | undefined) => parseBoolean(text) ?? parseDuration(text ?? '') ?? text;
 
-export const flagOverridesConfig: Rule = {
+export const flagOverridesConfig = {
   name: 'flag-overrides-config',
-  summary: 'A --leader-elect flag beats the config file',
+  summary: 'A --leader-elect flag overrides the config file',
   about:
     'Unlike the connection flags, an explicit `--leader-elect*` flag wins over the file, and most distributions pass one. Where a distribution turns the election off because there is one server, this is only a note.',
   check: eachSetup(function* (setup) {
@@ -16,6 +16,9 @@ export const flagOverridesConfig: Rule = {
       if (!flag || flag.unresolved || !at?.scalar || meaning(at.scalar) === meaning(flag.value)) continue;
       const single = flag.byDistribution && flag.value === 'false';
       yield {
+        code: 'overridden',
+        args: { flag: name, path: `leaderElection.${key}` },
+        values: [at.text, flag.value],
         severity: single ? 'info' : 'warning',
         at,
         message: `leaderElection.${key} is ${at.scalar} here, but ${flag.byDistribution ? `${setup.launch.title} passes` : 'the command line has'} --${name}=${flag.value ?? ''}, which wins.`,
@@ -24,4 +27,4 @@ export const flagOverridesConfig: Rule = {
       };
     }
   }),
-};
+} satisfies Rule;

@@ -1,51 +1,105 @@
-import { hasWrongAccount, ignoresKubeconfigFlag, spareAccount } from '../diagnosis/access.js';
-import { describeDenials } from '../diagnosis/grants.js';
-import { errorIf, fixOf, type Fault, type Rule } from '../diagnosis/rule.js';
-import type { Scope } from '../diagnosis/scope.js';
+import type { Cause } from '../diagnosis/causes.js';
+import { denialOf, denialsOf } from '../diagnosis/failure.js';
+import { deniedError } from '../diagnosis/grants.js';
+import { inputRightsAssumed, ownBindings, rightsAssumed, spareAccount } from '../diagnosis/rights.js';
+import { fixOf, type CauseWording, type Fault, type IsExplained, type Rule } from '../diagnosis/rule.js';
+import { togetherAssumed, type Scope } from '../diagnosis/scope.js';
 import { describeObject } from '../documents/objects.js';
+import { nearest } from '../documents/suggest.js';
+import { authenticated, requestFor, serviceAccountUser } from '../rbac/request.js';
 import type { SchedulerSetup } from '../setup/setup.js';
 import type { Workload } from '../setup/workload.js';
+import type { Assumption } from '../statement.js';
+import { missingPermission } from './missing-permission.js';
 
-function judge(workload: Workload, setup: SchedulerSetup | undefined, context: Scope): Fault[] {
-  const { accountAt: at, user, object, isStatic } = workload;
-  if (setup ? !hasWrongAccount(setup, context) || ignoresKubeconfigFlag(setup) : isStatic || at.nonEmpty) return [];
-  const spare = spareAccount(workload, context, setup !== undefined);
-  if (!spare && !setup) return [];
+const LIST_NODES = requestFor('list', 'nodes');
+
+/** Whether a scheduler runs as an account that has no rights, and was never meant for it. More rights are no answer to that. */
+function hasWrongAccount(
+  { user, account }: Workload,
+  setup: SchedulerSetup,
+  spare: string | undefined,
+  scope: Scope,
+): boolean {
+  if (setup.connection.source !== 'in-cluster' || ownBindings(scope.policy, user).length) return false;
+  if (scope.policyFor(setup).authorize(authenticated(user), LIST_NODES)) return false;
+  return account === 'default' || spare !== undefined;
+}
+
+/** An account that is named on purpose, or that has no evident stand-in, may get its rights elsewhere. */
+function assumptionsOf(
+  { user, account, namespace, object }: Workload,
+  spare: string | undefined,
+  scope: Scope,
+): Assumption[] {
+  const isSlip =
+    spare !== undefined &&
+    (account === 'default' ||
+      (!scope.inventory.find('ServiceAccount', namespace, account) && nearest(account, [spare]) !== undefined));
+  const [binding] = spare === undefined ? [] : ownBindings(scope.policy, serviceAccountUser(namespace, spare));
+  const isNamedAlike = spare !== undefined && (spare.includes(object.name) || object.name.includes(spare));
+  return [
+    ...(isSlip ? inputRightsAssumed : rightsAssumed)(scope, scope.policy, user),
+    ...(binding && !isNamedAlike ? togetherAssumed(scope, object.field, binding.at) : []),
+  ];
+}
+
+function judge(workload: Workload, setup: SchedulerSetup | undefined, scope: Scope, isExplained: IsExplained): Fault[] {
+  const { accountAt: at, user, object, staticPod } = workload;
+  if (staticPod || (!setup && at.nonEmpty)) return [];
+  const spare = spareAccount(workload, scope, setup !== undefined);
+  if (
+    setup ? !hasWrongAccount(workload, setup, spare, scope) || isExplained(denialOf(user, LIST_NODES), setup) : !spare
+  )
+    return [];
   const reason = at.nonEmpty ? `names the account ${at.nonEmpty}` : 'has no serviceAccountName';
   const unused = spare ? `, while the account ${spare} has the rights and nothing uses it` : '';
   const summary = `Set serviceAccountName: ${spare ?? ''}`;
   return [
     {
-      severity: errorIf(setup && (spare !== undefined || context.rbac === 'whole')),
+      code: at.nonEmpty ? 'wrong-account' : 'no-account',
+      args: { workload: describeObject(object), user, meant: spare },
+      severity: setup ? 'error' : 'warning',
       at,
       label: at.exists ? undefined : 'no serviceAccountName here',
       message: `${describeObject(object)} ${reason}, so it runs as ${user}, which is given no rights${unused}.`,
       remedy: spare
         ? summary
         : 'Give the scheduler an account of its own with serviceAccountName, and grant nothing to default. schedkit render deployment writes the account and its roles.',
+      assumes: assumptionsOf(workload, spare, scope),
+      values: [at.text],
       fix: spare ? fixOf(summary, [{ op: 'set', at, value: spare }], true) : undefined,
       setup,
-      explains: (denial) => denial.user === user,
+      predicts: denialsOf(user),
     },
   ];
 }
 
-export const forgottenServiceAccount: Rule = {
+function fromLog(cause: Cause): ReturnType<CauseWording> {
+  const at = cause.scope.runAs(cause.identity.user)[0]?.accountAt;
+  const remedy =
+    'Give the pod an account of its own with serviceAccountName, and bind the role to that. A grant to default would reach every pod in the namespace.';
+  const fact = "That is the namespace's default account";
+  if (!cause.mayBeScheduler)
+    return { ...deniedError(cause, `${fact}, so likely the pod has no serviceAccountName.`), at, remedy };
+  return {
+    ...deniedError(
+      cause,
+      `${fact}, and two causes fit: the pod has no serviceAccountName, or it is a kube-scheduler whose --config names no kubeconfig, so that it uses the token of its pod.`,
+    ),
+    remedy: `If it is the scheduler of a hosted control plane, set clientConnection.kubeconfig in its config, and grant nothing. Otherwise: ${remedy}`,
+  };
+}
+
+export const forgottenServiceAccount = {
   name: 'forgotten-service-account',
   summary: 'A workload runs as default, while the rights are given to another account',
   about:
     'Creating a ServiceAccount does not make a pod use it. For a scheduler whose account is in the input this is an error; for other workloads, whose needs are unknown, a warning.',
-  check(context) {
-    const setups = new Map(context.setups.map((setup) => [setup.launch.pod?.workload, setup]));
-    return context.workloads.flatMap((workload) => judge(workload, setups.get(workload), context));
+  supersedes: [missingPermission],
+  check(scope, isExplained) {
+    const setups = new Map(scope.setups.map((setup) => [setup.launch.pod?.workload, setup]));
+    return scope.workloads.flatMap((workload) => judge(workload, setups.get(workload), scope, isExplained));
   },
-  causes: {
-    'default-account': (cause) => ({
-      severity: 'error',
-      at: cause.context.runAs(cause.identity.user)[0]?.accountAt,
-      message: `${cause.identity.user} is denied: ${describeDenials(cause)}. That is the namespace's default account, so likely the pod has no serviceAccountName.`,
-      remedy:
-        'Give the pod an account of its own with serviceAccountName, and bind the role to that. A grant to default would reach every pod in the namespace.',
-    }),
-  },
-};
+  causes: { 'default-account': fromLog },
+} satisfies Rule;

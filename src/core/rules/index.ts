@@ -29,6 +29,7 @@ import { privilegeEscalation } from './privilege-escalation.js';
 import { probeMismatch } from './probe-mismatch.js';
 import { processExited } from './process-exited.js';
 import { proofFailed } from './proof-failed.js';
+import { renderFailed } from './render-failed.js';
 import { replicasWithoutElection } from './replicas-without-election.js';
 import { roleNotFound } from './role-not-found.js';
 import { sharedLease } from './shared-lease.js';
@@ -42,11 +43,12 @@ import { versionSkew } from './version-skew.js';
 import { wrongApiGroup } from './wrong-api-group.js';
 import { wrongIdentity } from './wrong-identity.js';
 
-/** Of two findings that could each account for a line of a log, the earlier rule's does. */
+/** In the order of the docs. The order decides nothing: see `supersedes`. */
 export const RULES: readonly Rule[] = [
   invalidYaml,
   malformedObject,
   invalidRbac,
+  renderFailed,
   staticPodApiReference,
   staticPodDuplicate,
   kubeconfigFlagIgnored,

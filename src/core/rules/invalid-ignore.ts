@@ -14,7 +14,16 @@ export const invalidIgnore = (ruleNames: () => readonly string[]): Rule => ({
         if (unknown === undefined && reason) return [];
         const fault = unknown === undefined ? 'gives no reason' : `names no rule called ${JSON.stringify(unknown)}`;
         const remedy = `Write RULE: REASON.${unknown === undefined ? '' : didYouMean(unknown, ruleNames())}`;
-        return [{ severity: 'warning', at, message: `This ignore ${fault}, so it has no effect.`, remedy }];
+        return [
+          {
+            code: unknown === undefined ? 'no-reason' : 'unknown-rule',
+            args: { rules },
+            severity: 'warning',
+            at,
+            message: `This ignore ${fault}, so it has no effect.`,
+            remedy,
+          },
+        ];
       },
     ),
 });

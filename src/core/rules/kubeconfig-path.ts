@@ -1,27 +1,56 @@
 import posix from 'path-browserify';
-import { eachSetup, errorIf, fixOf, type Rule } from '../diagnosis/rule.js';
+import { symptom } from '../diagnosis/failure.js';
+import { eachSetup, fixOf, type Rule } from '../diagnosis/rule.js';
 import { Field } from '../documents/field.js';
+import { hasPlaceholder } from '../documents/placeholders.js';
 import { rewriteArgument } from '../setup/argv.js';
-import { isWellKnownKubeconfig } from '../setup/connection.js';
-import { hasMisplacedKubeconfig } from '../setup/setup.js';
+import type { KubeconfigUse } from '../setup/connection.js';
+import { isCertainlyAbsent } from '../setup/files.js';
+import type { SchedulerSetup } from '../setup/setup.js';
+import type { Assumption } from '../statement.js';
+import { fileNotFound } from './file-not-found.js';
 
-export const kubeconfigPath: Rule = {
+/** Whether the kubeconfig's path is relative, or is not found and differs from the one that the setup points to. */
+function isMisplaced(
+  { path, lookup, provided }: KubeconfigUse,
+  { expectedKubeconfig, launch }: SchedulerSetup,
+): boolean {
+  if (hasPlaceholder(path)) return false;
+  if (!path.startsWith('/')) return true;
+  if (provided || lookup?.state === 'found' || [undefined, path].includes(expectedKubeconfig)) return false;
+  return launch.ownKubeconfig !== undefined || isCertainlyAbsent(lookup);
+}
+
+/** A path that is not seen to be absent may be the user's own file, unless it is evidently a slip for the distribution's. */
+function assumptionsOf(
+  { path, lookup, wellKnown }: KubeconfigUse,
+  { expectedKubeconfig, launch }: SchedulerSetup,
+): Assumption[] {
+  const lookalike =
+    !path.startsWith('/') || wellKnown === true || posix.basename(path) === posix.basename(expectedKubeconfig ?? '');
+  if (!launch.bare && (isCertainlyAbsent(lookup) || (launch.ownKubeconfig !== undefined && lookalike))) return [];
+  return [
+    {
+      kind: 'node',
+      assumed: `${path} is no file of your own`,
+      settle: 'add that file to the input, or give --host-root',
+    },
+  ];
+}
+
+export const kubeconfigPath = {
   name: 'kubeconfig-path',
   summary: 'The kubeconfig path is relative, or not where this distribution keeps it',
   about:
     "A relative path resolves against the process's working directory, not against the config file. A path copied from another distribution or data directory does not exist, or holds another cluster's credentials. A path that may be the user's own file is a warning.",
-  accountsFor: ['file'],
+  supersedes: [fileNotFound],
   check: eachSetup(function* (setup) {
     const { launch, expectedKubeconfig, connection } = setup;
-    if (!connection.kubeconfig || !hasMisplacedKubeconfig(setup)) return;
+    if (!connection.kubeconfig || !isMisplaced(connection.kubeconfig, setup)) return;
     const { path, at, lookup, provided } = connection.kubeconfig;
     const expected = expectedKubeconfig === path ? undefined : expectedKubeconfig;
     const relative = !path.startsWith('/');
     const resolves = Boolean(provided) || lookup?.state === 'found';
-    const absent = lookup?.state === 'absent' && !lookup.doubtful;
-    const lookalike =
-      relative || isWellKnownKubeconfig(path) || posix.basename(path) === posix.basename(expected ?? '');
-    const certain = !launch.bare && !resolves && (absent || (launch.ownKubeconfig !== undefined && lookalike));
     const summary = `Use ${expected ?? 'an absolute path'}`;
     const [word] = setup.flags.get('kubeconfig')?.words.slice(-1) ?? [];
     const edits =
@@ -29,14 +58,18 @@ export const kubeconfigPath: Rule = {
         ? [{ op: 'set', at, value: expected } as const]
         : word && rewriteArgument(word, path, expected ?? '');
     yield {
-      severity: errorIf(certain),
+      code: relative ? 'relative' : 'elsewhere',
+      args: { path },
+      severity: resolves ? 'warning' : 'error',
+      assumes: resolves ? [] : assumptionsOf(connection.kubeconfig, setup),
+      predicts: resolves ? undefined : symptom('file-missing', posix.normalize(path)),
       at,
       message: relative
         ? `The kubeconfig path ${path} is relative, so it resolves against ${launch.workingDirectory ?? `whatever directory ${launch.title} starts in`}, and not against the config file.`
         : `The kubeconfig is given as ${path}, but ${launch.title} keeps it at ${expected ?? ''}${lookup?.state === 'absent' ? `; ${lookup.why}` : ''}.`,
-      remedy: `${summary}${certain || relative ? '' : ', unless that file is your own.'}`,
+      remedy: summary,
       chain: connection.chain,
-      fix: certain && expected ? fixOf(summary, edits) : undefined,
+      fix: !resolves && expected ? fixOf(summary, edits) : undefined,
     };
   }),
-};
+} satisfies Rule;

@@ -1,9 +1,9 @@
 import { eachSetup, fromProblem, type Rule } from '../diagnosis/rule.js';
 
-export const launcherSetting: Rule = {
+export const launcherSetting = {
   name: 'launcher-setting',
   summary: "The distribution refuses, overwrites or drops one of the scheduler's settings",
   about:
-    'Each distribution has its own form for flags and its own that it forces: a map where a list is needed, a drop-in that replaces an earlier list, a flag that is silently overwritten.',
+    'Each distribution takes flags in its own form, and sets some flags itself. This rule finds, for example, a map where a list is needed, a drop-in that replaces an earlier list, and a flag that is silently overwritten.',
   check: eachSetup(({ launch }) => (launch.problems ?? []).map(fromProblem)),
-};
+} satisfies Rule;

@@ -1,9 +1,14 @@
+import { brokenFileFault } from '../diagnosis/broken-file.js';
+import { refusalAt } from '../diagnosis/failure.js';
 import type { Fault, Rule } from '../diagnosis/rule.js';
 import type { Scope } from '../diagnosis/scope.js';
-import { Field } from '../documents/field.js';
+import { Field, formatPath } from '../documents/field.js';
 import { groupBy } from '../documents/objects.js';
 import { parse } from '../documents/parse.js';
 import { boolean, list, map, openStruct, string, type ShapeFault } from '../documents/shape.js';
+import { forgottenServiceAccount } from './forgotten-service-account.js';
+import { missingPermission } from './missing-permission.js';
+import { roleNotFound } from './role-not-found.js';
 
 const container = openStruct({
   name: string,
@@ -28,18 +33,25 @@ const configMap = openStruct({ data: map(string) });
 const BUILT_IN_KIND =
   /^(Pod|Deployment|DaemonSet|StatefulSet|Job|CronJob|ConfigMap|Secret|ServiceAccount|(Cluster)?Role(Binding)?)$/;
 
+/** Another tool's file may have an `apiVersion` and `metadata` too, as OpenShift's install config does. */
+const OBJECT_KEY =
+  /^(apiVersion|kind|metadata|spec|status|type|immutable|(string|binary)?data|rules|aggregationRule|roleRef|subjects|(imagePull)?secrets|automountServiceAccountToken)$/i;
+
 function judgeHeader(root: Field): Fault | undefined {
-  const error = (at: Field, message: string, remedy: string): Fault => ({ severity: 'error', at, message, remedy });
+  const name = root.get('metadata', 'name').text;
+  const error = (code: string, at: Field, message: string, remedy: string): Fault => ({
+    code,
+    args: { name },
+    severity: 'error',
+    at,
+    message,
+    remedy,
+    values: [at.text],
+  });
   const [apiVersion, kind, metadata] = [root.get('apiVersion'), root.get('kind'), root.get('metadata')];
-  if (metadata.value === null && root.get('name').exists) {
-    return error(
-      metadata,
-      'This object has lost its indentation: name stands beside metadata, and not under it.',
-      'Copy it again from its raw source.',
-    );
-  }
   if (root.text !== undefined && /\bapiVersion:.*\bkind:/s.test(root.text)) {
     return error(
+      'one-string',
       root,
       'This document is one string: its keys have no space after the colon, or its line breaks are lost.',
       'Copy it again from its raw source.',
@@ -47,14 +59,25 @@ function judgeHeader(root: Field): Fault | undefined {
   }
   if (!metadata.exists || (apiVersion.nonEmpty && kind.nonEmpty)) return undefined;
   const missing = kind.nonEmpty ? 'apiVersion' : 'kind';
-  if (kind.nonEmpty ? !BUILT_IN_KIND.test(kind.nonEmpty) : !/^(\S+\/)?v\d/.test(apiVersion.text ?? ''))
-    return undefined;
+  const isObject = kind.nonEmpty
+    ? BUILT_IN_KIND.test(kind.nonEmpty)
+    : /^(\S+\/)?v\d/.test(apiVersion.text ?? '') &&
+      (kind.exists || root.entries.every(([key]) => OBJECT_KEY.test(key)));
+  if (!isObject) return undefined;
   const [, misspelt] = root.entries.find(([key]) => key.toLowerCase() === missing.toLowerCase()) ?? [];
   return error(
+    missing === 'kind' ? 'no-kind' : 'no-api-version',
     misspelt ?? root,
-    `This object has no ${missing}, so it is refused.`,
+    `${name ? `The object ${name}` : 'This object'} has no ${missing}, so it is refused.`,
     `Write ${missing}, in exactly that case, with a string as its value.`,
   );
+}
+
+/** The object that holds a field, by its kind and name. */
+function objectAround(at: Field): string {
+  const [kind, name] = [at.get('kind').text, at.get('metadata', 'name').text];
+  if (kind !== undefined && name !== undefined) return `${kind} ${name}`;
+  return at.parent ? objectAround(at.parent) : 'this object';
 }
 
 const folded = (text: string) =>
@@ -82,14 +105,17 @@ function misspeltNames({ inventory, policy }: Scope): Fault[] {
     at && !/^(Cluster|Namespaced)$/.test(at.text ?? '') ? { at, right: 'Cluster or Namespaced' } : [],
   );
   return [...kinds, ...scopes].map(({ at, right }) => ({
+    code: 'misspelt-name',
+    args: { path: formatPath(at.path), meant: right },
+    values: [at.text],
     severity: 'error',
     at,
-    message: `${String(at.key)} is ${at.exists ? JSON.stringify(at.scalar ?? '') : 'missing'}, so this object is refused.`,
+    message: `${String(at.key)} is ${at.exists ? JSON.stringify(at.scalar ?? '') : 'missing'}, so ${objectAround(at)} is refused.`,
     remedy: `Write ${right}.`,
   }));
 }
 
-function typeFaults({ workloads, inventory }: Scope): ShapeFault[] {
+function typeFaults({ workloads, inventory }: Scope): Fault[] {
   const faults: ShapeFault[] = [];
   for (const { spec } of workloads) {
     let reached = spec;
@@ -97,25 +123,35 @@ function typeFaults({ workloads, inventory }: Scope): ShapeFault[] {
     (reached === spec ? podSpec : openStruct({})).decode(reached, faults);
   }
   for (const { field } of inventory.ofKind('ConfigMap', '')) configMap.decode(field, faults);
-  return faults;
+  return faults.map((fault) => {
+    const { path, expected = '' } = fault.args;
+    const object = objectAround(fault.at);
+    // A type fault quotes short values, and an environment variable may be a secret.
+    const message = fault.at.key === 'value' ? `${path} must be ${expected}.` : fault.message;
+    return { ...fault, args: { ...fault.args, object }, message: `${object} is refused: ${message}` };
+  });
 }
 
-export const malformedObject: Rule = {
+export const malformedObject = {
   name: 'malformed-object',
   summary: 'An object that the API server would refuse for its form',
   about:
     'The object lacks its `apiVersion` or `kind` or has one in the wrong case, has lost its indentation, or has a value of the wrong type in a field that schedkit reads, such as an unquoted number in `args` or a config without `|` in a ConfigMap. This is no full schema validation.',
-  check: (context) => [
-    ...context.sources.flatMap((source) =>
+  traits: { malformedInput: true },
+  supersedes: [missingPermission, roleNotFound, forgottenServiceAccount],
+  check(scope) {
+    const flattened = scope.broken.filter(({ code }) => code === 'flattened');
+    const headers = scope.sources.flatMap((source) =>
       parse(source).documents.flatMap((document) => judgeHeader(Field.root(document)) ?? []),
-    ),
-    ...misspeltNames(context),
-    // The message of a type fault quotes short values, and an environment variable may be a secret.
-    ...typeFaults(context).map(({ at, message, remedy }): Fault => ({
-      severity: 'error',
-      at,
-      message: at.key === 'value' ? message.replace(/, but is .*/s, '.') : message,
-      remedy,
-    })),
-  ],
-};
+    );
+    return [
+      ...flattened.map((file) =>
+        brokenFileFault(file, 'This object has lost its indentation: name stands beside metadata, and not under it.'),
+      ),
+      ...[...headers, ...misspeltNames(scope), ...typeFaults(scope)].map((fault) => ({
+        ...fault,
+        predicts: fault.at && refusalAt(fault.at),
+      })),
+    ];
+  },
+} satisfies Rule;

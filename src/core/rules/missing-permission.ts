@@ -1,29 +1,31 @@
-import {
-  hasWrongAccount,
-  ignoresKubeconfigFlag,
-  lacksOf,
-  ownBindings,
-  rightsInSight,
-  wouldAllow,
-  type Lack,
-} from '../diagnosis/access.js';
 import type { Cause } from '../diagnosis/causes.js';
-import { describeDenials, grantFor, nearMissFault } from '../diagnosis/grants.js';
-import { eachSetup, errorIf, fixOf, listed, type Fault, type Rule } from '../diagnosis/rule.js';
+import { denialOf, denialsOf } from '../diagnosis/failure.js';
+import { deniedError, nearMissWording, withGrant } from '../diagnosis/grants.js';
+import { lacksOf, ownBindings, rightsAssumed, type Lack } from '../diagnosis/rights.js';
+import { eachSetup, fixOf, type CauseWording, type Fault, type Rule } from '../diagnosis/rule.js';
 import type { Scope } from '../diagnosis/scope.js';
+import { keyOfPlace, type Place } from '../documents/locate.js';
+import { describeObject, distinct } from '../documents/objects.js';
+import { listed } from '../documents/suggest.js';
 import { AUTHENTICATION_READER, isGrantable, readsAuthentication } from '../rbac/grant.js';
-import { isBuiltIn } from '../rbac/objects.js';
+import type { NearMiss } from '../rbac/near-miss.js';
+import { isBuiltIn, type Binding } from '../rbac/objects.js';
+import type { Policy } from '../rbac/policy.js';
 import { isWritten, repairEdits } from '../rbac/repair.js';
 import {
-  ANONYMOUS,
   describeRequests,
+  describeTarget,
+  isSameAction,
   ruleResource,
   serviceAccountOf,
   type AccessRequest,
   type Identity,
 } from '../rbac/request.js';
 import { CONSEQUENCES } from '../setup/needs.js';
-import { hasMisplacedKubeconfig, takesDefaultLease, type SchedulerSetup } from '../setup/setup.js';
+import type { SchedulerSetup } from '../setup/setup.js';
+import { assuming } from '../statement.js';
+import { clusterScopedResourceInRole } from './cluster-scoped-resource-in-role.js';
+import { wrongApiGroup } from './wrong-api-group.js';
 
 const requestsOf = (lacks: readonly Lack[]) => lacks.map(({ request }) => request);
 const READER = `In kube-system, bind the built-in Role ${AUTHENTICATION_READER} to it.`;
@@ -43,134 +45,192 @@ function remedyFor(requests: readonly AccessRequest[], bound: boolean): string {
   return requests.some(readsAuthentication) ? `${grant} ${READER}` : grant;
 }
 
-function judge(setup: SchedulerSetup, identity: Identity, context: Scope): Fault[] {
-  const { user } = identity;
-  const policy = context.policyFor(setup);
-  // Another rule reports each of these causes; and a right to the default lease is no way to a lease of one's own.
-  const lacks = lacksOf(setup, context).filter(
-    ({ miss, request, purpose }) =>
-      !['subject-namespace', 'subject-kind', 'refused'].includes(miss?.kind ?? '') &&
-      !wouldAllow(policy, user, request) &&
-      !(purpose === 'lease' && takesDefaultLease(setup)),
-  );
-  if (!lacks.length) return [];
-  const [blocking, others] = [lacks.filter(({ blocks }) => blocks), lacks.filter(({ blocks }) => !blocks)];
-  const inSight = rightsInSight(context, policy, user) && !setup.launch.bare;
-  const certain = inSight && setup.release.described && blocking.some((lack) => lack.certain);
-  const misses = new Map([...blocking, ...others].flatMap(({ miss }) => (miss ? [[miss.reason, miss] as const] : [])));
-  const [closest] = (blocking.length ? blocking : others).flatMap(({ miss }) =>
-    miss && isWritten(miss.at) ? miss : [],
-  );
-  const bindings = ownBindings(policy, user);
+/** A lack that rests on where an object without a namespace lands assumes that too. */
+function withNamespaceAssumed(lack: Lack, scope: Scope): Lack {
+  const { miss, assumes } = lack;
+  return miss?.kind === 'other-namespace'
+    ? { ...lack, assumes: [...assumes, ...scope.namespaceAssumed(miss.binding.at)] }
+    : lack;
+}
+
+/** The rule that comes closest, or else the identity's own role, its binding, or its account. */
+function placeOf(
+  closest: NearMiss | undefined,
+  bindings: readonly Binding[],
+  policy: Policy,
+  { launch }: SchedulerSetup,
+): Place {
   const role = bindings
     .map((binding) => policy.roleOf(binding))
     .find((each) => each?.kind === 'ClusterRole' && !isBuiltIn(each));
-  const requests = requestsOf(lacks);
-  const grantable = requests.filter((request) => isGrantable(identity, request));
-  const beside = setup.launch.pod?.workload.isStatic === false ? setup.launch.pod.workload.object.field : undefined;
-  const dangling = bindings.some((binding) => !policy.roleOf(binding));
-  return [
-    {
-      severity: errorIf(certain),
-      at:
-        closest?.at ??
-        role?.at.get('rules') ??
-        bindings[0]?.at.get('roleRef') ??
-        setup.launch.account?.at ??
-        setup.launch.at,
-      message: `${inSight ? 'As' : 'Unless the cluster grants more than the input shows, as'} ${user} this ${setup.release.name} scheduler ${describeLacks(blocking, others)}${closest ? ` ${closest.reason}` : ''}`,
-      remedy: remedyFor(requests, bindings.length > 0 || !serviceAccountOf(user)),
-      chain: [...misses.values()]
-        .filter((miss) => miss !== closest && miss.reason !== closest?.reason)
-        .slice(0, 5)
-        .map(({ at, reason }) => ({ at, text: reason })),
-      fix:
-        dangling || context.rbac === 'partial'
-          ? undefined
-          : fixOf(`Grant ${describeRequests(grantable)}.`, repairEdits(policy, identity, grantable, beside), true),
-      explains: (denial) =>
-        denial.user === user &&
-        requests.some(
-          (each) => each.group === denial.request.group && ruleResource(each) === ruleResource(denial.request),
-        ),
-    },
-  ];
+  return closest?.at ?? role?.at.get('rules') ?? bindings[0]?.at.get('roleRef') ?? launch.account?.at ?? launch.at;
 }
 
-/** With no rule in sight, what the shape of the requests makes likely. */
-function likelyCause({ denials, identity, context }: Cause): string {
+/** One fault for `lacks`. `aside` are further lacks that are only mentioned, since they are less certain. */
+function lackFault(
+  lacks: readonly Lack[],
+  aside: readonly Lack[],
+  identity: Identity,
+  setup: SchedulerSetup,
+  scope: Scope,
+): Fault {
+  const { user } = identity;
+  const { launch, release, releaseChoice } = setup;
+  const policy = scope.policyFor(setup);
+  const [blocking, others] = [lacks.filter(({ blocks }) => blocks), lacks.filter(({ blocks }) => !blocks)];
+  const misses = distinct(
+    [...blocking, ...others].flatMap(({ miss }) => miss ?? []),
+    ({ at }) => keyOfPlace(at),
+  );
+  const closest = (blocking.length ? blocking : others)
+    .map(({ miss }) => miss)
+    .find((miss) => miss && isWritten(miss.at));
+  const bindings = ownBindings(policy, user);
+  const requests = requestsOf(lacks);
+  const grantable = requests.filter((request) => isGrantable(identity, request));
+  const beside = launch.pod && !launch.pod.workload.staticPod ? launch.pod.workload.object.field : undefined;
+  const sentences = [
+    `As ${user} this ${releaseChoice.assumption ? '' : `${release.name} `}scheduler ${describeLacks(blocking, others)}`,
+    closest?.reason,
+    aside.length ? `It may lack more: ${describeRequests(requestsOf(aside))}.` : undefined,
+  ];
+  return {
+    code: blocking.length ? 'blocks-scheduling' : 'degrades-scheduling',
+    args: { user, requests: requests.map((request) => `${request.verb} ${describeTarget(request)}`).sort() },
+    severity: blocking.length ? 'error' : 'warning',
+    at: placeOf(closest, bindings, policy, setup),
+    message: sentences.filter(Boolean).join(' '),
+    remedy: remedyFor(requests, bindings.length > 0 || !serviceAccountOf(user)),
+    assumes: [
+      ...assuming(launch, 'launcher'),
+      ...rightsAssumed(scope, policy, user),
+      ...lacks.flatMap(({ assumes }) => assumes),
+    ],
+    chain: misses
+      .filter(({ at }) => keyOfPlace(at) !== keyOfPlace(closest?.at))
+      .slice(0, 5)
+      .map(({ at, reason }) => ({ at, text: reason })),
+    fix: bindings.every((binding) => policy.roleOf(binding))
+      ? fixOf(`Grant ${describeRequests(grantable)}.`, repairEdits(policy, identity, grantable, beside), true)
+      : undefined,
+    predicts: denialsOf(user, (denied) =>
+      requestsOf([...lacks, ...aside]).some((request) => isSameAction(request, denied)),
+    ),
+  };
+}
+
+/** What is certain is kept apart from what rests on an assumption, so that it stays an error and keeps its fix. */
+function judge(lacks: readonly Lack[], identity: Identity, setup: SchedulerSetup, scope: Scope): Fault[] {
+  const [certain, assumed] = [
+    lacks.filter(({ assumes }) => !assumes.length),
+    lacks.filter(({ assumes }) => assumes.length),
+  ];
+  if (certain.some(({ blocks }) => blocks)) return [lackFault(certain, assumed, identity, setup, scope)];
+  return [certain, assumed].flatMap((some) => (some.length ? lackFault(some, [], identity, setup, scope) : []));
+}
+
+/** What the shape of the requests makes likely. With the user's roles in the input, no such role is there to blame. */
+function hintsOn({ denials, identity, scope, inInput }: Cause): string[] {
   const requests = denials.map(({ request }) => request);
   const [authorizer] = denials.flatMap((denial) => denial.authorizer ?? []);
   const clusterWide = requests.filter(({ namespace }) => !namespace);
   const scoped = clusterWide.some(
-    ({ group, resource }) => context.policy.resources.find(group, resource)?.namespaced === false,
+    ({ group, resource }) => scope.policy.resources.find(group, resource)?.namespaced === false,
   );
-  const subresource = requests.find((request) => request.subresource);
+  const subresource = inInput ? undefined : requests.find((request) => request.subresource);
   const hints = [
     authorizer && `${authorizer} was asked too, and does not allow it either.`,
-    requests.some((request) => context.policy.authorize(identity, request)) &&
+    requests.some((request) => scope.policy.authorize(identity, request)) &&
       'The built-in roles allow some of this, so either the API server had only just started and the log ends too soon to show it passing, or those roles are changed or of an older release.',
     clusterWide.length > 0 &&
-      `${scoped ? 'The resource is cluster-scoped' : 'The request is cluster-wide'}, so only a ClusterRole bound by a ClusterRoleBinding can allow it; a Role or RoleBinding for it has no effect.`,
+      `${scoped ? 'The resource is cluster-scoped' : 'The request is cluster-wide'}, so only a ClusterRole bound by a ClusterRoleBinding can allow it${inInput ? '' : '; a Role or RoleBinding for it has no effect'}.`,
     subresource && `A rule for ${subresource.resource} does not cover ${ruleResource(subresource)}.`,
   ];
-  return hints.flatMap((hint) => (hint ? ` ${hint}` : [])).join('');
+  return hints.filter((hint) => typeof hint === 'string');
 }
 
-function fromLog(cause: Cause): Fault {
-  const { identity, inInput, context, denials, isScheduler } = cause;
-  const { remark, ...grant } = grantFor(cause);
-  const onlyLookup = denials.every(({ request }) => readsAuthentication(request));
-  const doubt = inInput
-    ? ' No rule in the input allows it.'
-    : ' The log alone cannot tell a missing rule from a binding whose subject has the wrong namespace, or a rule with the wrong API group; pass the manifests too.';
+/** What the input says of a denied user. */
+function standingOf({ identity, inInput, scope }: Cause): string {
+  if (inInput) return 'No rule in the input allows it.';
+  const name = serviceAccountOf(identity.user)?.name;
+  const namesake = scope.workloads.find(({ account }) => account === name);
+  if (namesake)
+    return `In the input, ${describeObject(namesake.object)} runs as that account in ${namesake.namespace}. So either it was installed in another namespace than its bindings name, or the log is from another installation.`;
+  if (scope.inventory.objects.length) return 'Nothing in the input runs as this user or binds it.';
+  return 'The log alone cannot tell a missing rule from a binding whose subject has the wrong namespace, or a rule with the wrong API group; pass the manifests too.';
+}
+
+function fromLog(cause: Cause): ReturnType<CauseWording> {
+  const { identity, scope, denials, isScheduler } = cause;
+  const at = ownBindings(scope.policy, identity.user)[0]?.at.get('roleRef') ?? scope.runAs(identity.user)[0]?.accountAt;
+  if (denials.every(({ request }) => readsAuthentication(request))) {
+    const effect = `${isScheduler ? 'Pods are still bound, but client' : 'Client'} certificates are not accepted on its own port.`;
+    return { ...deniedError(cause, effect), ...withGrant(cause, READER), at, severity: 'warning' };
+  }
+  const explanation = [...hintsOn(cause), standingOf(cause)].join(' ');
   return {
-    severity: errorIf(!onlyLookup),
-    at: ownBindings(context.policy, identity.user)[0]?.at.get('roleRef') ?? context.runAs(identity.user)[0]?.accountAt,
-    message: `${identity.user} is denied: ${describeDenials(cause)}.${onlyLookup ? ` ${isScheduler ? 'Pods are still bound, but client' : 'Client'} certificates are not accepted on its own port.` : likelyCause(cause) + doubt}`,
-    remedy: onlyLookup ? READER : `If that is the identity it should have, grant it these.${remark}`,
-    ...grant,
+    ...deniedError(cause, explanation),
+    ...withGrant(cause, 'If that is the identity it should have, grant it these.'),
+    at,
   };
 }
 
-const addRule = (cause: Cause) => nearMissFault(cause, 'Allow these in that role.');
+const addRule = nearMissWording('Allow these in that role.');
 
-export const missingPermission: Rule = {
+function addVerb(cause: Cause): ReturnType<CauseWording> {
+  const opensSocket = cause.denials.some(
+    ({ request: { verb, subresource = '' } }) =>
+      verb === 'get' && ['exec', 'attach', 'portforward'].includes(subresource),
+  );
+  const hint = opensSocket ? ' A client that opens a WebSocket asks with get, where others ask with create.' : '';
+  return nearMissWording(`Allow these in that role.${hint}`)(cause);
+}
+
+export const missingPermission = {
   name: 'missing-permission',
   summary: 'An identity lacks a right that it needs',
   about:
-    "The requests of this release and config (informers, binding, events, its lease by name, delegated authentication, known plugins) are put to an RBAC authorizer with the built-in policy. All that is missing is one finding. It is an error when something blocks scheduling and the identity's bindings are in the input; otherwise a warning.",
-  check: eachSetup((setup, context) => {
+    "The requests of this release and config (informers, binding, events, its lease by name, delegated authentication, known plugins) are put to an RBAC authorizer with the built-in policy. It is an error when something blocks scheduling and the identity's bindings are in the input; otherwise it is a warning. Where no release is stated, only a right that every possible release needs gives an error or a fix.",
+  supersedes: [clusterScopedResourceInRole, wrongApiGroup],
+  check: eachSetup((setup, scope, isExplained) => {
     const { identity, source, kubeconfig } = setup.connection;
-    if (source === 'unknown' && kubeconfig && !hasMisplacedKubeconfig(setup)) {
-      const why =
-        kubeconfig.lookup && kubeconfig.lookup.state !== 'found'
-          ? kubeconfig.lookup.why
-          : `${kubeconfig.path} does not show who it is`;
-      context.skip({ what: `the identity and permissions of ${setup.launch.name}`, why });
+    const what = `the identity and permissions of ${setup.launch.name}`;
+    if (source === 'unknown' && setup.configKnown && (kubeconfig ?? !setup.launch.bare)) {
+      const unfound = kubeconfig?.lookup?.state === 'found' ? undefined : kubeconfig?.lookup?.why;
+      return [{ code: 'identity', what, why: unfound ?? `${kubeconfig?.path ?? 'the input'} does not show who it is` }];
     }
-    const misled = ignoresKubeconfigFlag(setup) && !ownBindings(context.policy, identity?.user ?? '').length;
-    if (!identity || identity.user === ANONYMOUS || misled || hasWrongAccount(setup, context)) return [];
-    return judge(setup, identity, context);
+    if (!identity) return [];
+    const lacks = lacksOf(setup, scope).filter(({ request }) => !isExplained(denialOf(identity.user, request)));
+    const election = {
+      code: 'placeholder',
+      what: `the leader election of ${setup.launch.name}`,
+      why: 'a placeholder may change it',
+    };
+    return [
+      ...judge(
+        lacks.map((lack) => withNamespaceAssumed(lack, scope)),
+        identity,
+        setup,
+        scope,
+      ),
+      ...(setup.electionKnown || setup.loaded?.partial ? [] : [election]),
+    ];
   }),
   causes: {
     'no-rule': fromLog,
-    verb: addRule,
+    verb: addVerb,
     subresource: addRule,
     'resource-name': addRule,
     spelling: addRule,
-    'other-namespace': (cause) => nearMissFault(cause, 'Bind a role in that namespace too.'),
-    'all-namespaces': (cause) =>
-      nearMissFault(
-        cause,
-        'Use a ClusterRole and a ClusterRoleBinding, or tell the program to watch only its own namespace.',
-      ),
+    'other-namespace': nearMissWording('Bind a role in that namespace too.'),
+    'all-namespaces': nearMissWording(
+      'Use a ClusterRole and a ClusterRoleBinding, or tell the program to watch only its own namespace.',
+    ),
   },
   signals: {
     'watch-refused': ({ subject }) => ({
-      severity: 'error',
       message: `"unknown (get ${subject})" is how older clients report a refused watch. Likely its role has list on ${subject}, but not watch.`,
       remedy: `Add the verb watch on ${subject}.`,
     }),
   },
-};
+} satisfies Rule;

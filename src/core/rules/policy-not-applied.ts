@@ -1,7 +1,7 @@
 import { describeDenials } from '../diagnosis/grants.js';
 import type { Rule } from '../diagnosis/rule.js';
 
-export const policyNotApplied: Rule = {
+export const policyNotApplied = {
   name: 'policy-not-applied',
   summary: 'The input allows what the log shows denied',
   about:
@@ -9,13 +9,13 @@ export const policyNotApplied: Rule = {
   causes: {
     'allowed-by-input'(cause) {
       const [denial] = cause.denials;
-      const permit = denial && cause.context.policy.authorize(cause.identity, denial.request);
+      const permit = denial && cause.scope.policy.authorize(cause.identity, denial.request);
       return {
         severity: 'warning',
         at: typeof permit === 'object' ? permit.rule.at : undefined,
-        message: `${cause.identity.user} was denied: ${describeDenials(cause)}. The ${cause.context.live ? 'policy now' : 'input'} allows this, so the cluster did not have it when the log was written, or the log is from another cluster.`,
+        message: `${cause.identity.user} was denied: ${describeDenials(cause)}. The ${cause.scope.live ? 'policy now' : 'input'} allows this, so the cluster did not have it when the log was written, or the log is from another cluster.`,
         remedy: 'Apply the manifests, and look at a fresh log. With --live and no files, the cluster alone is asked.',
       };
     },
   },
-};
+} satisfies Rule;

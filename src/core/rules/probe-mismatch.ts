@@ -1,7 +1,10 @@
-import { eachSetup, errorIf, fixOf, listed, type Fault, type Rule } from '../diagnosis/rule.js';
+import { symptom } from '../diagnosis/failure.js';
+import { eachSetup, fixOf, type Fault, type Rule } from '../diagnosis/rule.js';
 import type { Edit } from '../documents/edit.js';
-import type { Field } from '../documents/field.js';
+import { formatPath, type Field } from '../documents/field.js';
+import { listed } from '../documents/suggest.js';
 import type { SchedulerSetup } from '../setup/setup.js';
+import { assuming } from '../statement.js';
 
 interface Mismatch {
   readonly at: Field;
@@ -74,38 +77,45 @@ function judgeProbes(setup: SchedulerSetup, container: Field, port: number): Fau
   });
   const all = probes.flatMap(({ mismatches }) => mismatches);
   const kills = probes.some(({ name }) => name !== 'readinessProbe');
-  const { launch, binary } = setup;
-  const certain = !binary.releaseGuessed && !launch.renamed;
-  const distinct = (key: 'fault' | 'remedy') => listed([...new Set(all.map((each) => each[key]))]);
-  const remedy = `In the probe, ${distinct('remedy')}.`;
+  const worded = (key: 'fault' | 'remedy') => listed([...new Set(all.map((each) => each[key]))]);
+  const remedy = `In the probe, ${worded('remedy')}.`;
   const edits = all.flatMap(({ edit }) => edit ?? []);
-  const message = `The probe (${probes.map(({ name }) => name).join(', ')}) ${distinct('fault')}, so ${kills ? 'the kubelet keeps restarting the scheduler' : 'the pod never becomes ready'}${certain ? '' : ', unless this build serves more'}.`;
+  const message = `The probe (${probes.map(({ name }) => name).join(', ')}) ${worded('fault')}, so ${kills ? 'the kubelet keeps restarting the scheduler' : 'the pod never becomes ready'}.`;
   return all[0]
     ? [
         {
-          severity: errorIf(kills && certain),
+          code: 'wrong-probe',
+          args: { fields: all.map(({ at }) => formatPath(at.path.slice(-3))) },
+          severity: kills ? 'error' : 'warning',
+          assumes: assuming(setup.launch, 'program'),
+          values: all.map(({ at }) => at.text),
+          predicts: symptom('probe'),
           at: all[0].at,
           message,
           remedy,
-          fix: certain && edits.length === all.length ? fixOf(remedy, edits) : undefined,
+          fix: edits.length === all.length ? fixOf(remedy, edits) : undefined,
         },
       ]
     : [];
 }
 
-export const probeMismatch: Rule = {
+export const probeMismatch = {
   name: 'probe-mismatch',
   summary: 'A probe asks a port, scheme or path that the scheduler does not serve',
   about:
     'Since 1.23 the scheduler serves only HTTPS, on 10259; port 10251 is gone. `/livez` and `/readyz` came in 1.31. A distribution that writes the probes does not move them with `--secure-port`.',
   check: eachSetup((setup) => {
     const { launch, port, flags, release } = setup;
-    if (port === undefined || release.minor < 23) return [];
-    if (launch.pod) return judgeProbes(setup, launch.pod.container, port);
+    if (port === undefined) return [];
+    // An older scheduler serves plain HTTP on a second port too.
+    if (launch.pod) return release.minor < 23 ? [] : judgeProbes(setup, launch.pod.container, port);
     if (launch.probedPort === undefined || launch.probedPort === port) return [];
     const message = `The scheduler listens on ${port}, but ${launch.title} keeps probing ${launch.probedPort}, so the kubelet keeps restarting it.`;
     return [
       {
+        code: 'fixed-probe',
+        args: { port },
+        predicts: symptom('probe'),
         severity: 'error',
         at: flags.get('secure-port')?.at,
         message,
@@ -115,9 +125,8 @@ export const probeMismatch: Rule = {
   }),
   signals: {
     probe: ({ subject }) => ({
-      severity: 'error',
       message: `The kubelet's probe of the scheduler fails: ${subject}. ${subject.includes(':10251') ? 'Port 10251 is gone since 1.23.' : 'Either the probe is wrong, or the scheduler has exited; its own log tells which.'}`,
       remedy: 'Probe /healthz with scheme HTTPS on the --secure-port, which is 10259 by default.',
     }),
   },
-};
+} satisfies Rule;

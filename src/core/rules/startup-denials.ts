@@ -1,7 +1,7 @@
 import { describeDenials } from '../diagnosis/grants.js';
 import type { Rule } from '../diagnosis/rule.js';
 
-export const startupDenials: Rule = {
+export const startupDenials = {
   name: 'startup-denials',
   summary: 'Denials that ended by themselves',
   about:
@@ -13,4 +13,4 @@ export const startupDenials: Rule = {
       remedy: 'Nothing to do.',
     }),
   },
-};
+} satisfies Rule;

@@ -1,11 +1,16 @@
-import { ownBindings } from '../diagnosis/access.js';
-import { fixOf, listed, type Fault, type Rule } from '../diagnosis/rule.js';
+import { anyOf, denialsOf, symptom } from '../diagnosis/failure.js';
+import { ownBindings } from '../diagnosis/rights.js';
+import { fixOf, type Fault, type Rule } from '../diagnosis/rule.js';
 import type { Scope } from '../diagnosis/scope.js';
 import type { Edit } from '../documents/edit.js';
 import type { Field } from '../documents/field.js';
+import { describeObject } from '../documents/objects.js';
+import { listed } from '../documents/suggest.js';
 import { subjectFor } from '../rbac/grant.js';
+import { ruleAllows } from '../rbac/matching.js';
+import { namesUser } from '../rbac/objects.js';
 import { isWritten } from '../rbac/repair.js';
-import { ANONYMOUS, SCHEDULER_USER } from '../rbac/request.js';
+import { ANONYMOUS, SCHEDULER_USER, type AccessRequest } from '../rbac/request.js';
 import type { Workload } from '../setup/workload.js';
 
 const VOLUME_KINDS = {
@@ -46,14 +51,13 @@ function referencesIn(spec: Field): (readonly [Field, string])[] {
 
 /** Hands the account's bindings to the scheduler's user, except any that grant by wildcard. */
 function rebind({ user: account }: Workload, user: string, { policy, runAs }: Scope): Edit[] {
-  const shared = runAs(account).some(({ isStatic }) => !isStatic);
+  const shared = runAs(account).some(({ staticPod }) => !staticPod);
   return ownBindings(policy, account).flatMap((binding): Edit[] => {
-    const subject = binding.subjects.find(({ key }) => key === `user:${account}`);
+    const subject = binding.subjects.find((each) => each.user === account);
     const wildcard = policy
       .rulesOf(binding)
       .some(({ verbs, resources, apiGroups }) => [...verbs, ...resources, ...apiGroups].includes('*'));
-    if (!subject || wildcard || !isWritten(binding.at) || binding.subjects.some(({ key }) => key === `user:${user}`))
-      return [];
+    if (!subject || wildcard || !isWritten(binding.at) || namesUser(binding, user)) return [];
     return [
       shared
         ? { op: 'append', at: binding.at.get('subjects'), value: subjectFor(user) }
@@ -62,14 +66,14 @@ function rebind({ user: account }: Workload, user: string, { policy, runAs }: Sc
   });
 }
 
-function judge(workload: Workload, context: Scope): Fault[] {
+function judge(workload: Workload, scope: Scope): Fault[] {
   const { spec, accountAt, account } = workload;
   const others = referencesIn(spec);
   const named = accountAt.nonEmpty !== undefined;
   const at = named ? accountAt : others[0]?.[0];
   if (!at) return [];
-  const setup = context.setups.find(({ launch }) => launch.pod?.workload === workload);
-  const { name, minor } = setup?.release ?? context.release;
+  const setup = scope.setups.find(({ launch }) => launch.pod?.workload === workload);
+  const { name, minor } = setup?.release ?? scope.release;
   const what = listed([
     ...new Set([
       ...(named ? [`the ServiceAccount ${account} (${String(accountAt.key)})`] : []),
@@ -86,16 +90,21 @@ function judge(workload: Workload, context: Scope): Fault[] {
     others.length > 0 && 'Put the files on the node, and mount them with hostPath.',
   ];
   const user = setup?.connection.identity?.user ?? SCHEDULER_USER;
-  const moved = setup && user !== ANONYMOUS && account !== 'default' ? rebind(workload, user, context) : [];
+  const moved = setup && user !== ANONYMOUS && account !== 'default' ? rebind(workload, user, scope) : [];
   const fields = ['serviceAccountName', 'serviceAccount', 'automountServiceAccountToken']
     .map((key) => spec.get(key))
     .filter(({ exists }) => exists);
+  const meantRules = ownBindings(scope.policy, workload.user).flatMap((binding) => scope.policy.rulesOf(binding));
+  const wasMeantFor = (request: AccessRequest) => meantRules.some((rule) => ruleAllows(rule, request));
   const edits = [...fields.map((field): Edit => ({ op: 'remove', at: field })), ...moved];
   return [
     {
+      code: named ? 'account' : 'object',
+      args: { pod: workload.object.name, account: named ? account : undefined },
+      assumes: workload.staticPod?.assumes,
       severity: 'error',
       at,
-      message: `A static pod cannot refer to API objects, and this one names ${what}. ${outcome}`,
+      message: `A static pod cannot refer to API objects, and ${describeObject(workload.object)} names ${what}. ${outcome}`,
       remedy: remedies.filter(Boolean).join(' '),
       chain: others.slice(named ? 0 : 1).map(([place, kind]) => ({ at: place, text: `also names ${kind}` })),
       fix:
@@ -106,23 +115,22 @@ function judge(workload: Workload, context: Scope): Fault[] {
               moved.length > 0,
             )
           : undefined,
-      explains: (denial) => named && setup !== undefined && denial.user === user && moved.length > 0,
+      predicts: anyOf(symptom('static-pod'), moved.length > 0 && denialsOf(user, wasMeantFor)),
     },
   ];
 }
 
-export const staticPodApiReference: Rule = {
+export const staticPodApiReference = {
   name: 'static-pod-api-reference',
   summary: 'A static pod names a ServiceAccount, ConfigMap, Secret or claim',
   about: `The kubelet starts a static pod from a file, without the API server, so the pod can use no API object. Through 1.33 its mirror pod is refused; from 1.34 the kubelet refuses the file. ${NO_ACCOUNT_NEEDED}`,
-  check: (context) => context.workloads.flatMap((workload) => (workload.isStatic ? judge(workload, context) : [])),
+  check: (scope) => scope.workloads.flatMap((workload) => (workload.staticPod ? judge(workload, scope) : [])),
   signals: {
     'static-pod': ({ subject }) => ({
-      severity: 'error',
       message: `A static pod is refused for naming an API object: ${subject}.`,
       remedy: /account/i.test(subject)
         ? `Remove serviceAccountName. ${NO_ACCOUNT_NEEDED}`
         : 'Put the files on the node, and mount them with hostPath.',
     }),
   },
-};
+} satisfies Rule;

@@ -1,8 +1,9 @@
-import { lacksOf } from '../diagnosis/access.js';
 import type { Cause } from '../diagnosis/causes.js';
-import { nearMissFault } from '../diagnosis/grants.js';
-import { errorIf, fixOf, type Fault, type Fix, type Rule } from '../diagnosis/rule.js';
-import type { Scope } from '../diagnosis/scope.js';
+import { denialsOf } from '../diagnosis/failure.js';
+import { deniedError } from '../diagnosis/grants.js';
+import { lacksOf } from '../diagnosis/rights.js';
+import { fixOf, type CauseWording, type Fault, type Fix, type Rule } from '../diagnosis/rule.js';
+import { pairing, togetherAssumed, type Scope } from '../diagnosis/scope.js';
 import { describeObject, groupBy } from '../documents/objects.js';
 import { subjectFor } from '../rbac/grant.js';
 import { ruleAllows } from '../rbac/matching.js';
@@ -10,6 +11,7 @@ import { misdirectedSubjects } from '../rbac/near-miss.js';
 import type { BindingSubject } from '../rbac/objects.js';
 import { serviceAccountOf } from '../rbac/request.js';
 import type { Workload } from '../setup/workload.js';
+import { missingPermission } from './missing-permission.js';
 
 function redirect(subject: BindingSubject, user: string): { remedy: string; fix: Fix | undefined } {
   const { namespace = '', name = '' } = serviceAccountOf(user) ?? {};
@@ -23,8 +25,8 @@ function redirect(subject: BindingSubject, user: string): { remedy: string; fix:
   return { remedy, fix: fixOf(remedy, [{ op: 'set', ...edit }], true) };
 }
 
-function judge({ user, object, namespace, account }: Workload, alone: boolean, context: Scope): Fault[] {
-  const { policy, inventory, runAs, setups } = context;
+function judge({ user, object, namespace, account }: Workload, alone: boolean, scope: Scope): Fault[] {
+  const { policy, inventory, runAs, setups } = scope;
   const granted = new Set(
     policy
       .bindingsOf({ user, groups: [] })
@@ -32,67 +34,63 @@ function judge({ user, object, namespace, account }: Workload, alone: boolean, c
   );
   return misdirectedSubjects(policy, user).flatMap(({ binding, subject }): Fault[] => {
     const someoneElse =
-      runAs(subject.key.replace(/^user:/, '')).length > 0 ||
-      (subject.kind !== 'ServiceAccount' && subject.name === 'default');
+      runAs(subject.user ?? '').length > 0 || (subject.kind !== 'ServiceAccount' && subject.name === 'default');
     if (someoneElse || granted.has(`${binding.namespace ?? ''} ${binding.roleKind} ${binding.roleName}`)) return [];
     const setup = setups.find(({ connection }) => connection.identity?.user === user);
-    // A chart that is rendered without -n lands in default, which says nothing of where it is installed.
-    const stated =
-      object.namespace !== undefined &&
-      !(namespace === 'default' && object.field.document.source.origin === 'generated');
-    const placed = stated || inventory.givenNamespace !== undefined;
     const needed = setup
-      ? lacksOf(setup, context).some(({ miss, blocks }) => blocks && miss?.binding.at.value === binding.at.value)
-      : inventory.find('ServiceAccount', namespace, account);
+      ? lacksOf(setup, scope).some(({ miss, blocks }) => blocks && miss?.binding.at.value === binding.at.value)
+      : inventory.find('ServiceAccount', namespace, account) !== undefined && !scope.live;
     const ofKind = subject.kind === 'ServiceAccount';
-    const { remedy, fix } = redirect(subject, user);
+    const assumes = [
+      ...scope.namespaceAssumed(object.field),
+      ...(ofKind && !subject.at.get('namespace').nonEmpty ? scope.namespaceAssumed(binding.at) : []),
+      // Among namesakes, or beside bindings that do reach it, a binding from elsewhere may be for someone else.
+      ...(alone ? [] : [pairing(describeObject(binding), describeObject({ ...object, namespace }))]),
+      ...(granted.size && !setup ? togetherAssumed(scope, binding.at, object.field) : []),
+    ];
     return [
       {
-        severity: errorIf(
-          placed &&
-            alone &&
-            Boolean(needed) &&
-            (ofKind || setup !== undefined) &&
-            (setup !== undefined || !context.live),
-        ),
+        code: ofKind ? 'other-namespace' : 'other-kind',
+        args: { binding: describeObject(binding), user },
+        severity: needed && (ofKind || setup) ? 'error' : 'warning',
         at: subject.at.get(ofKind ? 'namespace' : 'kind'),
         message: `${describeObject(binding)} grants ${binding.roleName} to the ${subject.kind} ${subject.name}${ofKind ? ` in ${subject.namespace ?? ''}` : ''}, but ${describeObject({ ...object, namespace: undefined })} runs as the ServiceAccount ${account} in ${namespace}.`,
-        remedy: placed ? remedy : `${remedy} Or say with -n which namespace this is installed in.`,
-        fix: placed && alone ? fix : undefined,
-        explains: (denial) =>
-          denial.user === user && policy.rulesOf(binding).some((rule) => ruleAllows(rule, denial.request)),
+        ...redirect(subject, user),
+        assumes,
+        values: [subject.namespace, namespace],
+        predicts: denialsOf(
+          user,
+          (request) =>
+            [undefined, request.namespace].includes(binding.namespace) &&
+            policy.rulesOf(binding).some((rule) => ruleAllows(rule, request)),
+        ),
       },
     ];
   });
 }
 
-function fromLog(cause: Cause): Fault {
+function fromLog(cause: Cause): ReturnType<CauseWording> {
   const redirected = cause.miss?.subject && redirect(cause.miss.subject, cause.identity.user);
-  const finding = nearMissFault(cause, '');
-  // Only the log says that this user exists, so an edit would be a grant from the log alone.
-  return {
-    ...finding,
-    remedy: redirected?.remedy ?? '',
-    fix: cause.inInput ? redirected?.fix : undefined,
-    grant: undefined,
-  };
+  // Where only the log says that this user exists, an edit would be a grant from the log alone.
+  return { ...deniedError(cause), remedy: redirected?.remedy ?? '', fix: cause.inInput ? redirected?.fix : undefined };
 }
 
-export const subjectNamespace: Rule = {
+export const subjectNamespace = {
   name: 'subject-namespace',
   summary: "A binding names a workload's account in another namespace, or as a User",
   about:
-    "`kubectl -n`, Helm and Kustomize move a workload and its account, but a namespace written into a subject stays. It is an error when the workload's namespace is stated and no account of the subject's own name is in the input.",
-  check(context) {
+    "`kubectl -n`, Helm and Kustomize move a workload and its account, but they may leave the namespace that is written in a subject unchanged. It is an error when the workload's namespace is stated and no account of the subject's own name is in the input.",
+  supersedes: [missingPermission],
+  check(scope) {
     const accounts = [
       ...new Map(
-        context.workloads.filter(({ isStatic }) => !isStatic).map((workload) => [workload.user, workload]),
+        scope.workloads.filter(({ staticPod }) => !staticPod).map((workload) => [workload.user, workload]),
       ).values(),
     ];
     // Of many accounts with one name, none is evidently the one that was meant.
     return [...groupBy(accounts, ({ account }) => account).values()].flatMap((same) =>
-      same.length > 3 ? [] : same.flatMap((workload) => judge(workload, same.length === 1, context)),
+      same.length > 3 ? [] : same.flatMap((workload) => judge(workload, same.length === 1, scope)),
     );
   },
   causes: { 'subject-namespace': fromLog, 'subject-kind': fromLog },
-};
+} satisfies Rule;

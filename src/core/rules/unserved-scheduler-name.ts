@@ -1,8 +1,9 @@
-import { errorIf, type Fault, type Rule } from '../diagnosis/rule.js';
+import type { Fault, Rule } from '../diagnosis/rule.js';
 import { describeObject, groupBy } from '../documents/objects.js';
 import { didYouMean } from '../documents/suggest.js';
 import { DEFAULT_SCHEDULER, profileNames } from '../setup/setup.js';
 import type { Workload } from '../setup/workload.js';
+import type { Gap } from '../statement.js';
 
 /** A pod in the cluster that no scheduler has so much as looked at. */
 function waits({ object, spec }: Pick<Workload, 'object' | 'spec'>): boolean {
@@ -14,12 +15,12 @@ function waits({ object, spec }: Pick<Workload, 'object' | 'spec'>): boolean {
   );
 }
 
-export const unservedSchedulerName: Rule = {
+export const unservedSchedulerName = {
   name: 'unserved-scheduler-name',
   summary: 'Pods ask for a schedulerName that no profile has',
   about:
-    "A pod chooses a profile's `schedulerName`, not a Deployment's name. If nobody serves it the pod stays pending, with no event. Offline this is a warning, and only beside a second scheduler; with `--live`, pods that wait are an error.",
-  check({ workloads, setups, inventory, live, skip }) {
+    "A pod chooses a profile's `schedulerName`, not a Deployment's name. If nobody serves it the pod stays pending, with no event. Without `--live` this is a warning, and is raised only if the input has a second scheduler. With `--live`, pods that wait for such a name are an error.",
+  check({ workloads, setups, inventory, live }) {
     const served = new Set([DEFAULT_SCHEDULER, ...setups.flatMap(profileNames)]);
     const allKnown = setups.every(({ configKnown }) => configKnown);
     // Pods whose owner is known are no workloads of their own, but they are the ones that wait.
@@ -29,20 +30,28 @@ export const unservedSchedulerName: Rule = {
       ...workloads.filter(({ spec }) => spec.document.source.origin !== 'cluster'),
     ];
     return [...groupBy(asking, ({ spec }) => spec.get('schedulerName').nonEmpty ?? DEFAULT_SCHEDULER)].flatMap(
-      ([name, own]): Fault[] => {
+      ([name, own]): (Fault | Gap)[] => {
         const [first] = own;
         if (!first || served.has(name)) return [];
         const waiting = own.filter(waits).length;
         if (!waiting && (!allKnown || (served.size === 1 && !live))) {
-          skip({ what: `the schedulerName ${name}`, why: 'no scheduler in the input is known to serve it' });
-          return [];
+          return [
+            {
+              code: 'scheduler-name',
+              what: `the schedulerName ${name}`,
+              why: 'no scheduler in the input is known to serve it',
+            },
+          ];
         }
         const who = waiting
           ? `${waiting} pending ${waiting > 1 ? 'pods, such as' : 'pod,'} ${describeObject(first.object)},`
           : describeObject(first.object);
         return [
           {
-            severity: errorIf(waiting > 0 && allKnown),
+            code: 'unserved',
+            args: { schedulerName: name },
+            values: [name, ...served],
+            severity: waiting > 0 && allKnown ? 'error' : 'warning',
             at: first.spec.get('schedulerName'),
             message: `${who} ${waiting > 1 ? 'ask' : 'asks'} for the schedulerName ${name}, which no kube-scheduler in sight serves.`,
             remedy: `Use one of ${[...served].join(', ')}, or start a scheduler with that profile.${didYouMean(name, served)}`,
@@ -51,4 +60,4 @@ export const unservedSchedulerName: Rule = {
       },
     );
   },
-};
+} satisfies Rule;

@@ -20,8 +20,7 @@ export type Variables = (name: string) => string | null | undefined;
 
 /** Kubernetes' `$(VAR)`: `$$` escapes, and a reference to an unset variable stays as it is. */
 export function expandReferences(text: string, variables: Variables): { text: string; unresolved: boolean } {
-  // What a template engine or envsubst has yet to fill in is unknown too.
-  let unresolved = /\{\{|\$\{/.test(text);
+  let unresolved = false;
   const expanded = text.replace(/\$\$|\$\(([^()]*)\)/g, (written, name: string | undefined) => {
     if (name === undefined) return '$';
     const value = variables(name);
@@ -31,7 +30,7 @@ export function expandReferences(text: string, variables: Variables): { text: st
   return { text: expanded, unresolved };
 }
 
-const SHELL_PIECE = /\\([^])|'([^']*)'|"((?:[^"\\]|\\[^])*)"|([ \t\r]+)|(&&|[;\n])|(\d?>>?&?[ \t]*[^\s;&|]+)|([^])/gy;
+const SHELL_PIECE = /\\([^])|'([^']*)'|"((?:[^"\\]|\\[^])*)"|([ \t\r]+)|(&&|[;\n])|(\d?>>?&?[ \t]*[^\s;&|]+)|([^])/y;
 
 /**
  * The commands of a script that is a plain sequence, as words. Nothing, if it needs a real shell: a pipe, a
@@ -44,8 +43,14 @@ export function shellCommands(script: string): string[][] | undefined {
     if (word !== undefined) commands.at(-1)?.push(word);
     word = undefined;
   };
-  const text = script.replace(/^[ \t]*#.*$/gm, '');
-  for (const [, escaped, single, double, space, separator, redirection, other] of text.matchAll(SHELL_PIECE)) {
+  const pieces = new RegExp(SHELL_PIECE);
+  for (let piece; (piece = pieces.exec(script));) {
+    const [, escaped, single, double, space, separator, redirection, other] = piece;
+    // A comment starts only where a word would, and runs to the end of its line.
+    if (other === '#' && word === undefined) {
+      pieces.lastIndex += script.slice(pieces.lastIndex).search(/\n|$/);
+      continue;
+    }
     if (other !== undefined && /['"`|&()<>\\]/.test(other)) return undefined;
     if (double !== undefined && /`|\$\(/.test(double)) return undefined;
     if (space ?? separator ?? redirection) endWord();

@@ -1,6 +1,7 @@
 import posix from 'path-browserify';
 import type { Field } from '../documents/field.js';
 import type { Place } from '../documents/locate.js';
+import { hasMarkedPlaceholder, hasPlaceholder } from '../documents/placeholders.js';
 import { ANONYMOUS, authenticated, SCHEDULER_USER, serviceAccountOf, type Identity } from '../rbac/request.js';
 import type { Lookup, Step } from './files.js';
 import type { Flags } from './flags.js';
@@ -19,6 +20,8 @@ export interface KubeconfigUse {
   readonly lookup?: Lookup;
   /** It is absent from the input, but a distribution creates it. */
   readonly provided?: boolean;
+  /** Some distribution keeps its scheduler's kubeconfig at such a path. */
+  readonly wellKnown?: boolean;
   readonly credentials?: Credentials;
 }
 
@@ -33,17 +36,26 @@ export interface Connection {
   readonly chain: readonly Step[];
 }
 
-const WELL_KNOWN =
-  /^\/etc\/kubernetes\/scheduler\.conf$|\/(server\/cred\/scheduler\.kubeconfig|pki\/scheduler\.conf|kube-scheduler\/kubeconfig)$/;
+export interface ConnectionOptions extends Pick<KubeconfigContext, 'now' | 'certificates'> {
+  /** Whether some distribution keeps its scheduler's kubeconfig at such a path. */
+  readonly isWellKnownKubeconfig: (path: string) => boolean;
+}
 
-/** Whether some distribution keeps its scheduler's kubeconfig at such a path. */
-export const isWellKnownKubeconfig = (path: string): boolean => WELL_KNOWN.test(path);
-
-export function lookUp(launch: Launch, path: string, kind: 'config' | 'kubeconfig' | 'other'): Lookup | undefined {
-  if (path.startsWith('/')) return launch.files(path, kind);
-  return launch.workingDirectory === undefined
-    ? undefined
-    : launch.files(posix.join(launch.workingDirectory, path), kind);
+/** What a scheduler finds at a path. Nothing, for a relative path whose base is not known. */
+export function lookUp(
+  { files, mounts = [], workingDirectory }: Launch,
+  path: string,
+  kind: 'config' | 'kubeconfig' | 'other',
+): Lookup | undefined {
+  const placeholder: Lookup = { state: 'unknown', why: `${path} is a placeholder` };
+  if (!path.startsWith('/') && hasPlaceholder(path)) return placeholder;
+  if (!path.startsWith('/') && workingDirectory === undefined) return undefined;
+  const lookup = files(posix.resolve('/', workingDirectory ?? '/', path), kind);
+  if (lookup.state !== 'found' && hasMarkedPlaceholder(path)) return placeholder;
+  const involved = [path, lookup.nodePath, ...mounts.map((mount) => mount.path)];
+  return lookup.state === 'absent' && involved.some(hasPlaceholder)
+    ? { state: 'unknown', why: `${path} or its mount holds a placeholder` }
+    : lookup;
 }
 
 function inCluster({ account }: Launch, flags: Flags, chain: readonly Step[]): Connection {
@@ -97,7 +109,7 @@ export function connectionOf(
   launch: Launch,
   flags: Flags,
   config: Field | 'unknown' | undefined,
-  { now, certificates }: Pick<KubeconfigContext, 'now' | 'certificates'>,
+  { now, certificates, isWellKnownKubeconfig }: ConnectionOptions,
 ): Connection {
   const unknown = (chain: readonly Step[], kubeconfig?: KubeconfigUse): Connection => ({
     source: 'unknown',
@@ -110,15 +122,23 @@ export function connectionOf(
   if (!config && (flags.get('kubeconfig')?.unresolved ?? flags.strays.some(({ word }) => word.unresolved))) {
     return unknown([{ at: launch.at, text: 'the command line holds a variable that the input does not set' }]);
   }
-  const { named, chain } = chooseKubeconfig(launch, flags, config);
-  if (!named) return launch.bare ? unknown(chain) : inCluster(launch, flags, chain);
+  if (hasPlaceholder(config?.get('clientConnection').text))
+    return unknown([{ at: config?.get('clientConnection'), text: 'clientConnection is a placeholder' }]);
+  const { named: written, chain } = chooseKubeconfig(launch, flags, config);
+  if (!written) return launch.bare ? unknown(chain) : inCluster(launch, flags, chain);
+  const named = { ...written, wellKnown: isWellKnownKubeconfig(written.path) };
 
   const lookup = lookUp(launch, named.path, 'kubeconfig');
   const path = posix.resolve('/', launch.workingDirectory ?? '/', named.path);
   const isOwn = launch.ownKubeconfig ? path === launch.ownKubeconfig : isWellKnownKubeconfig(lookup?.nodePath ?? '');
   // A file that was matched by its name alone does not prove that another distribution's path exists.
   const foreign =
-    !isOwn && launch.ownKubeconfig && isWellKnownKubeconfig(path) && lookup?.state === 'found' && lookup.bySuffix;
+    !isOwn &&
+    launch.ownKubeconfig &&
+    named.wellKnown &&
+    lookup?.state === 'found' &&
+    !lookup.source.host &&
+    !lookup.source.path?.endsWith(lookup.nodePath ?? path);
   if (!lookup || foreign) return unknown(chain, named);
   chain.push(...(lookup.trail ?? []));
   const assume = (text: string, kubeconfig: KubeconfigUse, at?: Place): Connection => ({
@@ -133,7 +153,7 @@ export function connectionOf(
     const provided = isOwn && lookup.nodePath !== undefined;
     return provided
       ? assume("the distribution's own kubeconfig", { ...named, lookup, provided })
-      : unknown(chain, { ...named, lookup });
+      : unknown(chain, { ...named, lookup, provided: lookup.state === 'unknown' && lookup.provided });
   }
 
   const hasPodToken = launch.account !== undefined && !launch.account.disabledAt;

@@ -1,6 +1,7 @@
 import posix from 'path-browserify';
 import type { Place } from '../documents/locate.js';
 import type { Source } from '../documents/source.js';
+import type { Assumption } from '../statement.js';
 
 /** One link in the chain from a launcher to an identity. */
 export interface Step {
@@ -16,6 +17,8 @@ interface Route {
   readonly trail?: readonly Step[];
   /** Where the file is on the node, if it comes from there. */
   readonly nodePath?: string;
+  /** What must be true for this to be what the process finds. */
+  readonly assumes?: readonly Assumption[];
 }
 
 export interface Absent extends Route {
@@ -24,17 +27,24 @@ export interface Absent extends Route {
   readonly why: string;
   readonly remedy: string;
   readonly at?: Place;
-  /** The file may still exist, in an image or on a part of the node that was not given. */
-  readonly doubtful?: boolean;
-  /** The kubelet would create something useless in its place. */
-  readonly created?: boolean;
+  /** What stands in its place: a mount of a folder, or what the kubelet creates for a missing file. */
+  readonly instead?: 'an empty file' | 'a folder';
 }
 
 /** What a process finds at a path. */
 export type Lookup =
-  | (Route & { readonly state: 'found'; readonly source: Source; readonly bySuffix?: boolean })
-  | (Route & { readonly state: 'unknown'; readonly why: string })
+  | (Route & { readonly state: 'found'; readonly source: Source })
+  | (Route & {
+      readonly state: 'unknown';
+      readonly why: string;
+      /** It is not in the input, but a distribution creates it. */
+      readonly provided?: boolean;
+    })
   | Absent;
+
+/** Whether a file is missing under every reading of the input. */
+export const isCertainlyAbsent = (lookup: Lookup | undefined): lookup is Absent =>
+  lookup?.state === 'absent' && !lookup.assumes?.length;
 
 /** The files that one process sees, by absolute path. */
 export type FileView = (path: string, kind: FileKind) => Lookup;
@@ -64,6 +74,17 @@ export function nodeView(node: NodeFiles, near: Source): FileView {
   return (path, kind) => node.read(normalPath(path), kind, near);
 }
 
+/** A node's files, with those that a distribution creates there. */
+export function withCreatedFiles(view: FileView, creator: string, isCreated: (path: string) => boolean): FileView {
+  return (path, kind) => {
+    const lookup = view(path, kind);
+    const isGuess = lookup.state !== 'found' || lookup.assumes?.length;
+    return isGuess && isCreated(normalPath(path))
+      ? { state: 'unknown', why: `${creator} creates ${path}`, nodePath: normalPath(path), provided: true }
+      : lookup;
+  };
+}
+
 /** The innermost mount that covers a path answers for it. */
 export function mountedView(mounts: readonly Mount[], unmounted: FileView): FileView {
   const innermostFirst = mounts
@@ -76,6 +97,11 @@ export function mountedView(mounts: readonly Mount[], unmounted: FileView): File
     return mount ? mount.read(posix.relative(mount.path, path), kind) : unmounted(path, kind);
   };
 }
+
+const CREATED_BY_TYPE = new Map<string | undefined, Absent['instead']>([
+  ['FileOrCreate', 'an empty file'],
+  ['DirectoryOrCreate', 'a folder'],
+]);
 
 /** A mount of a node's path, whose `type` is a hostPath type. */
 export function hostMount(
@@ -97,23 +123,27 @@ export function hostMount(
       const lookup = node(nodePath, kind);
       const trail = at ? [{ at, text: `mounted from the node's ${nodePath}` }] : [];
       if (lookup.state !== 'absent') return { ...lookup, trail };
-      const created = relative
-        ? undefined
-        : { FileOrCreate: 'an empty file', DirectoryOrCreate: 'a folder' }[type ?? ''];
-      const why =
-        typeof created === 'string' ? `${lookup.why}, and type ${type ?? ''} puts ${created} in its place` : lookup.why;
-      return { ...lookup, trail, why, at: at ?? lookup.at, created: typeof created === 'string' };
+      const instead = relative ? undefined : CREATED_BY_TYPE.get(type);
+      const why = instead ? `${lookup.why}, and type ${type ?? ''} puts ${instead} in its place` : lookup.why;
+      return { ...lookup, trail, why, at: at ?? lookup.at, instead };
     },
   };
 }
 
 /** What a container finds where nothing is mounted. */
 export function imageView(stock: boolean, mounts: readonly Mount[], howToMount: string): FileView {
-  return () => {
+  return (path) => {
     const mounted = mounts.length ? `only ${mounts.map(({ path }) => path).join(', ')}` : 'nothing';
     const why = `no mount covers it (the container mounts ${mounted})`;
-    return stock
-      ? { state: 'absent', why, remedy: howToMount }
-      : { state: 'absent', doubtful: true, why: `${why}, so it exists only if the image has it`, remedy: howToMount };
+    const assumes: Assumption[] = stock
+      ? []
+      : [
+          {
+            kind: 'build',
+            assumed: `the image does not hold ${path}`,
+            settle: 'give the log of the scheduler to schedkit explain',
+          },
+        ];
+    return { state: 'absent', why, remedy: howToMount, assumes };
   };
 }

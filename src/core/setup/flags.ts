@@ -3,6 +3,7 @@ import type { ElectionFlags } from '../config/leader-election.js';
 import { parseDuration } from '../documents/duration.js';
 import type { Edit } from '../documents/edit.js';
 import type { Place } from '../documents/locate.js';
+import { hasMarkedPlaceholder } from '../documents/placeholders.js';
 import { parseGoInteger } from '../documents/scalars.js';
 import { ADDED, REMOVED_FLAGS, REMOVED_SWITCHES } from '../releases/history.js';
 import { own, type Release } from '../releases/release.js';
@@ -29,7 +30,8 @@ export class Flags {
   readonly joined: Argument[] = [];
 
   constructor(args: readonly Argument[], release: Release) {
-    const words = args.flatMap((word) => {
+    const words = args.flatMap((word): Argument | Argument[] => {
+      if (hasMarkedPlaceholder(word.text)) return { ...word, unresolved: true };
       if (!/^--?[\w-]+(\s+\S|=.*\s--?[a-z])/s.test(word.text)) return word;
       this.joined.push(word);
       return word.text
@@ -42,7 +44,7 @@ export class Flags {
       const match = ended
         ? null
         : (/^--([^-=][^=]*)(?:=(.*))?$/s.exec(word.text) ?? /^-(v|h$)=?(.+)?$/s.exec(word.text));
-      if (!match) {
+      if (!match || hasMarkedPlaceholder(match[1])) {
         if (word.text === '--') ended = true;
         else if (word.text) this.strays.push({ word, after: this.all.at(-1) });
         continue;

@@ -1,12 +1,16 @@
 import posix from 'path-browserify';
 import type { Certificate, Certificates } from '../config/certificates.js';
 import { Field, isMapping } from '../documents/field.js';
+import type { Place } from '../documents/locate.js';
 import { firstRoot, parse } from '../documents/parse.js';
+import { isTemplateProblem } from '../documents/placeholders.js';
 import { embeddedSource, type Source } from '../documents/source.js';
 import { didYouMean } from '../documents/suggest.js';
 import { textOfBase64 } from '../documents/text.js';
+import type { SignalKind } from '../logs/events.js';
 import { ANONYMOUS } from '../rbac/request.js';
-import type { FileView } from './files.js';
+import type { Severity } from '../statement.js';
+import { isCertainlyAbsent, type FileView } from './files.js';
 import type { Problem } from './launch.js';
 
 /** What a kubeconfig shows. It never holds a token or a key. */
@@ -47,33 +51,51 @@ function subjectOfToken(token: string): string | undefined {
   }
 }
 
+/** `fault` follows "The kubeconfig PATH". */
+function problemOf(
+  code: string,
+  severity: Severity,
+  at: Place,
+  fault: string,
+  remedy: string,
+  signal?: SignalKind,
+): Problem {
+  return {
+    code,
+    args: {},
+    severity,
+    at,
+    message: fault,
+    remedy,
+    signal,
+    values: [at instanceof Field ? at.text : undefined],
+  };
+}
+
 function judgeValidity({ validFrom, validTo }: Certificate, at: Field, now: Date): Problem[] {
   const day = (date: Date) => date.toISOString().slice(0, 10);
   const left = validTo.getTime() - now.getTime();
-  const remedy = 'Renew it (with kubeadm: kubeadm certs renew scheduler.conf), then restart the scheduler.';
-  const outcome = 'so the API server answers Unauthorized';
+  const renew = 'Renew it (with kubeadm: kubeadm certs renew scheduler.conf), then restart the scheduler.';
+  const report = (code: string, severity: Severity, fault: string, remedy: string, signal?: SignalKind) => [
+    problemOf(code, severity, at, `has a client certificate that ${fault}`, remedy, signal),
+  ];
   if (left < 0)
-    return [
-      {
-        severity: 'error',
-        at,
-        remedy,
-        message: `has a client certificate that expired on ${day(validTo)}, ${outcome}`,
-      },
-    ];
-  if (validFrom > now) {
-    return [
-      {
-        severity: 'warning',
-        at,
-        remedy: 'Check the clocks.',
-        message: `has a client certificate that is not valid until ${day(validFrom)}`,
-      },
-    ];
-  }
-  return left < SOON_MS
-    ? [{ severity: 'warning', at, remedy, message: `has a client certificate that expires on ${day(validTo)}` }]
-    : [];
+    return report(
+      'expired',
+      'error',
+      `expired on ${day(validTo)}, so the API server answers Unauthorized`,
+      renew,
+      'unauthorized',
+    );
+  if (validFrom > now)
+    return report(
+      'not-yet-valid',
+      'warning',
+      `is not valid until ${day(validFrom)}`,
+      'Check the clocks.',
+      'unauthorized',
+    );
+  return left < SOON_MS ? report('expires-soon', 'warning', `expires on ${day(validTo)}`, renew) : [];
 }
 
 type UserEntry = Omit<Credentials, 'server'>;
@@ -83,24 +105,32 @@ function readCertificate(user: Field, at: Field, { path, files, now, certificate
   if (!user.get('client-key-data').nonEmpty && !user.get('client-key').nonEmpty) {
     const message =
       'has a client certificate but no key; the scheduler exits at start unless the key was only left out of this copy';
-    problems.push({ severity: 'warning', at, message, remedy: 'Set client-key-data or client-key.' });
+    problems.push(problemOf('no-key', 'warning', at, message, 'Set client-key-data or client-key.', 'exited'));
   }
   const file =
     at.key === 'client-certificate'
       ? files(posix.resolve(posix.dirname(path), at.text ?? ''), 'certificate')
       : undefined;
-  if (file?.state === 'absent' && !file.doubtful) {
+  const foundText = file?.state === 'found' ? file.source.text : '';
+  if (isCertainlyAbsent(file)) {
     const message = `names the certificate ${at.text ?? ''}, but ${file.why}; the scheduler exits at start`;
     return {
       kind: 'unusable',
       at,
-      problems: [{ severity: 'error', at, message, remedy: `${file.remedy} Or embed it as client-certificate-data.` }],
+      problems: [
+        problemOf(
+          'no-certificate',
+          'error',
+          at,
+          message,
+          `${file.remedy} Or embed it as client-certificate-data.`,
+          'exited',
+        ),
+      ],
     };
   }
   // Text that is no certificate is most often a placeholder for one that was left out.
-  const certificate = certificates.read(
-    file ? (file.state === 'found' ? file.source.text : '') : embeddedSource(at, true).text,
-  );
+  const certificate = certificates.read(at.key === 'client-certificate' ? foundText : embeddedSource(at, true).text);
   if (!certificate) return { kind: 'opaque', at, problems };
   return {
     kind: 'client-certificate',
@@ -136,20 +166,24 @@ export function readKubeconfig(source: Source, context: KubeconfigContext): Cred
     ...credentials,
     problems: credentials.problems.map((problem) => ({
       ...problem,
+      args: { path: context.path },
       message: `The kubeconfig ${context.path} ${problem.message}.`,
     })),
   });
-  const unusable = (at: Problem['at'], fault: string, remedy: string) =>
+  const unusable = (code: string, at: Place, fault: string, remedy: string, signal: SignalKind = 'exited') =>
     worded({
       kind: 'unusable',
       at: root,
-      problems: [{ severity: 'error', at, message: `${fault}, so the scheduler exits at start`, remedy }],
+      problems: [problemOf(code, 'error', at, `${fault}, so the scheduler exits at start`, remedy, signal)],
     });
 
   const [broken] = parse(source).problems;
-  if (broken && !root.exists) return unusable(broken.at, `cannot be read (${broken.cause})`, broken.remedy);
+  if (broken && isTemplateProblem(broken)) return { kind: 'opaque', at: root, problems: [] };
+  if (broken && !root.exists)
+    return unusable('unreadable', broken.at, `cannot be read (${broken.cause})`, broken.remedy);
   if ((root.exists && !isMapping(root.value)) || (root.get('kind').text ?? 'Config') !== 'Config') {
     return unusable(
+      'not-a-kubeconfig',
       root.get('kind'),
       'is no kubeconfig',
       'Name a file of kind Config, with clusters, users and contexts.',
@@ -164,6 +198,7 @@ export function readKubeconfig(source: Source, context: KubeconfigContext): Cred
   if (current.nonEmpty && !chosen) {
     const hint = didYouMean(current.nonEmpty, names('contexts'));
     return unusable(
+      'unknown-context',
       current,
       `has no context ${JSON.stringify(current.nonEmpty)}`,
       `Set current-context to one of its contexts.${hint}`,
@@ -177,20 +212,26 @@ export function readKubeconfig(source: Source, context: KubeconfigContext): Cred
     if (context.hasPodToken) return { kind: 'in-cluster', at: root, problems: [] };
     if (!root.exists)
       return unusable(
+        'empty',
         root,
         'is empty',
         'Put the real kubeconfig there. A FileOrCreate mount of a missing file leaves an empty one.',
+        'no-configuration',
       );
     return chosen
       ? unusable(
+          'no-server',
           server ?? chosen.get('cluster'),
           'names no server for its current context',
           'Give the context a cluster that has a server.',
+          'no-configuration',
         )
       : unusable(
+          'no-context',
           current,
           'has no current-context',
           `Set current-context${names('contexts').length ? ` to ${names('contexts').join(' or ')}` : ''}.`,
+          'no-configuration',
         );
   }
   const entryName = chosen?.get('user').text ?? '';
@@ -208,6 +249,6 @@ export function readKubeconfig(source: Source, context: KubeconfigContext): Cred
     user: ANONYMOUS,
     at,
     server,
-    problems: [{ severity: 'error', at, message, remedy }],
+    problems: [problemOf('no-user', 'error', at, message, remedy, 'unauthorized')],
   });
 }

@@ -3,25 +3,20 @@ import type { Edit } from '../documents/edit.js';
 import type { Field } from '../documents/field.js';
 import type { Place } from '../documents/locate.js';
 import type { Source } from '../documents/source.js';
+import type { SignalKind } from '../logs/events.js';
+import type { ReleaseRange } from '../releases/history.js';
+import type { Assumption, Gap, Statement } from '../statement.js';
 import type { Argument } from './argv.js';
 import type { FileView, Mount } from './files.js';
 import type { Image } from './image.js';
 import type { Workload } from './workload.js';
 
-export type Severity = 'error' | 'warning' | 'info';
-
 /** Something wrong that a reader of the input met, for a rule to report. */
-export interface Problem {
-  readonly severity: Severity;
+export interface Problem extends Statement {
   readonly at: Place;
-  readonly message: string;
-  readonly remedy: string;
   readonly edits?: readonly Edit[];
-}
-
-export interface NotChecked {
-  readonly what: string;
-  readonly why: string;
+  /** What the scheduler's log will show of it. */
+  readonly signal?: SignalKind;
 }
 
 /** The service account whose token a pod gets. */
@@ -44,11 +39,12 @@ export interface Launch {
   /** The words after the program, with the distribution's own. */
   readonly args: readonly Argument[];
   readonly build: Build;
-  /** It goes by another name than kube-scheduler, so it may have kept old flags and ports, or have its own. */
-  readonly renamed?: boolean;
   readonly image?: Image;
   /** The release that the input states, such as `1.34`. */
   readonly release?: string;
+  /** Where it states none: the releases that its form allows, and one that something in it hints at. */
+  readonly releases?: ReleaseRange;
+  readonly likelyRelease?: string;
   readonly files: FileView;
   readonly mounts?: readonly Mount[];
   /** What a relative path is resolved against, where the input fixes that. */
@@ -63,11 +59,15 @@ export interface Launch {
   readonly onControlPlaneHost: boolean;
   /** A config that no flag names: a file by itself, or a part of another document whose header and kubeconfig the distribution supplies. */
   readonly givenConfig?: { readonly file: Source } | { readonly inline: Field };
-  /** Nothing is known of what starts it. */
+  /** Nothing in the input starts it. */
   readonly bare?: boolean;
   readonly pod?: { readonly workload: Workload; readonly container: Field };
   /** The distribution probes this port, whatever the flags say. */
   readonly probedPort?: number;
   readonly problems?: readonly Problem[];
-  readonly notChecked?: readonly NotChecked[];
+  readonly gaps?: readonly Gap[];
+  /** What was guessed in recognising it. */
+  readonly assumes?: readonly Assumption[];
+  /** How it would be started if a guess were wrong. */
+  readonly alternatives?: readonly { readonly unless: Assumption; readonly launch: Launch }[];
 }

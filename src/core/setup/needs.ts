@@ -1,8 +1,9 @@
 import type { EffectiveConfig } from '../config/load.js';
-import { pluginIn, type Binary } from '../config/registry.js';
+import { pluginIn, undescribed, type Binary } from '../config/registry.js';
 import { requestFor, type AccessRequest } from '../rbac/request.js';
 import type { Purpose } from '../releases/data-format.js';
 import { own } from '../releases/release.js';
+import type { Assumption } from '../statement.js';
 
 /** A request that a scheduler makes. */
 export interface Need {
@@ -10,8 +11,8 @@ export interface Need {
   readonly purpose: Purpose | 'informer' | 'plugin';
   /** Denied, no pod is ever bound. */
   readonly blocks: boolean;
-  /** This very binary and config are known to make it. */
-  readonly certain: boolean;
+  /** What must be true for this binary and config to make it. */
+  readonly assumes: readonly Assumption[];
 }
 
 /** Which checks of its own HTTPS port a scheduler makes with its main identity. */
@@ -35,10 +36,10 @@ export const CONSEQUENCES: Partial<Record<Need['purpose'], string>> = {
   plugin: 'a plugin cannot do its work',
 };
 
-/** What is certain even of a scheduler whose release is not known. */
+/** What is certain even of a scheduler whose release is not described. */
 const ALWAYS_LISTED = ['pods', 'nodes', 'persistentvolumes', 'persistentvolumeclaims', 'storageclasses.storage.k8s.io'];
 
-function informerNeeds(enabled: ReadonlySet<string>, binary: Binary, configKnown: boolean): Need[] {
+function informerNeeds(enabled: ReadonlySet<string>, binary: Binary): Need[] {
   const { release, turned } = binary.features;
   const listed = [
     ...release.data.informers,
@@ -46,28 +47,27 @@ function informerNeeds(enabled: ReadonlySet<string>, binary: Binary, configKnown
   ];
   const dropped = turned.flatMap(([, effect]) => effect.dropsInformers ?? []);
   const wanted = listed.filter((resource) => !dropped.includes(resource));
-  const sure = new Set(binary.releaseGuessed ? ALWAYS_LISTED : wanted);
   const added = turned.flatMap(([, effect]) => effect.addsInformers ?? []);
   return [...new Set([...wanted, ...added])].flatMap((resource) =>
     ['list', 'watch'].map((verb) => ({
       request: requestFor(verb, resource),
       purpose: 'informer' as const,
       blocks: true,
-      certain: sure.has(resource) && (configKnown || release.data.informers.includes(resource)),
+      assumes: ALWAYS_LISTED.includes(resource) ? [] : undescribed(binary),
     })),
   );
 }
 
-/** Every request that this binary makes with this config. `configKnown` is false when the defaults stand in. */
-export function needsOf(config: EffectiveConfig, binary: Binary, delegation: Delegation, configKnown = true): Need[] {
+/** Every request that this binary makes with this config. `electionKnown` is false when its lease is not known. */
+export function needsOf(config: EffectiveConfig, binary: Binary, delegation: Delegation, electionKnown = true): Need[] {
   const enabled = new Set(config.profiles.flatMap(({ plugins }) => [...plugins.keys()]));
-  const { leaderElect, resourceName, resourceNamespace } = config.leaderElection;
-  const informers = informerNeeds(enabled, binary, configKnown);
+  const { leaderElect, resourceLock, resourceName, resourceNamespace } = config.leaderElection;
+  const informers = informerNeeds(enabled, binary);
   const extenderBinds = config.extenders?.some(
     ({ bindVerb, managedResources }) => bindVerb && !managedResources?.length,
   );
   const wanted: Record<Purpose, boolean> = {
-    lease: leaderElect && configKnown,
+    lease: leaderElect && electionKnown && (resourceLock.endsWith('leases') || binary.features.release.minor >= 28),
     authentication: delegation.lookup !== 'none',
     binding: enabled.has('DefaultBinder') && !extenderBinds,
     events: true,
@@ -93,7 +93,14 @@ export function needsOf(config: EffectiveConfig, binary: Binary, delegation: Del
         : {};
     const exits = purpose === 'authentication' && observed.verb === 'get' && delegation.lookup === 'required';
     const blocks = purpose === 'lease' || purpose === 'binding' || exits;
-    return [{ request: { ...observed, resource, subresource, ...lease }, purpose, blocks, certain: true }];
+    return [
+      {
+        request: { ...observed, resource, subresource, ...lease },
+        purpose,
+        blocks,
+        assumes: purpose === 'binding' || purpose === 'lease' ? [] : undescribed(binary),
+      },
+    ];
   });
   const plugins = [...enabled].flatMap((name) => {
     const { reads = [], requests: declared = [] } = pluginIn(binary, name) ?? {};
@@ -106,7 +113,7 @@ export function needsOf(config: EffectiveConfig, binary: Binary, delegation: Del
         request,
         purpose: 'plugin',
         blocks: ['list', 'watch'].includes(request.verb),
-        certain: true,
+        assumes: [],
       }),
     );
   });

@@ -1,18 +1,21 @@
-import type { Certificates } from '../config/certificates.js';
 import { loadConfigFile, readBody, type EffectiveConfig, type LoadedConfig } from '../config/load.js';
-import type { Binary } from '../config/registry.js';
+import { binaryOf, type Binary } from '../config/registry.js';
 import type { ExternalPlugin } from '../config/scheduler-plugins.js';
 import { Field } from '../documents/field.js';
+import { firstRoot, isTemplate } from '../documents/parse.js';
+import { hasPlaceholder } from '../documents/placeholders.js';
 import { parseGoInteger } from '../documents/scalars.js';
 import type { Source } from '../documents/source.js';
 import { featuresOf } from '../releases/features.js';
 import { releaseNamed, type Release } from '../releases/release.js';
 import { NEWEST_RELEASE } from '../releases/version.js';
-import { connectionOf, isWellKnownKubeconfig, lookUp, type Connection } from './connection.js';
+import type { Assumption } from '../statement.js';
+import { connectionOf, lookUp, type Connection, type ConnectionOptions } from './connection.js';
 import type { Lookup } from './files.js';
-import { electionFlags, Flags, gateSettings } from './flags.js';
+import { ELECTION_FLAGS, electionFlags, Flags, gateSettings } from './flags.js';
 import type { Launch } from './launch.js';
 import { needsOf, type Delegation, type Need } from './needs.js';
+import { chooseRelease, type ReleaseChoice, type ReleaseOptions } from './release-choice.js';
 
 export const DEFAULT_PORT = 10259;
 export const DEFAULT_SCHEDULER = 'default-scheduler';
@@ -21,7 +24,7 @@ export const DEFAULT_SCHEDULER = 'default-scheduler';
 export interface SchedulerSetup {
   readonly launch: Launch;
   readonly release: Release;
-  readonly releaseFrom: 'option' | 'input' | 'default';
+  readonly releaseChoice: ReleaseChoice;
   readonly binary: Binary;
   readonly flags: Flags;
   /** What stands at the path of `--config`. */
@@ -33,6 +36,8 @@ export interface SchedulerSetup {
   readonly config: EffectiveConfig;
   /** `config` is what the scheduler will use. */
   readonly configKnown: boolean;
+  /** `config.leaderElection` is too: no placeholder stands in it, or in a flag that beats it. */
+  readonly electionKnown: boolean;
   readonly connection: Connection;
   /** The kubeconfig that the rest of the setup shows to be the right one. */
   readonly expectedKubeconfig?: string;
@@ -41,15 +46,11 @@ export interface SchedulerSetup {
   readonly needs: readonly Need[];
 }
 
-export interface SetupOptions {
-  /** Overrides the release that the input states. */
-  readonly release?: string;
-  /** For a scheduler that states none: the release of the cluster around it. */
-  readonly fallbackRelease?: string;
+export interface SetupOptions extends ReleaseOptions, ConnectionOptions {
+  /** Reads a scheduler whose release is not stated as this one, if it could be. */
+  readonly readAs?: string;
   readonly gates?: ReadonlyMap<string, boolean>;
   readonly plugins?: ReadonlyMap<string, ExternalPlugin>;
-  readonly now: Date;
-  readonly certificates: Certificates;
 }
 
 function delegationOf(flags: Flags, port: number | undefined, { source, kubeconfig }: Connection): Delegation {
@@ -63,7 +64,11 @@ function delegationOf(flags: Flags, port: number | undefined, { source, kubeconf
   return { lookup: looksUp ? lookup : 'none', tokenReviews, accessReviews: shares('authorization-kubeconfig') };
 }
 
-function expectedKubeconfigOf(launch: Launch, flags: Flags): string | undefined {
+function expectedKubeconfigOf(
+  launch: Launch,
+  flags: Flags,
+  { isWellKnownKubeconfig }: SetupOptions,
+): string | undefined {
   const named = [
     'kubeconfig',
     ...(launch.account ? [] : ['authentication-kubeconfig', 'authorization-kubeconfig']),
@@ -72,62 +77,93 @@ function expectedKubeconfigOf(launch: Launch, flags: Flags): string | undefined 
   return launch.ownKubeconfig ?? named.find((path) => path?.startsWith('/')) ?? mounted;
 }
 
+/** What stands at the path of `--config`, if that flag names the config. */
+function lookUpConfig(launch: Launch): Lookup | undefined {
+  const flag = new Flags(launch.args, releaseNamed(launch.release ?? NEWEST_RELEASE)).get('config');
+  if (launch.givenConfig || !flag?.value) return undefined;
+  const lookup = lookUp(launch, flag.value, 'config');
+  if (flag.unresolved && lookup?.state !== 'found')
+    return { state: 'unknown', why: 'its path holds a variable that the input does not set' };
+  if (lookup?.state === 'found' && isTemplate(lookup.source))
+    return { state: 'unknown', why: `${lookup.source.name} is a template` };
+  return lookup ?? { state: 'unknown', why: 'its path is relative, and the working directory is not known' };
+}
+
+/** The file that a scheduler reads its config from, if that is known. */
+export function configSourceOf(launch: Launch): Source | undefined {
+  const lookup = lookUpConfig(launch);
+  if (lookup?.state === 'found') return lookup.source;
+  return launch.givenConfig && 'file' in launch.givenConfig ? launch.givenConfig.file : undefined;
+}
+
+function hasPlaceholderElection(flags: Flags, root: Field | undefined): boolean {
+  const values = Object.values(ELECTION_FLAGS).flatMap((name) => flags.get(name) ?? []);
+  return (
+    values.some(({ unresolved, value }) => unresolved || hasPlaceholder(value)) ||
+    flags.strays.some(({ word }) => word.unresolved) ||
+    (root?.get('leaderElection').leaves.some(({ text }) => hasPlaceholder(text)) ?? false)
+  );
+}
+
+/** Of a scheduler whose release is not stated, only what the oldest possible release needs too is certain. */
+function withReleaseAssumed(needs: readonly Need[], ofOldest: readonly Need[], assumption: Assumption): Need[] {
+  const certain = new Set(ofOldest.flatMap(({ request, assumes }) => (assumes.length ? [] : JSON.stringify(request))));
+  return needs.map((need) => ({ ...need, assumes: certain.has(JSON.stringify(need.request)) ? [] : [assumption] }));
+}
+
 export function resolveSetup(launch: Launch, options: SetupOptions): SchedulerSetup {
-  const stated = launch.release ?? (launch.build === 'unknown' && !launch.bare ? undefined : options.fallbackRelease);
-  const release = releaseNamed(options.release ?? stated ?? options.fallbackRelease ?? NEWEST_RELEASE);
-  const releaseFrom = options.release ? 'option' : stated ? 'input' : 'default';
+  const { givenConfig } = launch;
+  const configLookup = lookUpConfig(launch);
+  const configSource = configLookup?.state === 'found' ? configLookup.source : configSourceOf(launch);
+  const inline = givenConfig && 'inline' in givenConfig ? givenConfig.inline : undefined;
+
+  const releaseChoice = chooseRelease(
+    launch,
+    configSource ? firstRoot(configSource) : launch.bare ? inline : undefined,
+    options,
+  );
+  const release = releaseNamed(releaseChoice.possible.find((name) => name === options.readAs) ?? releaseChoice.name);
   const flags = new Flags(launch.args, release);
   const gates = new Map(launch.bare ? options.gates : []);
   for (const { name, on } of gateSettings(flags)) if (on !== undefined) gates.set(name, on);
-  const binary: Binary = {
-    features: featuresOf(release, gates),
-    build: launch.build,
-    certificates: options.certificates,
-    releaseGuessed:
-      releaseFrom === 'default' && launch.build !== 'stock' && (!launch.bare || launch.image !== undefined),
-    declared: options.plugins,
-  };
+  const { certificates, plugins: declared } = options;
+  const binaryAs = (each: Release) =>
+    binaryOf({ features: featuresOf(each, gates), build: launch.build, certificates, declared });
+  const binary = binaryAs(release);
 
-  const { givenConfig } = launch;
-  const path = flags.text('config');
-  const named = !givenConfig && Boolean(flags.get('config')?.value);
-  const configLookup: Lookup | undefined = named
-    ? ((path === undefined ? undefined : lookUp(launch, path, 'config')) ?? {
-        state: 'unknown',
-        why:
-          path === undefined
-            ? 'its path holds a variable that the input does not set'
-            : 'its path is relative, and the working directory is not known',
-      })
-    : undefined;
-  const configSource =
-    configLookup?.state === 'found'
-      ? configLookup.source
-      : givenConfig && 'file' in givenConfig
-        ? givenConfig.file
-        : undefined;
   const election = electionFlags(flags);
-  const inline = givenConfig && 'inline' in givenConfig ? givenConfig.inline : undefined;
   const defaults = inline ?? Field.of({}, 'the defaults', 'built-in');
   const body = readBody(defaults, binary, election);
   // Without a file, only the election flags can be at fault.
-  const loaded: LoadedConfig | undefined = configSource
-    ? loadConfigFile(configSource, binary, election)
-    : named
-      ? undefined
-      : { root: defaults, ...body };
+  const withoutFile: LoadedConfig | undefined = configLookup ? undefined : { root: defaults, ...body };
+  const loaded = configSource ? loadConfigFile(configSource, binary, election) : withoutFile;
+  const config = loaded?.effective ?? body.effective;
+  const configKnown = loaded?.effective !== undefined;
+  const root = configKnown && (configSource ?? inline) ? loaded.root : undefined;
+  const electionKnown = configKnown && !loaded.partial && !hasPlaceholderElection(flags, root);
 
-  const root = loaded?.effective && (configSource ?? inline) ? loaded.root : undefined;
-  const connection = connectionOf(launch, flags, root ?? (named || configSource ? 'unknown' : undefined), options);
+  const connection = connectionOf(
+    launch,
+    flags,
+    root ?? ((configLookup ?? configSource) ? 'unknown' : undefined),
+    options,
+  );
   const portFlag = flags.get('secure-port');
   const portValue = portFlag ? parseGoInteger(portFlag.value ?? '') : DEFAULT_PORT;
   const port = portValue === undefined ? undefined : Number(portValue);
-  const config = loaded?.effective ?? body.effective;
-  const configKnown = loaded?.effective !== undefined;
+  const needsAs = (each: Binary) => needsOf(config, each, delegationOf(flags, port, connection), electionKnown);
+  const {
+    assumption,
+    possible: [oldest = release.name],
+  } = releaseChoice;
+  const needs = assumption
+    ? withReleaseAssumed(needsAs(binary), needsAs(binaryAs(releaseNamed(oldest))), assumption)
+    : needsAs(binary);
+  const expectedKubeconfig = expectedKubeconfigOf(launch, flags, options);
   return {
     launch,
     release,
-    releaseFrom,
+    releaseChoice,
     binary,
     flags,
     configLookup,
@@ -135,10 +171,11 @@ export function resolveSetup(launch: Launch, options: SetupOptions): SchedulerSe
     loaded,
     config,
     configKnown,
+    electionKnown,
     connection,
-    expectedKubeconfig: expectedKubeconfigOf(launch, flags),
+    expectedKubeconfig,
     port,
-    needs: needsOf(config, binary, delegationOf(flags, port, connection), configKnown && !loaded.partial),
+    needs,
   };
 }
 
@@ -149,19 +186,3 @@ export function configRootOf({ loaded }: SchedulerSetup): Field | undefined {
 
 export const profileNames = ({ config }: SchedulerSetup): string[] =>
   config.profiles.map(({ schedulerName }) => schedulerName);
-
-/** Whether a second scheduler stands for election on the lease that the cluster's own holds. */
-export function takesDefaultLease(setup: SchedulerSetup): boolean {
-  const { leaderElect, resourceName, resourceNamespace } = setup.config.leaderElection;
-  const second = !setup.launch.primary && !setup.launch.bare && !profileNames(setup).includes(DEFAULT_SCHEDULER);
-  return second && leaderElect && resourceName === 'kube-scheduler' && resourceNamespace === 'kube-system';
-}
-
-/** Whether the kubeconfig's path is relative, or is not found and differs from the one that the setup points to. */
-export function hasMisplacedKubeconfig({ connection, expectedKubeconfig, launch }: SchedulerSetup): boolean {
-  const { path = '/', lookup, provided } = connection.kubeconfig ?? {};
-  if (!connection.kubeconfig || /\{\{|\$[({]/.test(path)) return false;
-  if (!path.startsWith('/')) return true;
-  if (provided || lookup?.state === 'found' || [undefined, path].includes(expectedKubeconfig)) return false;
-  return launch.ownKubeconfig !== undefined || (lookup?.state === 'absent' && !lookup.doubtful);
-}

@@ -1,7 +1,9 @@
 import posix from 'path-browserify';
 import type { Field } from '../documents/field.js';
 import type { Inventory } from '../documents/objects.js';
+import { hasPlaceholder } from '../documents/placeholders.js';
 import { embeddedSource } from '../documents/source.js';
+import type { Assumption } from '../statement.js';
 import { hostMount, type FileView, type Lookup, type Mount } from './files.js';
 
 /** Where a pod's volumes come from. */
@@ -10,6 +12,13 @@ export interface VolumeSources {
   readonly namespace: string;
   readonly node: FileView;
 }
+
+/** The assumption that an object which the input lacks is not in the cluster either. */
+export const absentFromCluster = (what: string): Assumption => ({
+  kind: 'cluster-objects',
+  assumed: `the cluster has no ${what} either`,
+  settle: 'add it to the input, or use --live',
+});
 
 /** The keys of a ConfigMap or Secret, each with its field and whether that is base64. */
 export function keysOf(object: Field): Map<string, { field: Field; base64: boolean }> {
@@ -35,6 +44,8 @@ export function objectsInVolume(volume: Field): { kind: string; name: string; at
 function readVolume(volume: Field, path: string, { inventory, namespace }: VolumeSources): Lookup {
   const projections = objectsInVolume(volume);
   const name = volume.get('name').text ?? '';
+  if (volume.leaves.some(({ key, text }) => (key === 'key' || key === 'path') && hasPlaceholder(text)))
+    return { state: 'unknown', why: `the volume ${name} has a placeholder` };
   if (!projections.length) return { state: 'unknown', why: `the volume ${name} is filled only when the pod runs` };
   const offered: string[] = [];
   let unknown: Lookup | undefined;
@@ -52,7 +63,9 @@ function readVolume(volume: Field, path: string, { inventory, namespace }: Volum
       const elsewhere = inventory.named(kind, objectName)[0]?.namespace;
       const why = `the ${label} is not in the input${elsewhere ? ` for the namespace ${namespace}; the one of that name is in ${elsewhere}` : ''}`;
       const remedy = `Create the ${kind} in the pod's namespace.`;
-      unknown = elsewhere ? { state: 'absent', doubtful: true, at, why, remedy } : { state: 'unknown', why };
+      unknown = elsewhere
+        ? { state: 'absent', at, why, remedy, assumes: [absentFromCluster(`${kind} ${namespace}/${objectName}`)] }
+        : { state: 'unknown', why };
     }
     if (!keys || key === undefined) continue;
     const held = keys.get(key);
@@ -62,9 +75,11 @@ function readVolume(volume: Field, path: string, { inventory, namespace }: Volum
     return { state: 'absent', at: at.get('items'), why: `the ${label} has no key ${key}`, remedy };
   }
   const holds = `holds ${offered.join(', ') || 'no files'}`;
+  if (offered.some(hasPlaceholder)) return { state: 'unknown', why: `a key of the volume ${name} is a placeholder` };
   return (
     unknown ?? {
       state: 'absent',
+      instead: path ? undefined : 'a folder',
       why: path
         ? `the volume ${name} ${holds}, and no ${path}`
         : `the volume ${name} is mounted there as a folder that ${holds}`,

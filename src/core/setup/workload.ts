@@ -1,6 +1,9 @@
 import type { Field } from '../documents/field.js';
 import type { Inventory, KubeObject } from '../documents/objects.js';
+import { hasMarkedPlaceholder } from '../documents/placeholders.js';
 import { serviceAccountUser } from '../rbac/request.js';
+import { own } from '../releases/release.js';
+import type { Assumption } from '../statement.js';
 import { expandReferences, type Argument, type Variables } from './argv.js';
 import { keysOf } from './volumes.js';
 
@@ -14,7 +17,7 @@ export interface Workload {
   readonly accountAt: Field;
   readonly user: string;
   /** A kubelet reads it from a file. */
-  readonly isStatic: boolean;
+  readonly staticPod?: StaticPodEvidence;
 }
 
 const TEMPLATE = ['spec', 'template', 'spec'];
@@ -29,33 +32,23 @@ const POD_SPECS: Record<string, { groups: string[]; path: string[] }> = {
   CronJob: { groups: ['batch'], path: ['spec', 'jobTemplate', ...TEMPLATE] },
 };
 
-const STATIC_POD_FILE = /(^|\/)(kubernetes\/manifests|pod-manifests|kubelet\.d|static-pods?)\/[^/.][^/]*$/;
-
-/** Whether a kubelet reads this file, by the folders in which distributions keep static pods. */
-export const isStaticPodFile = (path: string | undefined): boolean =>
-  STATIC_POD_FILE.test(path?.replaceAll('\\', '/') ?? '');
+export const runsPods = ({ kind, group }: KubeObject): boolean => own(POD_SPECS, kind)?.groups.includes(group) ?? false;
 
 export const isMirrorPod = ({ field }: KubeObject): boolean =>
   field.get('metadata', 'annotations', 'kubernetes.io/config.mirror').exists;
 
-function isStaticPod(object: KubeObject): boolean {
-  const { field, kind } = object;
-  if (kind !== 'Pod') return false;
-  const labels = field.get('metadata', 'labels');
-  const likeKubeadm = labels.get('tier').text === 'control-plane' && labels.get('component').exists;
-  const hostCredentials = field
-    .get('spec', 'volumes')
-    .items.some((volume) => volume.get('hostPath', 'path').text?.endsWith('/scheduler.conf'));
-  // A pod that the API server has stored without the mirror annotation did not come from a file.
-  const likeStatic = !field.get('metadata', 'uid').exists && field.get('spec', 'hostNetwork').value === true;
-  return (
-    isStaticPodFile(field.document.source.path) ||
-    isMirrorPod(object) ||
-    (likeStatic && (likeKubeadm || hostCredentials))
-  );
+/** Why a pod is taken to be one that a kubelet reads from a file. */
+export interface StaticPodEvidence {
+  /** Its file lies in a folder that a kubelet reads. */
+  readonly inKubeletFolder: boolean;
+  readonly assumes: readonly Assumption[];
 }
 
-export function workloadsIn(inventory: Inventory, defaultNamespace: string): Workload[] {
+export function workloadsIn(
+  inventory: Inventory,
+  defaultNamespace: string,
+  asStaticPod: (pod: KubeObject) => StaticPodEvidence | undefined,
+): Workload[] {
   return Object.entries(POD_SPECS).flatMap(([kind, { groups, path }]) =>
     inventory.ofKind(kind).flatMap((object) => {
       const namespace = object.namespace ?? defaultNamespace;
@@ -73,7 +66,15 @@ export function workloadsIn(inventory: Inventory, defaultNamespace: string): Wor
       const accountAt = !current.nonEmpty && old.nonEmpty ? old : current;
       const account = accountAt.nonEmpty ?? 'default';
       const user = serviceAccountUser(namespace, account);
-      return { object, spec, namespace, account, accountAt, user, isStatic: isStaticPod(object) };
+      return {
+        object,
+        spec,
+        namespace,
+        account,
+        accountAt,
+        user,
+        staticPod: kind === 'Pod' ? asStaticPod(object) : undefined,
+      };
     }),
   );
 }
@@ -89,7 +90,7 @@ export function variablesOf(container: Field, { namespace }: Workload, inventory
     let value: string | null = null;
     if (!from.exists) {
       const expanded = expandReferences(entry.get('value').scalar ?? '', variables);
-      if (!expanded.unresolved) value = expanded.text;
+      if (!expanded.unresolved && !hasMarkedPlaceholder(expanded.text)) value = expanded.text;
     } else if (from.get('fieldRef', 'fieldPath').text === 'metadata.namespace') value = namespace;
     const map = inventory.find('ConfigMap', namespace, from.get('configMapKeyRef', 'name').text ?? '');
     if (map) value = keysOf(map.field).get(from.get('configMapKeyRef', 'key').text ?? '')?.field.text ?? null;

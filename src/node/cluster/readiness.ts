@@ -1,5 +1,6 @@
 import { causeOf } from '../../core/errors.js';
-import { ruleResource, type AccessRequest } from '../../core/rbac/request.js';
+import type { DeniedRequest } from '../../core/logs/events.js';
+import type { AccessRequest } from '../../core/rbac/request.js';
 import { releaseIn } from '../../core/releases/version.js';
 import { until } from '../processes/service.js';
 import type { ApiClient } from './api-client.js';
@@ -33,13 +34,13 @@ export function waitForApiServer(
 
 /**
  * Asks the server about requests that a scheduler makes only once it has a pod, or whose denial it survives. Returns
- * a line for each that is denied, in the server's wording. Nothing, if the server could not be asked.
+ * those that are denied. Nothing, if the server could not be asked.
  */
 export async function deniedRequests(
   client: ApiClient,
   requests: readonly AccessRequest[],
   signal: AbortSignal,
-): Promise<string[] | undefined> {
+): Promise<DeniedRequest[] | undefined> {
   const post = (path: string, body: object) =>
     client.request('POST', `/apis/${path}`, { body, signal }).catch(() => undefined);
   const answers = await Promise.all(
@@ -53,9 +54,5 @@ export async function deniedRequests(
   const user =
     (await post('authentication.k8s.io/v1/selfsubjectreviews', {}))?.body.get('status', 'userInfo', 'username').text ??
     "the kubeconfig's user";
-  return denied.map((request) => {
-    const { verb, group, name, namespace } = request;
-    const scope = namespace ? `in the namespace "${namespace}"` : 'at the cluster scope';
-    return `Error: ${name ? `"${name}" is forbidden: ` : ''}User "${user}" cannot ${verb} resource "${ruleResource(request)}" in API group "${group}" ${scope}`;
-  });
+  return denied.map((request) => ({ user, request }));
 }

@@ -1,7 +1,9 @@
+import { LIVE_KINDS } from '../../core/distributions/catalog.js';
 import { Field, isMapping } from '../../core/documents/field.js';
 import { describeObject, objectsIn, type KubeObject } from '../../core/documents/objects.js';
 import { SchedkitError } from '../../core/errors.js';
 import { releaseIn } from '../../core/releases/version.js';
+import type { Gap } from '../../core/statement.js';
 import { resourcePath, type ApiClient, type ApiResponse } from './api-client.js';
 
 interface Listing {
@@ -29,7 +31,7 @@ const PAGE = 500;
 /** Reads a cluster into objects, with GET requests alone. Secrets are never asked for. */
 export class Snapshot {
   readonly objects: KubeObject[] = [];
-  readonly unread: { what: string; why: string }[] = [];
+  readonly unread: Gap[] = [];
   release: string | undefined;
   /** All four kinds of RBAC object were read. */
   wholeRbac = false;
@@ -42,10 +44,12 @@ export class Snapshot {
       [...RBAC, ...DEFINITIONS, ...(withWorkloads ? WORKLOADS : [])].map((listing) => this.list(listing)),
     );
     this.wholeRbac = !lists.slice(0, RBAC.length).includes(undefined);
-    const tenants =
-      withWorkloads && lists.flat().some((object) => object?.name === 'tenantcontrolplanes.kamaji.clastix.io');
-    for (const listing of tenants ? listings('kamaji.clastix.io/v1alpha1', 'TenantControlPlane') : [])
-      lists.push(await this.list(listing));
+    const definitions = new Set(
+      lists.flat().flatMap((object) => (object?.kind === 'CustomResourceDefinition' ? object.name : [])),
+    );
+    for (const { apiVersion, kind, definition } of withWorkloads ? LIVE_KINDS : [])
+      if (definitions.has(definition))
+        lists.push(await this.list({ apiVersion, kind, resource: definition.replace(/\..*/, '') }));
     for (const object of lists.flat()) if (object) this.objects.push(object);
     this.unread.sort((a, b) => a.what.localeCompare(b.what));
   }
@@ -69,7 +73,7 @@ export class Snapshot {
         `${this.client.connection.server} refuses the kubeconfig's credentials (Unauthorized)`,
       );
     if (ok && isMapping(body.value)) return body;
-    this.unread.push({ what, why: ok ? 'the answer is no JSON object' : message });
+    this.unread.push({ code: 'cluster', what, why: ok ? 'the answer is no JSON object' : message });
     return undefined;
   }
 

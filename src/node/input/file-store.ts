@@ -39,7 +39,10 @@ export class FileStore {
     let source = this.byRealPath.get(real);
     if (!source) {
       const status = statSync(real);
-      if (!status.isFile()) throw new Error(status.isDirectory() ? 'it is a folder' : 'it is not a regular file');
+      if (!status.isFile())
+        throw Object.assign(new Error('it is not a regular file'), {
+          code: status.isDirectory() ? 'EISDIR' : undefined,
+        });
       requireReadableSize(name, status.size);
       this.bytes += status.size;
       requireReadableSize(`${name}, with the files before it`, this.bytes);

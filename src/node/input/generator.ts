@@ -1,9 +1,9 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { FailedRender } from '../../core/diagnosis/scope.js';
 import { toYaml } from '../../core/documents/emit.js';
 import type { Source } from '../../core/documents/source.js';
 import type { Entry } from '../../core/engine/session.js';
-import { SchedkitError } from '../../core/errors.js';
 import { runCommand, withoutCluster } from '../processes/process.js';
 import { inWorkspace } from '../processes/workspace.js';
 import { slashed } from './file-store.js';
@@ -17,35 +17,64 @@ const NO_CLUSTER = {
   'current-context': 'none',
 };
 
-export interface Generator {
+/** A chart or a kustomization, and the tool that prints its manifests. */
+export interface Renderer {
+  readonly tool: NonNullable<Source['renderer']>;
+  readonly folder: Entry;
+  /** Its Chart.yaml or kustomization. */
+  readonly definition: Source;
+  /** The files that the tool reads as YAML. */
+  readonly files: () => Source[];
+  /** How to run the tool, or why it cannot be run. */
+  readonly command: RenderCommand | Pick<FailedRender, 'code' | 'why'>;
+  readonly templateOf: Source['templateOf'];
+  /** What the tool's words say of its failure, beyond that it failed. */
+  readonly readFailure: (output: string) => Partial<Pick<FailedRender, 'code' | 'why' | 'culprit'>>;
+}
+
+export interface RenderCommand {
   /** Such as `helm template`. */
   readonly label: string;
   readonly binary: string;
   /** Given a kubeconfig that leads nowhere. */
   readonly args: (kubeconfig: string) => string[];
-  readonly templateOf: Source['templateOf'];
 }
 
 /** Runs a tool that prints manifests, where it can find no cluster. */
 export async function generate(
-  folder: Entry,
-  { label, binary, args, templateOf }: Generator,
+  renderer: Renderer,
+  isNamed: boolean,
   env: NodeJS.ProcessEnv,
-): Promise<Source> {
+): Promise<Source | FailedRender> {
+  const { tool, folder, definition, command, templateOf } = renderer;
+  const failed = (reason: Pick<FailedRender, 'code' | 'why' | 'culprit'>) => ({
+    name: folder.name,
+    isNamed,
+    definition,
+    files: renderer.files(),
+    ...reason,
+  });
+  if ('why' in command) return failed(command);
+
   const { ok, stdout, stderr } = await inWorkspace(async (workspace) => {
     const kubeconfig = join(workspace, 'kubeconfig');
     await writeFile(kubeconfig, toYaml(NO_CLUSTER), { mode: 0o600 });
-    return runCommand(binary, args(kubeconfig), { env: withoutCluster(env), timeoutMs: 120_000 });
+    return runCommand(command.binary, command.args(kubeconfig), { env: withoutCluster(env), timeoutMs: 120_000 });
   });
-  if (!ok)
-    throw new SchedkitError(
-      'process',
-      `${label} failed: ${stderr
-        .trim()
-        .replace(/\s*\n\s*/g, ' ')
-        .slice(0, 1000)}`,
-    );
-  const name = `${folder.name} (${label})`;
+  if (!ok) {
+    // Deprecation warnings come first, and say nothing of the failure.
+    const said = stderr
+      .slice(Math.max(0, stderr.search(/^error: /im)))
+      .replaceAll(`${folder.path}/`, '')
+      .replace(/^Use --debug flag.*/m, '')
+      .replace(/\s+/g, ' ');
+    return failed({
+      code: 'tool-failed',
+      why: `${command.label} failed: ${said.trim().slice(0, 1000)}`,
+      ...renderer.readFailure(stderr),
+    });
+  }
+  const name = `${folder.name} (${command.label})`;
   requireReadableSize(name, stdout.length);
-  return { name, origin: 'generated', text: stdout, path: slashed(folder.path), templateOf };
+  return { name, origin: 'generated', renderer: tool, text: stdout, path: slashed(folder.path), templateOf };
 }

@@ -1,17 +1,17 @@
 import { existsSync, statSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
-import { DISTRIBUTIONS } from '../../core/distributions/index.js';
-import { isUnitFile } from '../../core/distributions/systemd/unit-file.js';
+import { basename, join, resolve } from 'node:path';
+import type { FailedRender } from '../../core/diagnosis/scope.js';
+import { NODE_LOCATIONS } from '../../core/distributions/catalog.js';
 import type { Source } from '../../core/documents/source.js';
+import { isWorthReading } from '../../core/engine/parts.js';
 import type { Entry, Input } from '../../core/engine/session.js';
-import { causeOf, SchedkitError } from '../../core/errors.js';
-import type { NotChecked } from '../../core/setup/launch.js';
-import { isStaticPodFile } from '../../core/setup/workload.js';
+import { causeOf, errnoOf, SchedkitError } from '../../core/errors.js';
+import type { Gap } from '../../core/statement.js';
 import { FileStore, readNamedFile, slashed, sourceOfBytes } from './file-store.js';
-import { generate, type Generator } from './generator.js';
-import { helmGenerator } from './helm.js';
+import { generate, type Renderer } from './generator.js';
+import { helmRenderer } from './helm.js';
 import { HostRoot } from './host-root.js';
-import { isKustomization, kustomizeGenerator, readKustomization } from './kustomize.js';
+import { isKustomization, kustomizeRenderer, readKustomization } from './kustomize.js';
 import { filesOnDisk } from './node-files.js';
 import { requireReadableSize } from './size-limit.js';
 import { filesUnder, targetOf, type Walk } from './walk.js';
@@ -32,8 +32,6 @@ export interface InputOptions {
   readonly env?: NodeJS.ProcessEnv;
 }
 
-const isCandidate = (path: string) => /\.(ya?ml|json)$/i.test(path) || isUnitFile(path) || isStaticPodFile(path);
-
 export async function readStream(name: string, stream: NonNullable<InputOptions['stdin']>): Promise<Source> {
   const chunks: Buffer[] = [];
   let size = 0;
@@ -44,21 +42,15 @@ export async function readStream(name: string, stream: NonNullable<InputOptions[
   return sourceOfBytes(name, Buffer.concat(chunks), 'stdin');
 }
 
+/** The files in which the distributions describe a node. */
 function standardFiles(root: HostRoot, walk: Walk): Entry[] {
-  // A node has many links and units that have nothing to do with a scheduler.
-  const quiet = {
-    ...walk,
-    skip: (entry: NotChecked) => (/no such file|not a folder/.test(entry.why) ? undefined : walk.skip(entry)),
+  // A node has only some of these, and many dead links that have nothing to do with a scheduler.
+  const onUnreadable: Walk['onUnreadable'] = (entry, error) => {
+    if (!['ENOENT', 'ENOTDIR'].includes(errnoOf(error) ?? '')) walk.onUnreadable(entry, error);
   };
-  return DISTRIBUTIONS.flatMap(({ locations = [] }) => locations)
-    .flatMap((location) =>
-      filesUnder(
-        { path: root.appearance(location), name: join(root.name, location) },
-        quiet,
-        location.includes('systemd'),
-      ),
-    )
-    .filter(({ path }) => !/\.(wants|requires)[/\\]/.test(path));
+  return NODE_LOCATIONS.flatMap((path) =>
+    filesUnder({ path: root.appearance(path), name: join(root.name, path) }, { ...walk, onUnreadable }),
+  );
 }
 
 export async function readInput(
@@ -68,11 +60,13 @@ export async function readInput(
 ): Promise<Input> {
   const { paths = [], cwd = '.', env = {}, namespace } = options;
   const store = new FileStore();
-  const notChecked: NotChecked[] = [];
+  const gaps: Gap[] = [];
   const root = options.hostRoot === undefined ? undefined : new HostRoot(options.hostRoot, cwd);
-  const walk: Walk = { root, isIgnored, skip: (entry) => notChecked.push(entry) };
+  const onUnreadable: Walk['onUnreadable'] = ({ name }, error) =>
+    gaps.push({ code: 'unreadable', what: name, why: causeOf(error) });
+  const walk: Walk = { root, isIgnored, onUnreadable };
   const sources = new Set<Source>();
-  const given = new Set<string | undefined>();
+  const named = new Set(paths.map((name) => resolve(cwd, name)));
   const entries = root ? standardFiles(root, walk) : [];
   for (const name of new Set(paths)) {
     const path = resolve(cwd, name);
@@ -80,58 +74,64 @@ export async function readInput(
     else if (!existsSync(path) || !(statSync(path).isFile() || statSync(path).isDirectory()))
       sources.add(readNamedFile(name, cwd));
     else if (!isIgnored(path)) for (const entry of filesUnder({ path, name }, walk)) entries.push(entry);
-    given.add(path);
   }
 
-  /** What fails for a path that the user named stops the command; for one that was only met, it is listed. */
-  const attempt = async (entry: Entry, read: () => Promise<void> | void, isNamed = given.has(entry.path)) => {
+  /** A file that the user named and that cannot be read stops the command; one that was only met is listed. */
+  const attempt = <T>(entry: Entry, read: () => T): T | undefined => {
     try {
-      await read();
+      return read();
     } catch (error) {
       if (error instanceof SchedkitError && error.code === 'limit') throw error;
-      if (isNamed)
-        throw new SchedkitError(
-          error instanceof SchedkitError ? error.code : 'unreadable',
-          `cannot read ${entry.name}: ${causeOf(error)}`,
-        );
-      notChecked.push({ what: entry.name, why: causeOf(error) });
+      if (named.has(entry.path)) throw new SchedkitError('unreadable', `cannot read ${entry.name}: ${causeOf(error)}`);
+      onUnreadable(entry, error);
+      return undefined;
     }
   };
-  const build = (folder: Entry, marker: string | undefined, generator: () => Generator) =>
-    attempt(
-      folder,
-      async () => void sources.add(await generate(folder, generator(), env)),
-      given.has(folder.path) || given.has(marker),
-    );
+  const failedRenders: FailedRender[] = [];
+  const render = async (renderer: Renderer) => {
+    const isNamed = named.has(renderer.folder.path) || named.has(resolve(renderer.definition.path ?? ''));
+    const result = await generate(renderer, isNamed, env);
+    if ('text' in result) sources.add(result);
+    else if (isNamed && result.code === 'missing-tool') throw renderError(result);
+    else failedRenders.push(result);
+  };
 
-  const kustomizations: ReturnType<typeof readKustomization>[] = [];
-  for (const entry of entries.filter(({ path }) => isKustomization(path)))
-    await attempt(entry, () => void kustomizations.push(readKustomization(entry, store)));
+  const kustomizations = entries
+    .filter(({ path }) => isKustomization(path))
+    .flatMap((entry) => attempt(entry, () => readKustomization(entry, store)) ?? []);
   const claimed = new Set(kustomizations.flatMap(({ source, files }) => [source, ...files]));
+  const values = (options.values ?? []).map((path) => resolve(cwd, path));
   for (const entry of entries) {
     if (basename(entry.path) === 'Chart.yaml') {
-      const chart = { path: dirname(entry.path), name: dirname(entry.name) };
-      const values = (options.values ?? []).map((path) => resolve(cwd, path));
-      await build(chart, entry.path, () => helmGenerator(chart, { values, namespace, release }, env, store));
-    } else if (given.has(entry.path) || isCandidate(entry.path)) {
-      await attempt(entry, () => {
-        const source = store.read(entry.path, entry.name, targetOf(entry.path, root));
-        if (!claimed.has(source)) sources.add(source);
-      });
-    } else if (/\.ya?ml\.(j2|tpl|tmpl|gotmpl|template|in)$/i.test(entry.path))
-      notChecked.push({ what: entry.name, why: 'it is a template; check its rendered output' });
+      const renderer = attempt(entry, () => helmRenderer(entry, { values, namespace, release }, env, store));
+      if (renderer) await render(renderer);
+    } else if (named.has(entry.path) || isWorthReading(slashed(entry.path))) {
+      const source = attempt(entry, () => store.read(entry.path, entry.name, targetOf(entry.path, root)));
+      if (source && !claimed.has(source)) sources.add(source);
+    }
   }
-  // A base is checked through the overlays that complete it.
+  // A base, like a component, is checked through the overlays that complete it.
   const bases = new Set(kustomizations.flatMap((each) => [...each.bases]));
-  for (const each of kustomizations.filter(
-    ({ folder, isComponent }) => !isComponent && (given.has(folder.path) || !bases.has(folder.path)),
-  )) {
-    await build(each.folder, each.source.path, () => kustomizeGenerator(each, env));
+  for (const each of kustomizations) {
+    const { name, path } = each.folder;
+    if (!each.isComponent && (named.has(path) || !bases.has(path))) await render(kustomizeRenderer(each, env));
+    else if (!bases.has(path))
+      gaps.push({ code: 'not-rendered', what: name, why: 'it is a component that no kustomization in the input uses' });
   }
   return {
     sources: [...sources],
-    named: new Set([...given].map((path) => path && slashed(path))),
+    named: new Set([...named].map(slashed)),
     files: filesOnDisk(entries, root, store),
-    notChecked,
+    failedRenders,
+    gaps,
   };
+}
+
+/** The error with which a command stops that cannot do without a chart or a kustomization. */
+export function renderError({ name, code, why }: FailedRender): SchedkitError {
+  const way = code === 'tool-failed' ? '' : '; render it yourself, and pipe the result to "schedkit check -"';
+  return new SchedkitError(
+    code === 'missing-tool' ? code : code === 'remote' ? 'usage' : 'process',
+    `cannot read ${name}: ${why}${way}`,
+  );
 }

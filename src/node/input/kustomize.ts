@@ -1,14 +1,15 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import type { FailedRender } from '../../core/diagnosis/scope.js';
 import { Field } from '../../core/documents/field.js';
 import { objectsIn } from '../../core/documents/objects.js';
 import { firstRoot, parse } from '../../core/documents/parse.js';
 import type { Source } from '../../core/documents/source.js';
+import { culpritInKustomization } from '../../core/engine/failed-renders.js';
 import type { Entry } from '../../core/engine/session.js';
-import { SchedkitError } from '../../core/errors.js';
 import { onPath } from '../binaries/executables.js';
 import type { FileStore } from './file-store.js';
-import type { Generator } from './generator.js';
+import type { Renderer } from './generator.js';
 
 const NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 /** What kustomize would download or clone. */
@@ -23,6 +24,8 @@ export interface Kustomization {
   /** A component is built only as part of another. */
   readonly isComponent: boolean;
   readonly files: Source[];
+  /** Those of its files that are read as YAML, with the kustomizations themselves. */
+  readonly manifests: Source[];
   readonly bases: Set<string>;
   readonly remote: string[];
 }
@@ -38,21 +41,26 @@ export function readKustomization(file: Entry, store: FileStore): Kustomization 
     source,
     isComponent: firstRoot(source).get('kind').text === 'Component',
     files: [] as Source[],
+    manifests: [] as Source[],
     bases: new Set<string>(),
     remote: [] as string[],
   };
   const read = (path: string) => store.read(path, join(folder.name, relative(folder.path, path)));
   const follow = (kustomization: Source, base: string) => {
+    found.manifests.push(kustomization);
     const written = firstRoot(kustomization).entries.flatMap(([key, field]) =>
-      LOADED.test(key) ? field.leaves.flatMap(({ text }) => text ?? []) : [],
+      LOADED.test(key) ? field.leaves.map(({ text = '' }) => ({ key, text })) : [],
     );
-    for (const text of written.filter((each) => each && !each.includes('\n') && !each.includes('\0'))) {
+    for (const { key, text } of written.filter((each) => each.text && !/[\n\0]/.test(each.text))) {
       const path = resolve(base, text.replace(/^[\w.-]+=/, ''));
       if (REMOTE.test(text)) found.remote.push(text);
       if (text.startsWith('/') || !existsSync(path)) continue;
       const inner = NAMES.map((name) => join(path, name)).find(existsSync);
-      if (statSync(path).isFile()) found.files.push(read(path));
-      else if (inner && path !== folder.path && !found.bases.has(path)) {
+      if (statSync(path).isFile()) {
+        found.files.push(read(path));
+        // A generator takes any file as data.
+        if (!key.endsWith('Generator')) found.manifests.push(read(path));
+      } else if (inner && path !== folder.path && !found.bases.has(path)) {
         found.bases.add(path);
         follow(read(inner), path);
       }
@@ -62,30 +70,41 @@ export function readKustomization(file: Entry, store: FileStore): Kustomization 
   return found;
 }
 
-export function kustomizeGenerator(
-  { folder, source, files, remote }: Kustomization,
-  env: NodeJS.ProcessEnv,
-): Generator {
-  if (remote[0])
-    throw new SchedkitError(
-      'usage',
-      `it loads ${remote[0]} from the network; build it yourself, and pipe the result to "schedkit check -"`,
-    );
+function commandFor({ folder, remote }: Kustomization, env: NodeJS.ProcessEnv): Renderer['command'] {
+  if (remote.length) return { code: 'remote', why: 'kustomize would load a base or a file from the network' };
   const [kustomize, kubectl] = [onPath('kustomize', env), onPath('kubectl', env)];
-  const binary = kustomize ?? kubectl;
-  if (!binary)
-    throw new SchedkitError(
-      'missing-tool',
-      'it is a kustomization, and neither kustomize nor kubectl is on PATH; install one',
-    );
+  if (kustomize) return { label: 'kustomize build', binary: kustomize, args: () => ['build', folder.path] };
+  if (kubectl)
+    return {
+      label: 'kubectl kustomize',
+      binary: kubectl,
+      args: (kubeconfig) => ['kustomize', folder.path, `--kubeconfig=${kubeconfig}`],
+    };
+  return { code: 'missing-tool', why: 'neither kustomize nor kubectl is on PATH' };
+}
+
+/** kustomize wraps these two causes in a paragraph for each base on the way. */
+function unloadable(output: string, folder: Entry): Pick<FailedRender, 'code' | 'why'> | undefined {
+  if (/security; file '[^']+' is not in or below/.test(output))
+    return { code: 'outside-file', why: 'kustomize refuses to load a file from outside the folder of a kustomization' };
+  const missing = /evalsymlink failure on '([^']+)' : lstat [^']+: no such file/.exec(output)?.[1];
+  if (missing === undefined) return undefined;
+  const name = join(folder.name, relative(folder.path, resolve(folder.path, missing)));
+  return { code: 'missing-file', why: `a kustomization lists ${name}, which does not exist` };
+}
+
+export function kustomizeRenderer(kustomization: Kustomization, env: NodeJS.ProcessEnv): Renderer {
+  const { folder, source, files, manifests } = kustomization;
   const written = files
     .filter(({ name }) => /\.(ya?ml|json)$/i.test(name))
     .flatMap((file) => parse(file).documents.flatMap(objectsIn));
   return {
-    label: kustomize ? 'kustomize build' : 'kubectl kustomize',
-    binary,
-    args: (kubeconfig) =>
-      kustomize ? ['build', folder.path] : ['kustomize', folder.path, `--kubeconfig=${kubeconfig}`],
+    tool: 'kustomize',
+    folder,
+    definition: source,
+    files: () => manifests,
+    command: commandFor(kustomization, env),
+    readFailure: (output) => unloadable(output, folder) ?? { culprit: culpritInKustomization(output, manifests) },
     templateOf(document) {
       const [built] = objectsIn(document);
       const data = Field.root(document)

@@ -26,7 +26,17 @@ function rootedFiles(root: HostRoot, store: FileStore): NodeFiles {
           state: 'absent',
           nodePath,
           // People leave credentials out of what they check.
-          doubtful: gone && kind !== 'config',
+          assumes:
+            gone && kind !== 'config'
+              ? [
+                  {
+                    kind: 'node',
+                    assumed: `${nodePath} was not just left out of ${root.name}`,
+                    settle: 'run this on the node, with --host-root /',
+                  },
+                ]
+              : [],
+          instead: errnoOf(error) === 'EISDIR' ? 'a folder' : undefined,
           why: gone
             ? `the node has no ${nodePath} (looked under ${root.name})`
             : `${nodePath} is no file on the node: ${why}`,

@@ -9,7 +9,7 @@ export async function readLog(
   name: string,
   chunks: Chunks,
   signal?: AbortSignal,
-): Promise<LogSummary & { cutShort?: string }> {
+): Promise<LogSummary & { lines: number; cutShort?: string }> {
   const digest = new Digest(name);
   const reader = new LineReader(digest);
   const blocks = new LineBlocks(name, chunks);
@@ -31,5 +31,5 @@ export async function readLog(
     cutShort = 'the gzip data ends early';
   }
   reader.read(blocks.rest);
-  return { ...digest.summary(), cutShort };
+  return { ...digest.summary(), lines: reader.line, cutShort };
 }

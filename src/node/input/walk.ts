@@ -1,14 +1,12 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Entry } from '../../core/engine/session.js';
-import { causeOf } from '../../core/errors.js';
-import type { NotChecked } from '../../core/setup/launch.js';
 import type { HostRoot } from './host-root.js';
 
 export interface Walk {
   readonly root?: HostRoot;
   readonly isIgnored: (path: string) => boolean;
-  readonly skip: (entry: NotChecked) => void;
+  readonly onUnreadable: (entry: Entry, error: unknown) => void;
 }
 
 const NEVER_INPUT = new Set(['.git', '.hg', '.svn', 'node_modules']);
@@ -20,7 +18,7 @@ export function targetOf(path: string, root: HostRoot | undefined): string {
 }
 
 /** Every regular file at or below a path, in order of name. A chart's own files are left to helm. */
-export function filesUnder(start: Entry, { root, isIgnored, skip }: Walk, deep = true): Entry[] {
+export function filesUnder(start: Entry, { root, isIgnored, onUnreadable }: Walk): Entry[] {
   const files: Entry[] = [];
   const visited = new Set<string>();
   const visit = (entry: Entry, ancestors: readonly string[]) => {
@@ -28,7 +26,7 @@ export function filesUnder(start: Entry, { root, isIgnored, skip }: Walk, deep =
       const target = targetOf(entry.path, root);
       const status = statSync(target);
       if (status.isFile()) files.push(entry);
-      if (!status.isDirectory() || (!deep && ancestors.length)) return;
+      if (!status.isDirectory()) return;
       const real = realpathSync.native(target);
       if (ancestors.includes(real)) throw new Error('a loop of symbolic links');
       if (visited.has(real)) return;
@@ -42,7 +40,7 @@ export function filesUnder(start: Entry, { root, isIgnored, skip }: Walk, deep =
         else visit(next, [...ancestors, real]);
       }
     } catch (error) {
-      skip({ what: entry.name, why: causeOf(error) });
+      onUnreadable(entry, error);
     }
   };
   visit(start, []);

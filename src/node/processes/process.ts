@@ -16,6 +16,8 @@ export interface Child {
   readonly pid: number | undefined;
   /** How it ended, such as "exited with status 1". Never rejects. */
   readonly ended: Promise<string>;
+  /** A signal ended it. */
+  readonly wasKilled: boolean;
   readonly lastLines: readonly string[];
   /** SIGTERM, then SIGKILL after the grace period. */
   stop(graceMs: number): Promise<void>;
@@ -80,6 +82,9 @@ export function launch(binary: string, args: readonly string[], { cwd, env, onLi
   return {
     pid,
     ended,
+    get wasKilled() {
+      return child.signalCode !== null;
+    },
     lastLines,
     async release() {
       for (const pipe of [child.stdout, child.stderr]) {
@@ -101,6 +106,7 @@ export function launch(binary: string, args: readonly string[], { cwd, env, onLi
 
 export interface CommandResult {
   readonly ok: boolean;
+  readonly timedOut: boolean;
   readonly stdout: string;
   /** Also says why, when the program could not be run at all. */
   readonly stderr: string;
@@ -135,5 +141,5 @@ export async function runCommand(
     maxBuffer: 2 ** 28,
   });
   const cause = timedOut ? `no answer in ${timeoutMs / 1000} s` : stderr ? '' : (shortMessage ?? '');
-  return { ok: !failed, stdout, stderr: stderr + cause };
+  return { ok: !failed, timedOut, stdout, stderr: stderr + cause };
 }

@@ -1,5 +1,5 @@
 import { Digest } from '../../core/logs/digest.js';
-import type { LogSummary } from '../../core/logs/events.js';
+import type { DeniedRequest, LogSummary } from '../../core/logs/events.js';
 import { refusalIn } from '../../core/logs/refusal.js';
 import { launch, type Child, type LaunchOptions } from './process.js';
 
@@ -33,13 +33,13 @@ export class SchedulerProcess {
     if (line.includes('"Handlers synced"')) this.synced = true;
     if (/successfully acquired lease/i.test(line)) this.election = 'leader';
     if (/lock is held by/i.test(line) && this.election === 'open') this.election = 'standby';
-    this.note(line);
-  }
-
-  /** Adds a line to what `log` reports. */
-  note(line: string): void {
     // Only the start of a long run is ever explained, and the digest has a limit of its own.
     if (++this.lines < MAX_DIGESTED_LINES && this.digest.hasRoom) this.digest.add(line, this.lines);
+  }
+
+  /** Adds a denial that the server has told of to what `log` reports. */
+  noteDenial(denied: DeniedRequest): void {
+    this.digest.addDenial(denied, ++this.lines);
   }
 
   log(): LogSummary {
@@ -50,7 +50,7 @@ export class SchedulerProcess {
   /** How it ended, with its last word. */
   async ending(): Promise<string> {
     const how = await this.child.ended;
-    const said = how.startsWith('was ended') ? '' : refusalIn(this.child.lastLines.join('\n'));
+    const said = this.child.wasKilled ? '' : refusalIn(this.child.lastLines.join('\n'));
     return `kube-scheduler ${how}${said ? `: ${said}` : ''}`;
   }
 }

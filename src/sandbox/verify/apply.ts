@@ -22,10 +22,10 @@ const DROPPED = [
 ];
 
 async function send(
-  { plane, context, signal }: Proof,
+  { plane, scope, signal }: Proof,
   { kind, apiVersion, group, name, namespace, field }: KubeObject,
 ): Promise<string | undefined> {
-  const { resources, options } = context.policy;
+  const { resources, options } = scope.policy;
   const type = resources.all.find((resource) => resource.kind === kind && resource.group === group);
   const address = {
     apiVersion,
@@ -73,8 +73,8 @@ async function awaitAuthorizer(proof: Proof): Promise<void> {
 
 /** Applies the input's namespaces, CRDs, accounts and RBAC. */
 export async function applyInput(proof: Proof): Promise<Outcome> {
-  const { plane, context, signal, replaced } = proof;
-  const { inventory, workloads, setups, policy } = context;
+  const { plane, scope, signal, replaced } = proof;
+  const { inventory, workloads, setups, policy } = scope;
   const objects = KINDS.flatMap(([kind, group]) => inventory.ofKind(kind, group));
   const used = [
     policy.options.namespace,
@@ -87,13 +87,16 @@ export async function applyInput(proof: Proof): Promise<Outcome> {
     const { ok } = await plane.admin.request('POST', '/api/v1/namespaces', { body: { metadata: { name } }, signal });
     if (ok) replaced(`the namespace ${name}`, 'it is not in the input, so it was created');
   }
-  const refusals: string[] = [];
+  const refusals = new Map<KubeObject, string>();
   for (const object of objects) {
     if (object.field.get('spec', 'conversion', 'webhook').exists)
       replaced(`the conversion webhook of ${object.name}`, 'no address from the input is contacted');
     const refusal = await send(proof, object);
-    if (refusal) refusals.push(refusal);
+    if (refusal) refusals.set(object, refusal);
   }
   await awaitAuthorizer(proof);
-  return failedIf(refusals, ({ rule }) => ['invalid-rbac', 'malformed-object'].includes(rule.name));
+  return failedIf(
+    [...refusals.values()],
+    [...refusals.keys()].map(({ field }) => ({ kind: 'object-refused', object: field })),
+  );
 }

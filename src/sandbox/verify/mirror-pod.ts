@@ -1,5 +1,6 @@
 import { isMapping } from '../../core/documents/field.js';
-import { sourceOf } from '../../core/documents/locate.js';
+import { isAtOrBelow } from '../../core/documents/locate.js';
+import { signalIn } from '../../core/logs/signals.js';
 import type { Workload } from '../../core/setup/workload.js';
 import { resourcePath } from '../../node/cluster/api-client.js';
 import { failedIf, NODE, type Outcome, type Proof } from './proof.js';
@@ -24,11 +25,7 @@ export async function submitMirrorPod(
     `${resourcePath({ apiVersion: 'v1', resource: 'pods', namespace })}?dryRun=All`,
     { body, headers, signal },
   );
-  return failedIf(
-    ok ? [] : [message],
-    ({ rule, at }) =>
-      ['static-pod-api-reference', 'malformed-object'].includes(rule.name) &&
-      at !== undefined &&
-      sourceOf(at) === spec.document.source,
-  );
+  if (ok) return { status: 'passed' };
+  const failure = signalIn(message) ?? { kind: 'object-refused', object: object.field };
+  return { ...failedIf([message], [failure]), concerns: ({ at }) => isAtOrBelow(at, object.field) };
 }

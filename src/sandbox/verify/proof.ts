@@ -1,3 +1,4 @@
+import type { Failure } from '../../core/diagnosis/failure.js';
 import type { RaisedFault } from '../../core/diagnosis/rule.js';
 import type { Scope } from '../../core/diagnosis/scope.js';
 import type { Place } from '../../core/documents/locate.js';
@@ -10,14 +11,16 @@ export const NODE = 'schedkit-node';
 export interface Outcome {
   readonly status: ProofStep['status'];
   readonly messages?: readonly string[];
-  /** Whether a finding of `check` is about this failure. */
-  readonly foreseenBy?: (finding: RaisedFault) => boolean;
+  /** What went wrong, in the terms in which faults predict it. */
+  readonly failures?: readonly Failure[];
+  /** Which faults are about the thing that was tried. Default: all. */
+  readonly concerns?: (fault: RaisedFault) => boolean;
 }
 
-/** One context being tried on one control plane. */
+/** One scope being tried on one control plane. */
 export interface Proof {
   readonly plane: ControlPlane;
-  readonly context: Scope;
+  readonly scope: Scope;
   /** Aborts when the caller gives up, or a part of the control plane dies. */
   readonly signal: AbortSignal;
   /** Times a step, and records how it went. */
@@ -26,10 +29,10 @@ export interface Proof {
   readonly replaced: (what: string, why: string) => void;
 }
 
-export const failedIf = (messages: readonly string[], foreseenBy: Outcome['foreseenBy']): Outcome => ({
+export const failedIf = (messages: readonly string[], failures: readonly Failure[]): Outcome => ({
   status: messages.length ? 'failed' : 'passed',
   messages,
-  foreseenBy,
+  failures,
 });
 
 /** A real token of a service account, which is created if the input does not have it. */

@@ -2,24 +2,41 @@ import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Failure } from '../../core/diagnosis/failure.js';
 import { Field } from '../../core/documents/field.js';
-import { ANONYMOUS, SCHEDULER_USER, serviceAccountOf } from '../../core/rbac/request.js';
+import { distinct } from '../../core/documents/objects.js';
+import type { LogEvent } from '../../core/logs/events.js';
+import { ANONYMOUS, ruleResource, SCHEDULER_USER, serviceAccountOf } from '../../core/rbac/request.js';
 import { DEFAULT_SCHEDULER, profileNames, type SchedulerSetup } from '../../core/setup/setup.js';
 import { resourcePath } from '../../node/cluster/api-client.js';
 import { freePorts } from '../../node/processes/ports.js';
 import { SchedulerProcess } from '../../node/processes/scheduler-process.js';
 import { until, withDeadline } from '../../node/processes/service.js';
 import { addPod, nodeOfPod } from '../fixtures.js';
+import { isAbout } from '../own-binary.js';
 import { sanitizedLaunch } from '../sanitized-launch.js';
-import { NODE, planeUserOf, tokenOfAccount, type Outcome, type Proof } from './proof.js';
+import { failedIf, NODE, planeUserOf, tokenOfAccount, type Outcome, type Proof } from './proof.js';
 
 const LEASES = { apiVersion: 'coordination.k8s.io/v1', resource: 'leases' };
-const DENIAL =
-  /[\w.-]+(?: "[^"]+")? is forbidden: User "[^"]+" cannot \w+ resource "[^"]+" in API group "[^"]*" (?:at the cluster scope|in the namespace "[^"]+")(?:: RBAC: .*?not found\]?)?/;
-const UNAUTHORIZED = /failed to list \S+: Unauthorized/;
 /** A scheduler binds pods without these. */
-const SURVIVABLE =
-  /cannot \w+ resource "(events|configmaps|pods\/status|tokenreviews|subjectaccessreviews)"|cannot delete /;
+const DISPENSABLE = ['events', 'configmaps', 'pods/status', 'tokenreviews', 'subjectaccessreviews'];
+
+function blocksScheduling(event: LogEvent): boolean {
+  if (event.kind !== 'denial') return event.kind === 'unauthorized';
+  return event.request.verb !== 'delete' && !DISPENSABLE.includes(ruleResource(event.request));
+}
+
+/** The server's words for each refusal in a log. */
+function refusalsIn(events: readonly LogEvent[]): string[] {
+  const words = events.flatMap((event) =>
+    event.kind === 'denial'
+      ? (event.words ?? [])
+      : event.kind === 'unauthorized'
+        ? 'the API server answers Unauthorized'
+        : [],
+  );
+  return distinct(words).sort();
+}
 
 export interface Trial {
   readonly binary: string;
@@ -93,12 +110,7 @@ function labelsFor(args: unknown): Record<string, string> {
   return Object.fromEntries(wanted.map((each) => [each.get('key').text ?? '', each.get('values', 0).text ?? '']));
 }
 
-async function start(
-  proof: Proof,
-  setup: SchedulerSetup,
-  { binary, ownBuild }: Trial,
-  onLine: (line: string) => void,
-): Promise<SchedulerProcess> {
+async function start(proof: Proof, setup: SchedulerSetup, { binary, ownBuild }: Trial): Promise<SchedulerProcess> {
   const kubeconfig = await kubeconfigFor(proof, setup);
   const { args = [], config, leftOut = [] } = sanitizedLaunch(setup, kubeconfig, ownBuild) ?? {};
   if (leftOut.length)
@@ -119,17 +131,18 @@ async function start(
   };
   await arrangeLease(proof, setup);
   const flags = Object.entries(own).flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${value}`));
-  return new SchedulerProcess(binary, [...flags, ...args], { cwd: proof.plane.directory, onLine });
+  return new SchedulerProcess(binary, [...flags, ...args], { cwd: proof.plane.directory });
 }
 
-/** Starts the real scheduler as the identity that it would have, and sees one pod bound for each profile. */
-export async function proveScheduling(proof: Proof, setup: SchedulerSetup, trial: Trial): Promise<void> {
+/** Starts the real scheduler as the identity that it would have, and sees one pod bound for each profile. Returns whether it started. */
+export async function proveScheduling(proof: Proof, setup: SchedulerSetup, trial: Trial): Promise<boolean> {
   const { plane, signal, step } = proof;
   const { launch, connection, config } = setup;
-  const denials = new Set<string>();
-  const foreseenBy: Outcome['foreseenBy'] = (finding) =>
-    finding.setup === setup || (finding.severity === 'error' && finding.explains !== undefined && !finding.setup);
-  const fail = (...messages: string[]): Outcome => ({ status: 'failed', messages, foreseenBy });
+  const events = () => scheduler?.log().events ?? [];
+  const fail = (messages: readonly string[], failures: readonly Failure[]): Outcome => ({
+    ...failedIf(messages, failures),
+    concerns: (fault) => !fault.setup || isAbout(fault, launch),
+  });
   let scheduler: SchedulerProcess | undefined;
   let ending: string | undefined;
 
@@ -138,7 +151,7 @@ export async function proveScheduling(proof: Proof, setup: SchedulerSetup, trial
     arrived: () => Promise<boolean> | boolean,
     otherwise: () => Promise<string> | string,
   ): Promise<Outcome> => {
-    const blocked = () => [...denials].some((message) => !SURVIVABLE.test(message));
+    const blocked = () => events().some(blocksScheduling);
     const ask = async () =>
       ending !== undefined || blocked() || scheduler?.election === 'standby' ? 'stuck' : (await arrived()) && 'arrived';
     const result = await withDeadline(signal, trial.timeoutMs, (waiting) => until(waiting, ask, 10));
@@ -146,14 +159,22 @@ export async function proveScheduling(proof: Proof, setup: SchedulerSetup, trial
     // The informers start together, so the other denials are a moment behind the first.
     if (ending === undefined && blocked()) await sleep(300, undefined, { signal });
     signal.throwIfAborted();
-    if (ending !== undefined || blocked())
-      return fail(...(ending === undefined ? [] : [ending]), ...[...denials].sort());
+    if (ending !== undefined || blocked()) {
+      // A denial that it survives is not why it stopped, unless nothing else is.
+      const fatal = events().filter((event) => event.kind !== 'denial' || blocksScheduling(event));
+      return fail(
+        [...(ending === undefined ? [] : [ending]), ...refusalsIn(events())],
+        fatal.length ? fatal : events(),
+      );
+    }
     const { resourceNamespace, resourceName } = config.leaderElection;
-    return fail(
-      scheduler?.election === 'standby'
-        ? `the lease ${resourceNamespace}/${resourceName} is held by the cluster's own scheduler`
-        : await otherwise(),
-    );
+    if (scheduler?.election !== 'standby')
+      return fail(
+        [await otherwise()],
+        events().filter(({ kind }) => kind !== 'denial'),
+      );
+    const held = `the lease ${resourceNamespace}/${resourceName} is held by the cluster's own scheduler`;
+    return fail([held], [{ kind: 'lease-held', subject: '' }]);
   };
 
   try {
@@ -162,10 +183,7 @@ export async function proveScheduling(proof: Proof, setup: SchedulerSetup, trial
       `${launch.name} starts as ${connection.identity?.user ?? (launch.bare ? SCHEDULER_USER : 'nobody')}`,
       launch.at,
       async () => {
-        const running = await start(proof, setup, trial, (line) => {
-          const message = (DENIAL.exec(line.replace(/\\+"/g, '"')) ?? UNAUTHORIZED.exec(line))?.[0];
-          if (message) denials.add(message);
-        });
+        const running = await start(proof, setup, trial);
         scheduler = running;
         void running.ending().then((words) => (ending = words));
         const silent = () =>
@@ -179,7 +197,9 @@ export async function proveScheduling(proof: Proof, setup: SchedulerSetup, trial
             ? ['it connects to the management cluster, for which this control plane stands in, and not to its tenant']
             : [];
         progress.started = outcome.status === 'passed' && !astray.length;
-        return astray.length ? fail(...astray, ...(outcome.messages ?? [])) : outcome;
+        return astray.length
+          ? fail([...astray, ...(outcome.messages ?? [])], [{ kind: 'wrong-cluster' }, ...(outcome.failures ?? [])])
+          : outcome;
       },
     );
     for (const { schedulerName, args } of progress.started ? config.profiles : []) {
@@ -195,10 +215,11 @@ export async function proveScheduling(proof: Proof, setup: SchedulerSetup, trial
         const outcome = await expect(async () => (await nodeOfPod(plane.admin, pod)) !== undefined, why);
         await plane.admin.request('DELETE', `${pod}?gracePeriodSeconds=0`, { signal });
         return outcome.status === 'passed'
-          ? { ...outcome, messages: [...denials].map((message) => `denied, without blocking: ${message}`) }
+          ? { ...outcome, messages: refusalsIn(events()).map((message) => `denied, without blocking: ${message}`) }
           : outcome;
       });
     }
+    return progress.started;
   } finally {
     await scheduler?.child.stop(0);
   }

@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { meantRole, ownBindings, spareAccount } from '../../core/diagnosis/access.js';
+import { denialOf } from '../../core/diagnosis/failure.js';
+import { ownBindings, spareAccount } from '../../core/diagnosis/rights.js';
 import type { Scope } from '../../core/diagnosis/scope.js';
-import type { Denial } from '../../core/logs/events.js';
+import { denialsIn } from '../../core/logs/denials.js';
 import { VERBS } from '../../core/rbac/grant.js';
+import { meantRole } from '../../core/rbac/meant-role.js';
 import { misdirectedSubjects } from '../../core/rbac/near-miss.js';
 import { isBuiltIn, type Binding, type RoleRule } from '../../core/rbac/objects.js';
 import { serviceAccountUser, type AccessRequest } from '../../core/rbac/request.js';
@@ -49,11 +51,11 @@ function requestsOfRule(rule: RoleRule, binding: Binding, workload: Workload, { 
 }
 
 /** The requests that the input's roles mean to allow a workload, whether or not they reach it. */
-export function intendedRequests(workload: Workload, context: Scope): AccessRequest[] {
-  const { policy, runAs } = context;
-  const spare = workload.accountAt.nonEmpty ? undefined : spareAccount(workload, context, false);
+export function intendedRequests(workload: Workload, scope: Scope): AccessRequest[] {
+  const { policy, runAs } = scope;
+  const spare = workload.accountAt.nonEmpty ? undefined : spareAccount(workload, scope, false);
   const misdirected = misdirectedSubjects(policy, workload.user).filter(
-    ({ subject }) => !runAs(subject.key.replace(/^user:/, '')).length,
+    ({ subject }) => !runAs(subject.user ?? '').length,
   );
   const bindings = [
     ...ownBindings(policy, spare ? serviceAccountUser(workload.namespace, spare) : workload.user),
@@ -61,7 +63,7 @@ export function intendedRequests(workload: Workload, context: Scope): AccessRequ
   ];
   const requests = bindings.flatMap((binding) => {
     const rules = policy.roleOf(binding) ? policy.rulesOf(binding) : (meantRole(policy, binding)?.rules ?? []);
-    return rules.flatMap((rule) => (isBuiltIn(rule) ? [] : requestsOfRule(rule, binding, workload, context)));
+    return rules.flatMap((rule) => (isBuiltIn(rule) ? [] : requestsOfRule(rule, binding, workload, scope)));
   });
   return [...new Map(requests.map((request) => [JSON.stringify(request), request])).values()];
 }
@@ -70,10 +72,10 @@ export function intendedRequests(workload: Workload, context: Scope): AccessRequ
 async function refusalOf(
   client: ApiClient,
   request: AccessRequest,
-  { context, signal }: Proof,
+  { scope, signal }: Proof,
 ): Promise<string | undefined> {
   const { verb, group, resource, subresource, namespace, name } = request;
-  const version = context.policy.resources.find(group, resource)?.versions[0] ?? 'v1';
+  const version = scope.policy.resources.find(group, resource)?.versions[0] ?? 'v1';
   const collection = !subresource && ['list', 'watch', 'create', 'deletecollection'].includes(verb);
   const path = resourcePath({
     apiVersion: group ? `${group}/${version}` : version,
@@ -93,7 +95,7 @@ async function refusalOf(
     body: /^(create|update|patch)$/.test(verb) ? {} : undefined,
     signal,
   });
-  return status === 403 && message.includes(` cannot ${verb} `) ? message : undefined;
+  return status === 403 && denialsIn(message).some((denied) => denied.request.verb === verb) ? message : undefined;
 }
 
 /** Makes the requests as the workload's account, since its image cannot run here. */
@@ -120,19 +122,8 @@ export async function tryRequests(
     denied = answers.filter(({ message }) => message);
     if (denied.length && tries > 1) await sleep(500, undefined, { signal: proof.signal });
   }
-  const moment = { line: 0 };
-  const denials = denied.map(({ request }): Denial => ({
-    kind: 'denial',
-    user: workload.user,
-    request,
-    count: 1,
-    first: moment,
-    last: moment,
-    manyNames: false,
-    laterAllowed: false,
-  }));
   return failedIf(
     denied.flatMap(({ message }) => message ?? []),
-    ({ explains, rule }) => denials.some((denial) => explains?.(denial)) || rule.name === 'wrong-api-group',
+    denied.map(({ request }) => denialOf(workload.user, request)),
   );
 }

@@ -2,6 +2,7 @@ import { describeObject, type KubeObject } from '../../documents/objects.js';
 import { embeddedSource } from '../../documents/source.js';
 import { normalPath, type FileView } from '../../setup/files.js';
 import { keysOf } from '../../setup/volumes.js';
+import type { Assumption } from '../../statement.js';
 import type { Distribution, Survey } from '../distribution.js';
 import { launchOf, type Section } from './section.js';
 
@@ -15,8 +16,15 @@ function clusterApiSection(object: KubeObject, { inventory, node, namespace }: S
     if (!file) {
       const lookup = node.read(path, kind, object.field.document.source);
       const remedy = 'Add it to kubeadmConfigSpec.files.';
-      const why = `kubeadmConfigSpec.files does not write ${path}, so it exists only if the machine image or a command makes it`;
-      return lookup.state === 'found' ? lookup : { state: 'absent', doubtful: true, why, remedy };
+      const why = `kubeadmConfigSpec.files does not write ${path}`;
+      const assumes: Assumption[] = [
+        {
+          kind: 'node',
+          assumed: 'neither the machine image nor a command makes that file',
+          settle: 'give --host-root',
+        },
+      ];
+      return lookup.state === 'found' ? lookup : { state: 'absent', why, remedy, assumes };
     }
     const encoding = file.get('encoding').nonEmpty;
     const from = file.get('contentFrom', 'secret');
@@ -40,9 +48,10 @@ function clusterApiSection(object: KubeObject, { inventory, node, namespace }: S
   };
 }
 
+const KINDS = ['KubeadmControlPlane', 'KubeadmControlPlaneTemplate'];
+
 export const clusterApi: Distribution = {
+  kinds: KINDS.map((kind) => ({ group: 'controlplane.cluster.x-k8s.io', kind })),
   recognise: (survey) =>
-    ['KubeadmControlPlane', 'KubeadmControlPlaneTemplate']
-      .flatMap((kind) => survey.inventory.ofKind(kind))
-      .map((object) => launchOf(clusterApiSection(object, survey))),
+    KINDS.flatMap((kind) => survey.inventory.ofKind(kind)).map((object) => launchOf(clusterApiSection(object, survey))),
 };

@@ -1,11 +1,32 @@
+import posix from 'path-browserify';
+import type { KubeObject } from '../../documents/objects.js';
 import { firstRoot } from '../../documents/parse.js';
 import { embeddedSource } from '../../documents/source.js';
+import type { ReleaseRange } from '../../releases/history.js';
+import { own } from '../../releases/release.js';
 import { minorOf, releaseIn } from '../../releases/version.js';
 import { nodeView } from '../../setup/files.js';
 import type { Problem } from '../../setup/launch.js';
 import type { Distribution, Survey } from '../distribution.js';
 import { kubeadmTarget } from './render.js';
-import { formOf, launchOf, type Section } from './section.js';
+import { formOf, KUBEADM_FILES, launchOf, type Section } from './section.js';
+
+/** The releases of kubeadm that read each version of its config. */
+const READ_BY: Record<string, ReleaseRange> = {
+  v1beta2: { since: 15, goneBy: 27 },
+  v1beta3: { since: 22, goneBy: 37 },
+  v1beta4: { since: 31 },
+};
+
+/** kubeadm labels its pods, and mounts the scheduler's kubeconfig from the node. */
+function isStaticPod({ field }: KubeObject): boolean {
+  const labels = field.get('metadata', 'labels');
+  const labelled = labels.get('tier').text === 'control-plane' && labels.get('component').exists;
+  const hostCredentials = field
+    .get('spec', 'volumes')
+    .items.some((volume) => volume.get('hostPath', 'path').text?.endsWith('/scheduler.conf'));
+  return field.get('spec', 'hostNetwork').value === true && (labelled || hostCredentials);
+}
 
 function plainSections({ inventory, node }: Survey): Section[] {
   const stored = inventory
@@ -23,6 +44,8 @@ function plainSections({ inventory, node }: Survey): Section[] {
     const problems: Problem[] = [];
     if (at.text?.endsWith('v1beta3') && minor >= 37) {
       problems.push({
+        code: 'version-removed',
+        args: { version: 'v1beta3' },
         severity: 'error',
         at,
         message: 'kubeadm 1.37 no longer reads v1beta3.',
@@ -35,6 +58,7 @@ function plainSections({ inventory, node }: Survey): Section[] {
       distribution: 'kubeadm',
       scheduler: root.get('scheduler'),
       version,
+      releases: own(READ_BY, posix.basename(at.text ?? '')),
       form: formOf(root),
       node: files,
       patched,
@@ -45,7 +69,12 @@ function plainSections({ inventory, node }: Survey): Section[] {
 
 /** kubeadm's ClusterConfiguration: alone, and as stored in a cluster. */
 export const kubeadm: Distribution = {
-  locations: ['/etc/kubernetes/kubeadm-config.yaml'],
+  locations: ['/etc/kubernetes/manifests', '/etc/kubernetes/kubeadm-config.yaml'],
+  kinds: [{ group: 'kubeadm.k8s.io', kind: 'ClusterConfiguration' }],
+  kubeconfigs: /^\/etc\/kubernetes\/scheduler\.conf$/,
+  creates: KUBEADM_FILES,
+  kubeletFolders: /(^|\/)etc\/kubernetes\/manifests$/,
+  isStaticPod,
   recognise: (survey) => plainSections(survey).map(launchOf),
   targets: { kubeadm: kubeadmTarget },
 };

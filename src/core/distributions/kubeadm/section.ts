@@ -1,6 +1,7 @@
 import { isList, isMapping, type Field } from '../../documents/field.js';
+import type { ReleaseRange } from '../../releases/history.js';
 import { releaseIn } from '../../releases/version.js';
-import { hostMount, imageView, mountedView, type FileView } from '../../setup/files.js';
+import { hostMount, imageView, mountedView, withCreatedFiles, type FileView } from '../../setup/files.js';
 import type { Launch, Problem } from '../../setup/launch.js';
 import { DEFAULT_PORT } from '../../setup/setup.js';
 import { kubeconfigFlags, namedArguments, overDefaults } from '../arguments.js';
@@ -12,6 +13,8 @@ export interface Section {
   readonly distribution: string;
   readonly scheduler: Field;
   readonly version: string | undefined;
+  /** The releases whose kubeadm reads its API version. */
+  readonly releases?: ReleaseRange;
   /** The form of `extraArgs` that the API version takes, and that version. */
   readonly form?: readonly ['map' | 'list', string];
   readonly node: FileView;
@@ -20,9 +23,15 @@ export interface Section {
   readonly problems?: readonly Problem[];
 }
 
+/** The kubeconfigs and certificates that kubeadm writes on a control plane node. */
+export const KUBEADM_FILES =
+  /^\/etc\/kubernetes\/((admin|super-admin|kubelet|controller-manager|scheduler)\.conf|pki\/(sa\.(key|pub)|(ca|apiserver(-kubelet-client|-etcd-client)?|front-proxy-(ca|client)|etcd\/(ca|server|peer|healthcheck-client))\.(crt|key)))$|^\/var\/lib\/kubelet\/(pki\/|config\.yaml$)/;
+
 function judgeExtraArgs({ scheduler, form }: Section): Problem[] {
   const at = scheduler.get('extraArgs');
-  const error = (place: Field, message: string, remedy: string, edits?: Problem['edits']): Problem => ({
+  const error = (code: string, place: Field, message: string, remedy: string, edits?: Problem['edits']): Problem => ({
+    code,
+    args: {},
     severity: 'error',
     at: place,
     message,
@@ -30,12 +39,20 @@ function judgeExtraArgs({ scheduler, form }: Section): Problem[] {
     edits,
   });
   if (form?.[0] === 'map' && isList(at.value)) {
-    return [error(at, `${form[1]} takes extraArgs as a map, and refuses a list.`, 'Write each flag as name: value.')];
+    return [
+      error(
+        'list-for-map',
+        at,
+        `${form[1]} takes extraArgs as a map, and refuses a list.`,
+        'Write each flag as name: value.',
+      ),
+    ];
   }
   if (form?.[0] === 'list' && isMapping(at.value)) {
     const value = at.entries.map(([name, entry]) => ({ name, value: entry.scalar ?? '' }));
     return [
       error(
+        'map-for-list',
         at,
         `${form[1]} takes extraArgs as a list, and refuses a map.`,
         'Write each flag as an item with name and value.',
@@ -47,6 +64,7 @@ function judgeExtraArgs({ scheduler, form }: Section): Problem[] {
     .filter((value) => value.exists && value.text === undefined)
     .map((value) =>
       error(
+        'not-a-string',
         value,
         'A value in extraArgs must be a string, or the configuration is refused.',
         'Quote it.',
@@ -57,10 +75,7 @@ function judgeExtraArgs({ scheduler, form }: Section): Problem[] {
 
 export function launchOf(section: Section): Launch {
   const { name, distribution, scheduler, patched } = section;
-  const node: FileView = (path, kind) => {
-    const lookup = section.node(path, kind);
-    return path === KUBEADM_KUBECONFIG ? { ...lookup, nodePath: path } : lookup;
-  };
+  const node = withCreatedFiles(section.node, 'kubeadm', (path) => KUBEADM_FILES.test(path));
   const mounts = [
     hostMount(KUBEADM_KUBECONFIG, KUBEADM_KUBECONFIG, 'FileOrCreate', undefined, node),
     ...scheduler.get('extraVolumes').items.map((volume) => {
@@ -77,6 +92,7 @@ export function launchOf(section: Section): Launch {
     args: overDefaults(defaults, namedArguments(scheduler.get('extraArgs')), scheduler),
     build: patched ? 'unknown' : 'stock',
     release: releaseIn(section.version),
+    releases: section.releases,
     files: mountedView(
       mounts,
       imageView(!patched, mounts, 'Add it to scheduler.extraVolumes, with hostPath, mountPath and pathType: File.'),
@@ -88,8 +104,14 @@ export function launchOf(section: Section): Launch {
     onControlPlaneHost: true,
     probedPort: patched ? undefined : DEFAULT_PORT,
     problems: [...judgeExtraArgs(section), ...(section.problems ?? [])],
-    notChecked: patched
-      ? [{ what: `the patches of ${name}`, why: "they may change the scheduler's image, flags and mounts" }]
+    gaps: patched
+      ? [
+          {
+            code: 'patches',
+            what: `the patches of ${name}`,
+            why: "they may change the scheduler's image, flags and mounts",
+          },
+        ]
       : [],
   };
 }

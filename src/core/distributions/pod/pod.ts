@@ -1,11 +1,12 @@
+import posix from 'path-browserify';
 import type { Field } from '../../documents/field.js';
 import { describeObject } from '../../documents/objects.js';
 import { innermostCommand, isSchedulerProgram, type Argument } from '../../setup/argv.js';
-import { imageView, mountedView, nodeView } from '../../setup/files.js';
-import { readImage } from '../../setup/image.js';
+import { imageView, mountedView, nodeView, withCreatedFiles } from '../../setup/files.js';
 import type { Launch } from '../../setup/launch.js';
 import { volumeMounts } from '../../setup/volumes.js';
 import { tokenDisabledAt, variablesOf, wordsOf, type Workload } from '../../setup/workload.js';
+import type { Assumption, Gap } from '../../statement.js';
 import { isSchedulerConfig } from '../bare-config.js';
 import type { Distribution, Survey } from '../distribution.js';
 import { deploymentTarget } from './deployment.js';
@@ -15,6 +16,27 @@ function configPathIn(args: readonly Argument[]): string | undefined {
   const index = args.findLastIndex(({ text }) => /^--config([=\s]|$)/.test(text));
   return index < 0 ? undefined : (/^--config[=\s]+(\S+)/.exec(args[index]?.text ?? '')?.[1] ?? args[index + 1]?.text);
 }
+
+/** Products with a part that is called a scheduler, and places no pods. */
+const JOB_SCHEDULERS = /airflow|dask|prefect|dagster|dolphin|dapr|dragonfly|seldon|argo|celery|cron/i;
+
+/** Whether a container's image, program or name says that it places pods. */
+function namesAScheduler(container: Field, { object }: Workload): boolean {
+  const [program = '', ...args] = [...container.get('command').texts, ...container.get('args').texts];
+  const image = container.get('image').text ?? '';
+  const alone = container.parent?.items.length === 1;
+  const names = [posix.basename(image), program, container.get('name').text, alone ? object.name : ''].join(' ');
+  if (JOB_SCHEDULERS.test(`${image} ${names}`)) return false;
+  return (
+    /(?<!de|re)scheduler/.test(names) || [program, ...args].some((word) => /^--?scheduler-(name|conf)\b/.test(word))
+  );
+}
+
+const ownProgram = (program: string): Assumption => ({
+  kind: 'program',
+  assumed: `${program} takes the arguments of kube-scheduler and serves its ports, and no others`,
+  settle: 'pass it to schedkit verify with --scheduler-binary',
+});
 
 function prefersControlPlane(spec: Field): boolean {
   const role = /^node-role\.kubernetes\.io\/(control-plane|master)$/;
@@ -35,11 +57,16 @@ function prefersControlPlane(spec: Field): boolean {
   );
 }
 
-function recogniseContainer(workload: Workload, container: Field, { inventory, node, skip }: Survey): Launch[] {
-  const { object, spec, namespace, isStatic } = workload;
+function recogniseContainer(
+  workload: Workload,
+  container: Field,
+  { inventory, node, readImage, isCreatedOnNodes }: Survey,
+): (Launch | Gap)[] {
+  const { object, spec, namespace, staticPod } = workload;
+  const isStatic = staticPod !== undefined;
   const reference = container.get('image').text ?? '';
   const written = [reference, ...container.get('command').texts, ...container.get('args').texts];
-  if (!written.some((text) => text.includes('scheduler') || text.includes('--config'))) return [];
+  if (!written.some((text) => /scheduler|--config/.test(text)) && !namesAScheduler(container, workload)) return [];
 
   const image = readImage(reference);
   const what = `${describeObject(object)}, container ${container.get('name').text ?? ''}`;
@@ -49,14 +76,20 @@ function recogniseContainer(workload: Workload, container: Field, { inventory, n
     variables,
   );
   if (!argv) {
-    if (written.some((text) => text.includes('kube-scheduler')))
-      skip({ what, why: 'its shell script is more than a plain sequence of commands' });
-    return [];
+    const runsScheduler =
+      written.some((text) => text.includes('kube-scheduler')) || namesAScheduler(container, workload);
+    return runsScheduler
+      ? [{ code: 'script', what, why: 'its shell script is more than a plain sequence of commands' }]
+      : [];
   }
   // Without a command, the image's entrypoint is the program.
   const program = argv[0]?.text.startsWith('-') ? undefined : argv[0]?.text.split(/\s/)[0];
   const args = program === undefined ? argv : argv.slice(1);
-  const sources = { inventory, namespace, node: nodeView(node, object.field.document.source) };
+  const sources = {
+    inventory,
+    namespace,
+    node: withCreatedFiles(nodeView(node, object.field.document.source), 'the distribution', isCreatedOnNodes),
+  };
   const mounts = volumeMounts(container.get('volumeMounts'), spec.get('volumes'), sources);
   const files = mountedView(
     mounts,
@@ -71,9 +104,16 @@ function recogniseContainer(workload: Workload, container: Field, { inventory, n
     const path = configPathIn(args);
     const config = path?.startsWith('/') ? files(path, 'config') : undefined;
     if (config?.state !== 'found' || !isSchedulerConfig(config.source)) {
-      const likely = config?.state === 'unknown' && /(?<!de)scheduler/.test(`${reference} ${program ?? ''}`);
-      if (likely) skip({ what, why: `it may be a kube-scheduler, but ${config.why}` });
-      return [];
+      if (!namesAScheduler(container, workload)) return [];
+      if (config?.state === 'unknown')
+        return [{ code: 'other-scheduler', what, why: `it may be a kube-scheduler, but ${config.why}` }];
+      return [
+        {
+          code: 'other-scheduler',
+          what,
+          why: 'it looks like a scheduler or an extender, but is no kube-scheduler, so its config and its needs are not known',
+        },
+      ];
     }
   }
   const first = argv[0];
@@ -89,7 +129,7 @@ function recogniseContainer(workload: Workload, container: Field, { inventory, n
     at: container,
     args,
     build: image.build,
-    renamed: !byName,
+    assumes: [...(staticPod?.assumes ?? []), ...(byName ? [] : [ownProgram(program ?? reference)])],
     image,
     release: image.release,
     files,
@@ -109,6 +149,9 @@ function recogniseContainer(workload: Workload, container: Field, { inventory, n
       first && program !== undefined && first.text !== program
         ? [
             {
+              code: 'joined-program',
+              args: {},
+              values: [first.text],
               severity: 'error',
               at: first.at,
               message: 'The program and its flags are in one item, so no program of that name is found.',
@@ -116,10 +159,11 @@ function recogniseContainer(workload: Workload, container: Field, { inventory, n
             },
           ]
         : [],
-    notChecked:
+    gaps:
       program === undefined && image.build === 'stock'
         ? [
             {
+              code: 'entrypoint',
               what: `the entrypoint of ${reference}`,
               why: 'the container has no command; the official image needs command: [kube-scheduler]',
             },
@@ -131,7 +175,11 @@ function recogniseContainer(workload: Workload, container: Field, { inventory, n
 
 /** Pods, static pods and the workloads that make pods. */
 export const pod: Distribution = {
-  locations: ['/etc/kubernetes/manifests', '/etc/kubelet.d'],
+  locations: ['/etc/kubelet.d'],
+  kubeletFolders: /(^|\/)etc\/kubelet\.d$/,
+  // Kubernetes' own registries, their well-known mirrors, and the clouds that rebuild it unchanged.
+  stockImages:
+    /(^|\/)(registry\.k8s\.io|k8s\.gcr\.io|google[_-]containers|eks-distro\/kubernetes|oss\/kubernetes|k8s\.m\.daocloud\.io)\/kube-scheduler$/,
   recognise: (survey) =>
     survey.workloads.flatMap((workload) =>
       workload.spec.get('containers').items.flatMap((container) => recogniseContainer(workload, container, survey)),

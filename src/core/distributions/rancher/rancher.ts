@@ -1,17 +1,33 @@
 import posix from 'path-browserify';
+import { firstRoot } from '../../documents/parse.js';
+import { hasPlaceholder } from '../../documents/placeholders.js';
 import { NothingToTuneError } from '../../errors.js';
 import type { Argument } from '../../setup/argv.js';
-import { hostMount, imageView, isWithin, mountedView, nodeView, type FileView, type Mount } from '../../setup/files.js';
+import {
+  hostMount,
+  imageView,
+  isWithin,
+  mountedView,
+  nodeView,
+  withCreatedFiles,
+  type FileView,
+  type Mount,
+} from '../../setup/files.js';
 import type { Launch, Problem } from '../../setup/launch.js';
 import { DEFAULT_PORT } from '../../setup/setup.js';
-import { kubeconfigFlags, overDefaults } from '../arguments.js';
+import type { Assumption } from '../../statement.js';
+import { kubeconfigFlags, nameOfArgument, overDefaults } from '../arguments.js';
 import type { Distribution, Survey } from '../distribution.js';
 import { quoted, yamlFile, type Target } from '../plan.js';
-import { serversIn, type Product, type ServerSettings } from './settings.js';
+import { productOf, productOfPath, type Product } from './product.js';
+import { serversIn, type Server, type ServerSettings } from './settings.js';
 
 const TITLES = { k3s: 'k3s', rke2: 'RKE2' };
 const defaultDataDir = (product: Product) => `/var/lib/rancher/${product}`;
-const kubeconfigUnder = (dataDir: string) => posix.join(dataDir, 'server/cred/scheduler.kubeconfig');
+const KUBECONFIG = 'server/cred/scheduler.kubeconfig';
+const kubeconfigUnder = (dataDir: string) => posix.join(dataDir, KUBECONFIG);
+/** The credentials that a server creates under its data directory. */
+const CREATED = /^(server\/(tls\/.*\.(crt|key)|cred\/[\w-]+\.kubeconfig)|agent\/[\w-]+\.(crt|key|kubeconfig))$/;
 
 /** `name=value`, with or without dashes; a bare name means true, and `+=` or `-=` keeps the default too. */
 function asFlag(argument: Argument): Argument {
@@ -19,11 +35,11 @@ function asFlag(argument: Argument): Argument {
   return { ...argument, text: `--${name}=${value}` };
 }
 
-function dataDirOf(server: ServerSettings): string {
+function dataDirOf(server: ServerSettings, product: Product): string {
   const user = server.unit?.settings.get('User') ?? 'root';
   const home = server.unit?.environment.get('HOME') ?? `/home/${user}`;
   const fallback =
-    server.product === 'k3s' && !['root', '0'].includes(user) ? `${home}/.rancher/k3s` : defaultDataDir(server.product);
+    product === 'k3s' && !['root', '0'].includes(user) ? `${home}/.rancher/k3s` : defaultDataDir(product);
   return server.last('data-dir')?.text ?? server.unit?.environment.get('K3S_DATA_DIR') ?? fallback;
 }
 
@@ -41,18 +57,24 @@ function rke2Mounts(server: ServerSettings, args: readonly Argument[], dataDir: 
   ];
 }
 
-function recognise(server: ServerSettings, survey: Survey): Launch[] {
-  if (server.isSet('disable-scheduler')) return [];
-  const { product, source } = server;
+function serverLaunch(
+  server: ServerSettings,
+  product: Product,
+  survey: Survey,
+  written = dataDirOf(server, product),
+): Launch {
+  const { source } = server;
   const given = server.list('kube-scheduler-arg').map(asFlag);
   const at = given[0]?.at ?? { source, start: 0, end: 0 };
   const problems: Problem[] = [...server.problems];
   const base = server.unit && (server.unit.settings.get('WorkingDirectory') ?? '/');
-  const written = dataDirOf(server);
   const dataDir = posix.resolve('/', base ?? '/', written);
   if (!written.startsWith('/') && base === undefined) {
     const message = `The data directory ${written} is relative, so it resolves against wherever the server starts.`;
     problems.push({
+      code: 'relative-data-dir',
+      args: { path: written },
+      values: [written],
       severity: 'warning',
       at: server.last('data-dir')?.at ?? at,
       message,
@@ -69,10 +91,12 @@ function recognise(server: ServerSettings, survey: Survey): Launch[] {
     ...(sqlite ? { 'leader-elect': 'false' } : {}),
   };
   const args = overDefaults(defaults, given, at);
-  const node = nodeView(survey.node, source);
+  const isCreated = (path: string) =>
+    path === `/etc/rancher/${product}/${product}.yaml` || CREATED.test(posix.relative(dataDir, path));
+  const node = withCreatedFiles(nodeView(survey.node, source), TITLES[product], isCreated);
   const mounts = product === 'rke2' ? rke2Mounts(server, args, dataDir, node) : undefined;
   const stock = !server.isSet('kube-scheduler-image');
-  const launch: Launch = {
+  return {
     name: `${TITLES[product]} server`,
     distribution: product,
     title: TITLES[product],
@@ -85,12 +109,47 @@ function recognise(server: ServerSettings, survey: Survey): Launch[] {
           imageView(stock, [], 'RKE2 mounts only files that a flag names: add it to kube-scheduler-extra-mount.'),
         )
       : node,
-    ownKubeconfig: kubeconfigUnder(dataDir),
+    ownKubeconfig: hasPlaceholder(written) ? undefined : kubeconfigUnder(dataDir),
     primary: true,
     onControlPlaneHost: true,
     problems,
   };
-  return [launch];
+}
+
+/** The kubeconfig that a launch's config names. */
+function namedKubeconfig({ args, files }: Launch): string | undefined {
+  const path = args.findLast((argument) => nameOfArgument(argument) === 'config')?.text.replace(/^[^=]*=/, '');
+  const config = path?.startsWith('/') ? files(path, 'config') : undefined;
+  return config?.state === 'found' ? firstRoot(config.source).get('clientConnection', 'kubeconfig').text : undefined;
+}
+
+function recognise({ settings, product: stated }: Server, survey: Survey): Launch[] {
+  if (settings.isSet('disable-scheduler')) return [];
+  const known = stated ?? productOf(settings);
+  const named = namedKubeconfig(serverLaunch(settings, known ?? 'k3s', survey));
+  const product = known ?? productOfPath(named) ?? 'k3s';
+  const alternatives: NonNullable<Launch['alternatives']>[number][] = [];
+  if (!known) {
+    const other = product === 'k3s' ? 'rke2' : 'k3s';
+    const unless: Assumption = {
+      kind: 'distribution',
+      assumed: `${settings.source.name} is for ${TITLES[product]}, and not for ${TITLES[other]}`,
+      settle: `give --host-root, with the file at /etc/rancher/${product}/config.yaml`,
+    };
+    alternatives.push({ unless, launch: serverLaunch(settings, other, survey) });
+  }
+  // The data directory may be on a command line that the input does not show.
+  const implied =
+    named?.startsWith('/') && named.endsWith(`/${KUBECONFIG}`) ? named.slice(0, -KUBECONFIG.length - 1) : undefined;
+  if (implied && !settings.unit && !settings.last('data-dir') && !productOfPath(named)) {
+    const unless: Assumption = {
+      kind: 'distribution',
+      assumed: `the server is not started with --data-dir ${implied}`,
+      settle: 'add its systemd unit to the input, or give --host-root',
+    };
+    alternatives.push({ unless, launch: serverLaunch(settings, product, survey, implied) });
+  }
+  return [{ ...serverLaunch(settings, product, survey), alternatives }];
 }
 
 function target(product: Product): Target {
@@ -135,6 +194,12 @@ export const rancher: Distribution = {
     `/var/lib/rancher/${product}/agent/pod-manifests`,
     `/var/lib/rancher/${product}/server/manifests`,
   ]),
+  files: /\/rancher\/(k3s|rke2)\/config\.yaml(\.d\/[^/]+\.ya?ml)?$/i,
+  marker: /(^|[{,\s])["']?(kube-scheduler-arg\+?|data-dir)["']?\s*:/,
+  kubeconfigs: /\/server\/cred\/scheduler\.kubeconfig$/,
+  creates: /^\/var\/lib\/rancher\/(k3s|rke2)\/server\/(tls|cred)\//,
+  kubeletFolders: /\/agent\/pod-manifests$/,
+  stockImages: /(^|\/)rancher\/hardened-kubernetes$/,
   recognise: (survey) => serversIn(survey).flatMap((server) => recognise(server, survey)),
   targets: { k3s: target('k3s'), rke2: target('rke2') },
 };

@@ -6,8 +6,7 @@ import type { Argument } from '../../setup/argv.js';
 import type { Problem } from '../../setup/launch.js';
 import type { Survey } from '../distribution.js';
 import { unitsIn, type Unit } from '../systemd/unit-file.js';
-
-export type Product = 'k3s' | 'rke2';
+import type { Product } from './product.js';
 
 /** The settings of one k3s or RKE2 server: its config file, the drop-ins by name, and then its command line. */
 export class ServerSettings {
@@ -15,7 +14,6 @@ export class ServerSettings {
   private readonly values = new Map<string, Argument[]>();
 
   constructor(
-    readonly product: Product,
     /** The first file, or the unit. */
     readonly source: Source,
     files: readonly Source[],
@@ -43,6 +41,8 @@ export class ServerSettings {
     const earlier = this.list(name);
     if (key === 'kube-scheduler-arg' && earlier.length) {
       this.problems.push({
+        code: 'list-replaced',
+        args: { key },
         severity: 'warning',
         at: field,
         message: `This kube-scheduler-arg replaces the earlier list, so ${earlier.map(({ text }) => text.split('=')[0]).join(', ')} from there is lost.`,
@@ -50,6 +50,10 @@ export class ServerSettings {
       });
     }
     this.values.set(name, key.endsWith('+') ? [...earlier, ...items] : items);
+  }
+
+  get names(): string[] {
+    return [...this.values.keys()];
   }
 
   list(name: string): Argument[] {
@@ -68,7 +72,6 @@ export class ServerSettings {
 const slashed = ({ path, name }: Source) => (path ?? name).replaceAll('\\', '/');
 /** The path of the main config file that a file belongs to. */
 const mainOf = (source: Source) => slashed(source).replace(/\.d\/[^/]+\.ya?ml$/i, '');
-const STANDARD = /\/rancher\/(k3s|rke2)\/config\.yaml$/;
 
 function configPathOf({ command, environment }: Unit, product: Product): string {
   const words = command.flatMap(({ text }) => text.split(/=(.*)/s));
@@ -80,32 +83,38 @@ function configPathOf({ command, environment }: Unit, product: Product): string 
   );
 }
 
-export function serversIn(survey: Survey): ServerSettings[] {
-  const candidates = survey.sources.filter((source) => /\.ya?ml$/i.test(source.name) || source.origin === 'stdin');
+/** A server, with its product if a unit or a standard path shows that. */
+export interface Server {
+  readonly settings: ServerSettings;
+  readonly product?: Product;
+}
+
+export function serversIn(survey: Survey): Server[] {
+  const candidates = survey.sources.filter(
+    (source) => /\.ya?ml(\.\w+)?$/i.test(source.name) || source.origin === 'stdin',
+  );
   const groups = new Map(
     [...groupBy(candidates, mainOf)].map(([main, files]) => [
       main,
       files.sort((a, b) => (slashed(a) < slashed(b) ? -1 : 1)),
     ]),
   );
-  const servers = unitsIn(survey).flatMap((unit) => {
+  const servers = unitsIn(survey).flatMap((unit): Server | [] => {
     const product = /(?:^|\/)(k3s|rke2)$/.exec(unit.command[0]?.text ?? '')?.[1] as Product | undefined;
     if (!product || !unit.command.some(({ text }) => text === 'server')) return [];
     const main = [...groups.keys()].find((path) => path.endsWith(configPathOf(unit, product))) ?? '';
     const files = groups.get(main) ?? [];
     groups.delete(main);
-    return new ServerSettings(product, files[0] ?? unit.source, files, unit);
+    return { product, settings: new ServerSettings(files[0] ?? unit.source, files, unit) };
   });
   for (const [main, files] of groups) {
     const [first] = files;
     const passesArguments = (source: Source) =>
       source.text.includes('kube-scheduler-') &&
       firstRoot(source).entries.some(([key]) => key.startsWith('kube-scheduler-'));
-    if (!first || !(STANDARD.test(main) || files.some(passesArguments))) continue;
-    const product =
-      STANDARD.exec(main)?.[1] ??
-      (/rke2[^/]*(\/[^/]*)?$/.test(main) || files.some(({ text }) => text.includes('rke2')) ? 'rke2' : 'k3s');
-    servers.push(new ServerSettings(product as Product, first, files));
+    const product = /\/rancher\/(k3s|rke2)\/config\.yaml$/.exec(main)?.[1] as Product | undefined;
+    if (first && (product || files.some(passesArguments)))
+      servers.push({ product, settings: new ServerSettings(first, files) });
   }
   return servers;
 }

@@ -3,10 +3,14 @@ import { innermostCommand, isSchedulerProgram } from '../../setup/argv.js';
 import { nodeView } from '../../setup/files.js';
 import type { Launch } from '../../setup/launch.js';
 import type { Distribution } from '../distribution.js';
-import { UNIT_FOLDERS, unitsIn } from './unit-file.js';
+import { isUnit, UNIT_FILE, UNIT_FOLDERS, unitsIn } from './unit-file.js';
+
+const releaseNamedIn = (text: string) => releaseIn(/\bv1\.\d+\.\d+/.exec(text)?.[0]);
 
 export const systemd: Distribution = {
   locations: UNIT_FOLDERS,
+  files: UNIT_FILE,
+  hasOwnFormat: isUnit,
   recognise: (survey) =>
     unitsIn(survey).flatMap(({ name, source, command, environment, settings }): Launch[] => {
       const [program, ...args] = innermostCommand(command, (variable) => environment.get(variable)) ?? [];
@@ -20,12 +24,14 @@ export const systemd: Distribution = {
         args,
         // Nothing in a unit shows how its binary was built.
         build: 'unknown',
-        release: releaseIn(/\bv1\.\d+\.\d+/.exec(`${program.text} ${settings.get('Description') ?? ''}`)?.[0]),
+        release: releaseNamedIn(program.text),
+        likelyRelease: releaseNamedIn(settings.get('Description') ?? ''),
         files: nodeView(survey.node, source),
         workingDirectory: settings.get('WorkingDirectory')?.replace(/^-/, '') ?? '/',
         primary: name === 'kube-scheduler.service',
         onControlPlaneHost: true,
-        notChecked: unset.map(({ text }) => ({
+        gaps: unset.map(({ text }) => ({
+          code: 'placeholder',
           what: `${text} in ${name}`,
           why: 'its EnvironmentFile is not in the input',
         })),

@@ -94,12 +94,14 @@ function readUnit(name: string, files: readonly Source[], { node }: Survey): Uni
   return [{ name, source: start.at.source, command, environment, settings }];
 }
 
-export const isUnitFile = (path: string): boolean => /\.service$|\.service\.d[/\\][^/\\]+\.conf$/i.test(path);
+/** A unit or a drop-in, but not the link to one that enables it. */
+export const UNIT_FILE = /(?<!\.(wants|requires)\/[^/]*)(\.service|\.service\.d\/[^/]+\.conf)$/i;
+
+export const isUnit = ({ path, origin, text }: Source): boolean =>
+  origin === 'stdin' ? /^\[(Unit|Service)\]\s*$/m.test(text.slice(0, 2000)) : UNIT_FILE.test(path ?? '');
 
 export function unitsIn(survey: Survey): Unit[] {
-  const files = survey.sources.filter(({ path, origin, text }) =>
-    origin === 'stdin' ? /^\[Service\]/m.test(text) : isUnitFile(path ?? ''),
-  );
+  const files = survey.sources.filter(isUnit);
   const isDropIn = ({ name }: Source) => name.endsWith('.conf');
   const nameOf = (source: Source) =>
     isDropIn(source) ? posix.basename(posix.dirname(source.name), '.d') : posix.basename(source.name);

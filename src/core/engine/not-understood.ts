@@ -1,0 +1,108 @@
+// Names what configures a scheduler, or installs something, and was not understood, so that a pass does not cover it.
+import { CONFIG_KIND } from '../config/schema.js';
+import type { Scope } from '../diagnosis/scope.js';
+import { hasOwnFormat, isDistributionKind } from '../distributions/catalog.js';
+import { editedDocument } from '../documents/edit.js';
+import { Field } from '../documents/field.js';
+import { toJson } from '../documents/json-values.js';
+import { describeObject, type KubeObject } from '../documents/objects.js';
+import { parse } from '../documents/parse.js';
+import { own } from '../releases/release.js';
+import type { Gap } from '../statement.js';
+import type { Part } from './parts.js';
+
+/** Words that stand in a text only where a kube-scheduler is configured. */
+const SETTINGS =
+  /KubeSchedulerConfiguration|kube[-_]?scheduler[-_]?(?:extra|arg|config|flag|feature|profile|polic)|kube-scheduler[ \t\\\r\n]+--\w|^[ \t]*(?:kube)?scheduler:[ \t]*\r?\n(?:.*\n){0,4}?[ \t]+(?:extraArgs|extraVolumes|config):/im;
+
+export const mentionsSchedulerSettings = (text: string): boolean => SETTINGS.test(text);
+
+/** Objects that have a controller render a chart, or a folder of some repository. */
+const INSTALLERS: Record<string, readonly string[]> = {
+  'helm.toolkit.fluxcd.io': ['HelmRelease'],
+  'helm.fluxcd.io': ['HelmRelease'],
+  'argoproj.io': ['Application', 'ApplicationSet'],
+  'helm.cattle.io': ['HelmChart'],
+  'addons.cluster.x-k8s.io': ['HelmChartProxy'],
+  'helm.crossplane.io': ['Release'],
+};
+
+/** Keys under which launchers keep a scheduler's settings, in any spelling. */
+const KUBE_SCHEDULER_KEY = /^(k8s|kube(adm)?)scheduler|^schedulerextra/;
+const SCHEDULER_KEY = /^scheduler(config(uration)?|args|options|profiles?)?$/;
+const SETTING_KEY = /^(extra(args|volumes|binds)|config(uration)?|args|featuregates|profiles?|plugins)$/;
+/** These describe or watch a scheduler, and do not configure it. */
+const DESCRIPTIVE_KINDS = /^(CustomResourceDefinition|Kustomization|Component|.*Monitor|PrometheusRule)$/;
+
+const folded = (key: string) => key.toLowerCase().replace(/[-_]/g, '');
+
+/** Whether a field holds scheduler settings. In an object with a kind, a plain `scheduler` key is enough. */
+function holdsSettings(field: Field, hasKind: boolean): boolean {
+  if (field.text !== undefined) return mentionsSchedulerSettings(field.text);
+  const isSection = ([key, child]: [string, Field]) => {
+    const keys = child.entries.map(([inner]) => folded(inner));
+    if (KUBE_SCHEDULER_KEY.test(folded(key)))
+      return child.items.length > 0 || keys.some((inner) => inner !== 'enabled' && inner !== 'endpoints');
+    return (
+      SCHEDULER_KEY.test(folded(key)) && (hasKind ? keys.length > 0 : keys.some((inner) => SETTING_KEY.test(inner)))
+    );
+  };
+  const { entries } = field;
+  return (
+    entries.some(isSection) ||
+    [...field.items, ...entries.map(([, child]) => child)].some((child) => holdsSettings(child, hasKind))
+  );
+}
+
+const nameOf = (object: KubeObject) =>
+  object.name ? describeObject(object) : `${object.kind} in ${object.field.document.source.name}`;
+
+function gapOfObject(object: KubeObject, { policy }: Scope): Gap | undefined {
+  const { group, kind, field } = object;
+  const hasSettings = () => holdsSettings(field, true) || (/(?<!de)scheduler/i.test(kind) && field.entries.length > 2);
+  if (own(INSTALLERS, group)?.includes(kind)) {
+    const why = 'the chart or folder that it installs was not rendered with its values';
+    return /(?<!de)scheduler/.test(object.name) || mentionsSchedulerSettings(toJson(field.value))
+      ? { code: 'scheduler-not-rendered', what: nameOf(object), why: `it may install a scheduler, and ${why}` }
+      : { code: 'not-followed', what: nameOf(object), why };
+  }
+  if (isDistributionKind(object) || DESCRIPTIVE_KINDS.test(kind) || kind === CONFIG_KIND) return undefined;
+  const isBuiltInKind = policy.resources.all.some(
+    (resource) => !resource.definedAt && resource.kind === kind && resource.group === group,
+  );
+  if (isBuiltInKind || !hasSettings()) return undefined;
+  return {
+    code: 'unknown-launcher',
+    what: nameOf(object),
+    why: 'it has scheduler settings, but schedkit does not know its kind',
+  };
+}
+
+function gapsOfPart({ source, objects }: Part, scope: Scope, understood: ReadonlySet<unknown>): Gap[] {
+  if (!/scheduler|Helm|Release|Application/i.test(source.text) || hasOwnFormat(source)) return [];
+  const gaps = objects.flatMap((object) =>
+    understood.has(object.field.document) && !object.field.parent ? [] : (gapOfObject(object, scope) ?? []),
+  );
+  const withObjects = new Set(objects.map(({ field }) => field.document));
+  const hasSettings = parse(source).documents.some(
+    (document) => !withObjects.has(document) && !understood.has(document) && holdsSettings(Field.root(document), false),
+  );
+  if (hasSettings && !understood.has(source))
+    gaps.push({
+      code: 'unknown-launcher',
+      what: source.name,
+      why: 'it has scheduler settings, but schedkit does not know the tool that reads it',
+    });
+  return gaps;
+}
+
+export function notUnderstood(parts: readonly Part[], scopes: readonly Scope[]): Gap[] {
+  const setups = scopes.flatMap((scope) => scope.setups);
+  const places = setups.flatMap(({ launch }) => [launch.at, ...launch.args.map(({ at }) => at)]);
+  const understood = new Set<unknown>([
+    ...places.flatMap((at) => (at instanceof Field ? editedDocument(at) : at.source)),
+    ...setups.map(({ configSource }) => configSource),
+  ]);
+  const [scope] = scopes;
+  return scope ? parts.flatMap((part) => (part.isRead ? gapsOfPart(part, scope, understood) : [])) : [];
+}

@@ -1,0 +1,237 @@
+import type { Scope, UnreadRbac } from '../diagnosis/scope.js';
+import { asStaticPod, isCreatedOnNodes, isWellKnownKubeconfig, readImage } from '../distributions/catalog.js';
+import type { Survey } from '../distributions/distribution.js';
+import type { Field } from '../documents/field.js';
+import { groupBy, Inventory, keyOfObject, type KubeObject } from '../documents/objects.js';
+import { literally, placeholderIn } from '../documents/placeholders.js';
+import { RBAC_GROUP } from '../rbac/objects.js';
+import { Policy } from '../rbac/policy.js';
+import { serviceAccountOf } from '../rbac/request.js';
+import { releaseNamed } from '../releases/release.js';
+import { NEWEST_RELEASE } from '../releases/version.js';
+import type { NodeFiles } from '../setup/files.js';
+import type { Launch } from '../setup/launch.js';
+import { resolveSetup, type SetupOptions } from '../setup/setup.js';
+import { impliedNamespace, isMirrorPod, workloadsIn, type Workload } from '../setup/workload.js';
+import type { Assumption, Gap } from '../statement.js';
+import type { Draft } from './draft.js';
+import { launchesIn, releaseShownBy } from './launches.js';
+import { withoutGuesses } from './node-files.js';
+import type { FileSet } from './scopes.js';
+import type { Session } from './session.js';
+import type { Member } from './variants.js';
+
+export interface SurveyOptions {
+  /** The files as they would be after some edits. */
+  readonly draft?: Draft;
+  /** As after an upgrade of everything to this release. */
+  readonly upgradeTo?: string;
+  /** Users that a log names, which show where objects without a namespace were applied. */
+  readonly users?: readonly string[];
+  /** Only the policy is wanted, as `kubectl apply` would leave it. */
+  readonly rbacOnly?: boolean;
+}
+
+/** Another way to settle what the input leaves open. */
+export interface Otherwise {
+  /** Schedulers that state no release are of this one. */
+  readonly release?: string;
+  /** The cluster is not the one whose own scheduler is in the input. */
+  readonly otherCluster?: boolean;
+  /** No file is a node's by its name alone. */
+  readonly noFileGuesses?: boolean;
+  /** Each launch is its alternative at this index. */
+  readonly alternative?: number;
+}
+
+/** The cluster's objects that the input does not replace. */
+function underlay(live: readonly KubeObject[], local: readonly KubeObject[], namespace: string): KubeObject[] {
+  const replaced = new Set(
+    local.flatMap((object) => [
+      keyOfObject(object),
+      keyOfObject({ ...object, namespace: object.namespace ?? namespace }),
+    ]),
+  );
+  const pods = local.filter(({ kind }) => kind === 'Pod');
+  return live.filter(
+    (object) =>
+      !replaced.has(keyOfObject(object)) &&
+      !(isMirrorPod(object) && pods.some(({ name }) => object.name.startsWith(`${name}-`))),
+  );
+}
+
+/** On a node, the kubelet runs what is in its folder, and no copy that lies elsewhere. */
+function withoutStrayCopies(workloads: readonly Workload[], node: NodeFiles): Workload[] {
+  const running = new Set(
+    workloads.flatMap(({ staticPod, object }) => (staticPod?.inKubeletFolder ? object.name : [])),
+  );
+  const isStray = ({ staticPod, object, spec }: Workload) =>
+    staticPod?.inKubeletFolder === false && running.has(object.name) && node.pathOf(spec.document.source);
+  return workloads.filter((workload) => !isStray(workload));
+}
+
+function unreadRbacOf({ members, leftOut }: FileSet): UnreadRbac[] {
+  return [
+    ...[...members.map(({ part }) => part), ...leftOut].flatMap(({ source, hasUnreadRbac }) =>
+      hasUnreadRbac ? { source } : [],
+    ),
+    ...leftOut.map(({ source, objects }) => ({ source, objects: objects.filter(({ group }) => group === RBAC_GROUP) })),
+  ];
+}
+
+const UNKNOWN_CLUSTER: Assumption = {
+  kind: 'cluster-release',
+  assumed: 'the cluster has a current release, though the input states none',
+  settle: 'give --kubernetes-version',
+};
+const PARTLY_READ: Assumption = {
+  kind: 'unread-rbac',
+  assumed: 'the RBAC that could not be read from the cluster gives no more rights',
+  settle: 'use credentials that may list roles and bindings',
+};
+
+/** Makes the scope of one set of files: as it is most likely meant, and on demand as it may be meant otherwise. */
+export class ScopeReader {
+  readonly scope: Scope;
+  readonly gaps: Gap[] = [];
+  private readonly survey: Survey;
+  private readonly launches: readonly Launch[] = [];
+  private readonly policies = new Map<string, Policy>();
+  private readonly readings = new Map<string, Scope>();
+
+  constructor(
+    readonly files: FileSet,
+    private readonly node: NodeFiles,
+    private readonly session: Session,
+    private readonly options: SurveyOptions,
+  ) {
+    const { cluster, namespace: given } = session;
+    const parts = files.members.map(({ part }) => part);
+    const local = parts.flatMap(({ objects }) => objects);
+    const written = new Inventory(local, given);
+    const accounts = (options.users ?? []).flatMap((user) => serviceAccountOf(user) ?? []);
+    const implied = given !== undefined || options.rbacOnly ? undefined : impliedNamespace(written, accounts);
+    const namespace = given ?? implied ?? 'default';
+    if (implied && implied !== 'default') {
+      const why = `${implied} was assumed, where their account is expected; give -n if it differs`;
+      this.gaps.push({ code: 'namespace', what: 'the namespace of objects that name none', why });
+    }
+    const inventory = cluster
+      ? new Inventory([...underlay(cluster.objects, local, namespace), ...local], given)
+      : written;
+    const workloads = options.rbacOnly ? [] : withoutStrayCopies(workloadsIn(inventory, namespace, asStaticPod), node);
+    const sources = parts.flatMap(({ source, isRead }) => (isRead ? source : []));
+    this.survey = { inventory, workloads, sources, node, namespace, readImage, isCreatedOnNodes };
+    if (!options.rbacOnly) {
+      const { launches, gaps } = launchesIn(this.survey, session);
+      this.launches = launches;
+      this.gaps.push(...gaps);
+    }
+    this.scope = this.read({});
+  }
+
+  /** The scope under another reading. */
+  otherwise(reading: Otherwise): Scope {
+    return this.remembered(JSON.stringify(reading), () => this.read(reading));
+  }
+
+  /** The scope of the same files, less some. */
+  without(members: ReadonlySet<Member>): Scope {
+    const key = this.files.members.map((member) => Number(members.has(member))).join('');
+    return this.remembered(key, () => {
+      const kept = this.files.members.filter((member) => !members.has(member));
+      const leftOut = [...this.files.leftOut, ...[...members].map(({ part }) => part)];
+      return new ScopeReader({ members: kept, leftOut }, this.node, this.session, this.options).scope;
+    });
+  }
+
+  private remembered(key: string, read: () => Scope): Scope {
+    const scope = this.readings.get(key) ?? read();
+    this.readings.set(key, scope);
+    return scope;
+  }
+
+  private policyOf(release: string, whole: boolean): Policy {
+    const { inventory, namespace } = this.survey;
+    const key = `${release} ${whole}`;
+    const policy =
+      this.policies.get(key) ??
+      new Policy(releaseNamed(release), inventory, {
+        namespace,
+        reconciled: this.options.upgradeTo !== undefined,
+        whole,
+      });
+    this.policies.set(key, policy);
+    return policy;
+  }
+
+  private launchesUnder({ noFileGuesses, alternative }: Otherwise): readonly Launch[] {
+    if (noFileGuesses) return launchesIn({ ...this.survey, node: withoutGuesses(this.node) }, this.session).launches;
+    return this.launches.map((launch) => launch.alternatives?.[alternative ?? -1]?.launch ?? launch);
+  }
+
+  private namespaceAssumed(object: Field): Assumption[] {
+    const written = object.get('metadata', 'namespace').nonEmpty;
+    const placeholder = placeholderIn(written);
+    if (placeholder) return [literally(placeholder)];
+    // A chart that is rendered without -n lands in default, which says nothing of where it is installed.
+    const isStated = written !== undefined && !(written === 'default' && object.document.source.renderer === 'helm');
+    if (isStated || this.session.namespace !== undefined) return [];
+    return [
+      {
+        kind: 'namespace',
+        assumed: `what names no namespace is installed in ${written ?? this.survey.namespace}`,
+        settle: 'give -n',
+      },
+    ];
+  }
+
+  private read(reading: Otherwise): Scope {
+    const { session, options, node } = this;
+    const { inventory, workloads, sources } = this.survey;
+    const { cluster, certificates, now } = session;
+    const launches = this.launchesUnder(reading);
+    const stated = options.upgradeTo ?? session.clusterRelease;
+    const shown = stated !== undefined || reading.otherCluster ? undefined : releaseShownBy(launches, node);
+    const clusterRelease = stated ?? shown?.release;
+    const setupOptions: SetupOptions = {
+      release: options.upgradeTo ?? session.release,
+      clusterRelease: shown?.assumes.length ? undefined : clusterRelease,
+      likelyRelease: launches.find(({ primary, release }) => primary && release)?.release,
+      readAs: reading.release,
+      gates: new Map(Object.entries(session.featureGates ?? {})),
+      plugins: session.project.plugins,
+      now,
+      certificates,
+      isWellKnownKubeconfig,
+    };
+    const setups = launches.map((launch) => resolveSetup(launch, setupOptions));
+    const statedByScheduler = setups.find(({ releaseChoice }) => !releaseChoice.assumption)?.release.name;
+    const release = releaseNamed(clusterRelease ?? statedByScheduler ?? NEWEST_RELEASE);
+    const whole = cluster?.wholeRbac ?? false;
+    const byUser = groupBy(workloads, ({ user }) => user);
+    return {
+      sources,
+      inventory,
+      node,
+      workloads,
+      setups,
+      release,
+      certificates,
+      broken: this.files.members.flatMap(({ part }) => part.broken),
+      failedRenders: session.input.failedRenders,
+      runAs: (user) => byUser.get(user) ?? [],
+      clusterRelease: clusterRelease === undefined ? undefined : release,
+      policy: this.policyOf(release.name, whole),
+      policyFor: ({ launch, release: { name } }) =>
+        launch.account?.inManagementCluster ? this.policyOf(name, false) : this.policyOf(clusterRelease ?? name, whole),
+      unreadRbac: unreadRbacOf(this.files),
+      live: cluster && (whole ? 'whole' : 'partial'),
+      assumes: [
+        ...(shown?.assumes ?? ((clusterRelease ?? statedByScheduler) ? [] : [UNKNOWN_CLUSTER])),
+        ...(cluster && !whole ? [PARTLY_READ] : []),
+      ],
+      namespaceAssumed: (object) => this.namespaceAssumed(object),
+    };
+  }
+}

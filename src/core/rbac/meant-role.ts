@@ -1,0 +1,31 @@
+import { nearest } from '../documents/suggest.js';
+import { isBuiltIn, type Binding, type Role } from './objects.js';
+import type { Policy } from './policy.js';
+
+const unboundRoles = new WeakMap<Policy, Role[]>();
+/** Past this many, comparing spellings costs too much. */
+const MAX_COMPARED = 2000;
+
+/** The role that a dangling binding evidently means: one of that name but another kind or namespace, or a near spelling. */
+export function meantRole(
+  policy: Policy,
+  { roleKind, roleName, namespace }: Pick<Binding, 'roleKind' | 'roleName' | 'namespace'>,
+): Role | undefined {
+  const spare =
+    unboundRoles.get(policy) ??
+    [...policy.roles.values()].filter((role) => isBuiltIn(role) || !policy.bindingsTo(role).length);
+  unboundRoles.set(policy, spare);
+  const reachable = spare.filter(
+    (role) => role.kind === roleKind && (roleKind === 'ClusterRole' || role.namespace === namespace),
+  );
+  // Built-in names start with `system:`, which people leave out, add, or write with a dash.
+  const stem = (name: string) => name.replace(/^system[:.-]+/, '');
+  // Names that differ in a number are a series, not a slip.
+  const others = reachable
+    .map(({ name }) => name)
+    .filter((name) => name.replace(/\d+/g, '') !== roleName.replace(/\d+/g, ''));
+  const spelling =
+    others.find((name) => stem(name) === stem(roleName)) ??
+    (others.length > MAX_COMPARED ? undefined : nearest(roleName, others));
+  return spare.find(({ name }) => name === roleName) ?? reachable.find(({ name }) => name === spelling);
+}

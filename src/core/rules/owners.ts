@@ -1,0 +1,97 @@
+// Each kind of log event has one rule that words it. A kind without an owner does not compile.
+import type { CauseKind } from '../diagnosis/causes.js';
+import type { CauseWording, Rule, SignalWording } from '../diagnosis/rule.js';
+import type { SignalKind } from '../logs/events.js';
+import { clusterDnsFromHost } from './cluster-dns-from-host.js';
+import { clusterScopedResourceInRole } from './cluster-scoped-resource-in-role.js';
+import { configInvalid } from './config-invalid.js';
+import { configUnused } from './config-unused.js';
+import { configVersion } from './config-version.js';
+import { connectionFailed } from './connection-failed.js';
+import { featureGate } from './feature-gate.js';
+import { fileNotFound } from './file-not-found.js';
+import { flagInvalid } from './flag-invalid.js';
+import { forgottenServiceAccount } from './forgotten-service-account.js';
+import { invalidRbac } from './invalid-rbac.js';
+import { kubeconfigInvalid } from './kubeconfig-invalid.js';
+import { kubeconfigMissing } from './kubeconfig-missing.js';
+import { leaseTiming } from './lease-timing.js';
+import { missingPermission } from './missing-permission.js';
+import { policyNotApplied } from './policy-not-applied.js';
+import { portClash } from './port-clash.js';
+import { privilegeEscalation } from './privilege-escalation.js';
+import { probeMismatch } from './probe-mismatch.js';
+import { processExited } from './process-exited.js';
+import { roleNotFound } from './role-not-found.js';
+import { sharedLease } from './shared-lease.js';
+import { startupDenials } from './startup-denials.js';
+import { staticPodApiReference } from './static-pod-api-reference.js';
+import { subjectNamespace } from './subject-namespace.js';
+import { unknownPlugin } from './unknown-plugin.js';
+import { versionSkew } from './version-skew.js';
+import { wrongApiGroup } from './wrong-api-group.js';
+import { wrongIdentity } from './wrong-identity.js';
+
+type SignalOwners = { readonly [Kind in SignalKind]: Rule & { readonly signals: Record<Kind, SignalWording> } };
+type CauseOwners = { readonly [Kind in CauseKind]: Rule & { readonly causes: Record<Kind, CauseWording> } };
+
+const SIGNAL_OWNERS: SignalOwners = {
+  'cluster-dns': clusterDnsFromHost,
+  'config-refused': configInvalid,
+  'config-applied': configUnused,
+  'config-version': configVersion,
+  x509: connectionFailed,
+  unreachable: connectionFailed,
+  gate: featureGate,
+  'file-missing': fileNotFound,
+  'file-is-folder': fileNotFound,
+  'file-forbidden': fileNotFound,
+  flag: flagInvalid,
+  unauthorized: kubeconfigInvalid,
+  'no-configuration': kubeconfigMissing,
+  'plugin-client': kubeconfigMissing,
+  'lease-timing': leaseTiming,
+  'lease-lost': leaseTiming,
+  'watch-refused': missingPermission,
+  'port-taken': portClash,
+  escalation: privilegeEscalation,
+  probe: probeMismatch,
+  exited: processExited,
+  'lease-held': sharedLease,
+  'static-pod': staticPodApiReference,
+  'unknown-plugin': unknownPlugin,
+  'not-served': versionSkew,
+};
+
+const CAUSE_OWNERS: CauseOwners = {
+  'cluster-scoped': clusterScopedResourceInRole,
+  'default-account': forgottenServiceAccount,
+  refused: invalidRbac,
+  'no-rule': missingPermission,
+  verb: missingPermission,
+  subresource: missingPermission,
+  'resource-name': missingPermission,
+  spelling: missingPermission,
+  'other-namespace': missingPermission,
+  'all-namespaces': missingPermission,
+  'allowed-by-input': policyNotApplied,
+  dangling: roleNotFound,
+  startup: startupDenials,
+  'subject-namespace': subjectNamespace,
+  'subject-kind': subjectNamespace,
+  'api-group': wrongApiGroup,
+  anonymous: wrongIdentity,
+  'default-scheduler': wrongIdentity,
+  'hosted-scheduler': wrongIdentity,
+  node: wrongIdentity,
+};
+
+export function ownerOfSignal<Kind extends SignalKind>(kind: Kind): { rule: SignalOwners[Kind]; word: SignalWording } {
+  const rule = SIGNAL_OWNERS[kind];
+  return { rule, word: rule.signals[kind] };
+}
+
+export function ownerOfCause<Kind extends CauseKind>(kind: Kind): { rule: CauseOwners[Kind]; word: CauseWording } {
+  const rule = CAUSE_OWNERS[kind];
+  return { rule, word: rule.causes[kind] };
+}

@@ -1,0 +1,75 @@
+import type { Fault, Rule } from '../diagnosis/rule.js';
+import type { FailedRender } from '../diagnosis/scope.js';
+import { groupBy } from '../documents/objects.js';
+import type { Span } from '../documents/source.js';
+import { listed } from '../documents/suggest.js';
+
+/** The same reason keeps any number of folders from being rendered, so each is one finding. */
+const SHARED = {
+  'missing-tool': 'Install the tool, or pipe the rendered manifests to "schedkit check -".',
+  remote: 'Build it yourself, and pipe the result to "schedkit check -".',
+  'missing-dependency': 'Run helm dependency build first.',
+  'missing-file': 'Correct the path, or first run the step that generates the file.',
+  'outside-file':
+    'Run kustomize build --load-restrictor LoadRestrictionsNone, and pipe the result to "schedkit check -".',
+};
+const NAMED = 5;
+
+const startOf = ({ definition }: FailedRender): Span => ({ source: definition, start: 0, end: 0 });
+
+function judgeFailure(render: FailedRender): Fault {
+  const { name, why, culprit } = render;
+  if (culprit) {
+    const { source } = culprit.at;
+    const message = `${source.name} keeps its chart or kustomization from being rendered: ${culprit.cause}.`;
+    return {
+      code: 'broken-source',
+      args: { file: source.name },
+      severity: 'error',
+      at: culprit.at,
+      message,
+      remedy: 'Correct that file.',
+    };
+  }
+  const remedy = 'Correct what the message names. If a chart needs values, give them with --values.';
+  return {
+    code: 'tool-failed',
+    args: { folders: [name] },
+    severity: 'warning',
+    at: startOf(render),
+    message: `${name} was not checked: ${why}`,
+    remedy,
+  };
+}
+
+export const renderFailed = {
+  name: 'render-failed',
+  summary: 'A chart or a kustomization could not be rendered',
+  about:
+    'Nothing in it was checked. It is an error when one of its own files breaks it whatever the values are; a YAML syntax error in such a file is reported as `invalid-yaml`. Any other failure, such as a missing value, file, dependency or tool, is a warning.',
+  check({ failedRenders }, isExplained) {
+    const open = failedRenders.filter(
+      ({ files }) => !files.some((source) => isExplained({ kind: 'unreadable', source })),
+    );
+    return [...groupBy(open, ({ code, why }) => (code === 'tool-failed' ? '' : why)).values()].flatMap(
+      (same): Fault[] => {
+        const [first] = same;
+        if (!first || first.code === 'tool-failed') return same.map(judgeFailure);
+        const folders = same.map(({ name }) => name);
+        const named =
+          folders.length > NAMED + 1 ? [...folders.slice(0, NAMED), `${folders.length - NAMED} more`] : folders;
+        const message = `${listed(named)} ${folders.length > 1 ? 'were' : 'was'} not checked: ${first.why}.`;
+        return [
+          {
+            code: first.code,
+            args: { folders },
+            severity: 'warning',
+            at: startOf(first),
+            message,
+            remedy: SHARED[first.code],
+          },
+        ];
+      },
+    );
+  },
+} satisfies Rule;

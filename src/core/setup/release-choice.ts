@@ -1,0 +1,63 @@
+import { readersOf } from '../config/version.js';
+import type { Field } from '../documents/field.js';
+import { POSSIBLE_RELEASES, REMOVED_PLUGINS, type ReleaseRange } from '../releases/history.js';
+import { knownReleases, own } from '../releases/release.js';
+import { NEWEST_RELEASE } from '../releases/version.js';
+import type { Assumption } from '../statement.js';
+import type { Launch } from './launch.js';
+
+/** Which release a scheduler is, as far as that is known. */
+export interface ReleaseChoice {
+  /** The one that it is read as. */
+  readonly name: string;
+  readonly from: 'option' | 'input' | 'default';
+  /** Every release that could be meant, oldest first. */
+  readonly possible: readonly string[];
+  /** Present unless the release is stated. */
+  readonly assumption?: Assumption;
+}
+
+export interface ReleaseOptions {
+  /** Overrides the release that the input states. */
+  readonly release?: string;
+  /** The release of the cluster around it, which a stock scheduler that states none has too. */
+  readonly clusterRelease?: string;
+  /** A release that something else in the input has. */
+  readonly likelyRelease?: string;
+}
+
+function enablesOwnPlugin(config: Field): boolean {
+  const inTree = (name: string) =>
+    REMOVED_PLUGINS.has(name) || knownReleases().some(({ data }) => own(data.plugins, name));
+  const sets = config.get('profiles').items.flatMap((profile) => profile.get('plugins').entries);
+  return sets.some(([, set]) => set.get('enabled').items.some((plugin) => !inTree(plugin.get('name').text ?? '')));
+}
+
+/** A range narrows the candidates only if it leaves some: where it leaves none, the setup fails on all of them. */
+function narrowed(minors: readonly number[], range: ReleaseRange | undefined): readonly number[] {
+  const left = minors.filter((minor) => !range || (minor >= range.since && minor < (range.goneBy ?? Infinity)));
+  return left.length ? left : minors;
+}
+
+/** `config` is the root of the scheduler's config, if it has one. */
+export function chooseRelease(launch: Launch, config: Field | undefined, options: ReleaseOptions): ReleaseChoice {
+  if (options.release) return { name: options.release, from: 'option', possible: [options.release] };
+  // A custom image or plugin may be built from any release, whatever the cluster runs.
+  const isCustom = () =>
+    launch.bare && !launch.image ? config && enablesOwnPlugin(config) : launch.build === 'unknown';
+  const stated = launch.release ?? (options.clusterRelease && !isCustom() ? options.clusterRelease : undefined);
+  if (stated) return { name: stated, from: 'input', possible: [stated] };
+
+  const { since, goneBy = since } = POSSIBLE_RELEASES;
+  const all = Array.from({ length: goneBy - since }, (_, index) => since + index);
+  const minors = [launch.releases, config && readersOf(config)].reduce(narrowed, all);
+  const possible = minors.map((minor) => `1.${minor}`);
+  const likely = [launch.likelyRelease, options.clusterRelease, options.likelyRelease, NEWEST_RELEASE];
+  const name = likely.find((each) => each && possible.includes(each)) ?? possible.at(-1) ?? NEWEST_RELEASE;
+  const assumption: Assumption = {
+    kind: 'release',
+    assumed: `the scheduler is of Kubernetes ${name}, though the input states no release`,
+    settle: 'give --kubernetes-version',
+  };
+  return { name, from: 'default', possible, assumption };
+}

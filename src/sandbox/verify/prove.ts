@@ -1,0 +1,118 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RaisedFault } from '../../core/diagnosis/rule.js';
+import type { Scope } from '../../core/diagnosis/scope.js';
+import { distinct } from '../../core/documents/objects.js';
+import { predictorsOf } from '../../core/engine/diagnose.js';
+import type { Examination, Judgement } from '../../core/engine/judge.js';
+import { causeOf, SchedkitError } from '../../core/errors.js';
+import { redactText } from '../../core/report/redact.js';
+import type { ProofStep, VerifyReport } from '../../core/report/report.js';
+import { proofFailed } from '../../core/rules/proof-failed.js';
+import type { SchedulerSetup } from '../../core/setup/setup.js';
+import type { Gap } from '../../core/statement.js';
+import { startControlPlane, type ControlPlane } from '../control-plane.js';
+import { afterLoading } from '../own-binary.js';
+import type { Proof } from './proof.js';
+import { planeOptions, proveScope, releaseToRun, type ProofOptions } from './prove-scope.js';
+
+/** Records the steps of a proof, and credits each failure to the faults that predict it. */
+class Recorder {
+  readonly steps: ProofStep[] = [];
+  readonly failures: RaisedFault[] = [];
+  readonly gaps: Gap[] = [];
+
+  constructor(
+    private readonly faults: readonly RaisedFault[],
+    private readonly onStep: ProofOptions['onStep'],
+  ) {}
+
+  readonly replaced: Proof['replaced'] = (what, why) => void this.gaps.push({ code: 'replaced', what, why });
+
+  readonly step: Proof['step'] = async (name, at, work) => {
+    const started = performance.now();
+    const { status, messages: said = [], failures = [], concerns = () => true } = await work();
+    const messages = said.map(redactText);
+    const predictors = failures.flatMap((failure) => predictorsOf(failure, this.faults.filter(concerns)));
+    const predictedBy = status === 'failed' ? distinct(predictors.map(({ rule }) => rule.name)) : undefined;
+    const done = { name, status, ms: Math.round(performance.now() - started), messages, predictedBy };
+    this.steps.push(done);
+    this.onStep?.(done);
+    if (status !== 'failed') return;
+    const message = `It is not true that ${name}: ${messages.join('; ')}`;
+    const remedy = predictors[0]?.remedy ?? 'Correct what the message names.';
+    this.failures.push({
+      rule: proofFailed,
+      code: 'step-failed',
+      args: { step: name },
+      severity: 'error',
+      at,
+      message,
+      remedy,
+    });
+  };
+}
+
+async function proveOn(
+  plane: ControlPlane,
+  scope: Scope,
+  release: string,
+  { step, replaced }: Recorder,
+  options: ProofOptions,
+): Promise<SchedulerSetup[]> {
+  const { failed } = plane.supervisor;
+  const signal = AbortSignal.any([failed, ...(options.signal ? [options.signal] : [])]);
+  try {
+    const started = await proveScope({ plane, scope, signal, step, replaced }, release, options);
+    failed.throwIfAborted();
+    return started;
+  } catch (error) {
+    // A request that fails because a server died may get here just before the news of that death.
+    if (!signal.aborted && error instanceof SchedkitError && error.code === 'cluster') await sleep(1200);
+    throw failed.aborted
+      ? new SchedkitError('process', `the control plane failed, so nothing was proved: ${causeOf(failed.reason)}`)
+      : error;
+  }
+}
+
+/** Tries each scope on a control plane of its own. What `check` found stands too, since no step can try a probe. */
+export async function prove(
+  judgement: Judgement,
+  options: ProofOptions,
+): Promise<{ judgement: Judgement } & Pick<VerifyReport, 'steps' | 'kept'>> {
+  const recorder = new Recorder(judgement.faults, options.onStep);
+  const planes: ControlPlane[] = [];
+  let examination: Examination = judgement;
+  let kept: VerifyReport['kept'];
+  try {
+    for (const scope of judgement.scopes) {
+      const release = await releaseToRun(scope, options, recorder.replaced);
+      await recorder.step(`a control plane of Kubernetes ${release} starts`, undefined, async () => {
+        planes.push(await startControlPlane({ ...options, ...planeOptions(scope), kubernetesVersion: release }));
+        return { status: 'passed' };
+      });
+      const plane = planes.at(-1);
+      if (!plane) continue;
+      const started = await proveOn(plane, scope, release, recorder, options);
+      if (options.schedulerBinary !== undefined) examination = started.reduce(afterLoading, examination);
+      if (!options.keep) await plane.stop();
+    }
+    if (options.keep) {
+      await Promise.all(planes.map((plane) => plane.keep()));
+      kept = planes.splice(0).map(({ kubeconfig, directory, pids }) => ({
+        kubeconfig,
+        directory,
+        pids: Object.values(pids).flatMap((pid) => pid ?? []),
+      }));
+    }
+  } catch (error) {
+    throw options.signal?.aborted ? new SchedkitError('process', 'interrupted; the control plane is removed') : error;
+  } finally {
+    await Promise.all(planes.map((plane) => plane.stop()));
+  }
+  const { failures, gaps, steps } = recorder;
+  return {
+    judgement: { ...judgement, faults: [...failures, ...examination.faults], gaps: [...examination.gaps, ...gaps] },
+    steps,
+    kept,
+  };
+}
