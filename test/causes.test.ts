@@ -53,6 +53,15 @@ describe('a log of a default account', () => {
     },
   );
 
+  test('is put down to it too where each tenant has an account named after it', async () => {
+    const files = structuredClone(tenant);
+    files['plane.yaml'].spec.controlPlane.deployment.serviceAccountName = 'one-plane';
+    const rulesFor = async (account) =>
+      summaryOf(await explainText(informerLog(`system:serviceaccount:two:${account}`), files));
+    expect(await rulesFor('two-plane')).toEqual(['error kubeconfig-flag-ignored']);
+    expect(await rulesFor('exporter')).toEqual(['error missing-permission']);
+  });
+
   test('alone, names both causes', async () =>
     expect(said(await explainText(informerLog('system:serviceaccount:lab:default')))).toMatch(
       /^(?=.*serviceAccountName)(?=.*clientConnection\.kubeconfig)/s,

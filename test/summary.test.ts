@@ -7,6 +7,8 @@ const run = (files, ...args) => cli(['check', '.', ...args], { cwd: folder(files
 const release = (name) =>
   object('HelmRelease', name, 'lab', { spec: { chart: { spec: { chart: name } } } }, 'helm.toolkit.fluxcd.io/v2');
 
+const flux = (path) => object('Kustomization', 'apps', 'lab', { spec: { path } }, 'kustomize.toolkit.fluxcd.io/v1');
+
 test('the summary counts what was read', async () => {
   expect((await checkFiles({ ...second(), 'notes.yaml': { a: 1 } })).read).toMatchObject({
     files: 3,
@@ -66,6 +68,20 @@ describe('what configures a scheduler and was not understood is named', () => {
       'other-scheduler',
     ],
     ['a HelmRelease', release('north'), 'HelmRelease lab/north', 'not-followed'],
+    [
+      "a scheduler's chart",
+      { ...release('north'), spec: { chart: { spec: { chart: 'volcano' } } } },
+      'north',
+      'scheduler-not-rendered',
+    ],
+    ['a folder of another repository', flux('./deploy/north'), 'Kustomization lab/apps', 'not-followed'],
+    [
+      "Volcano's config",
+      object('ConfigMap', 'north', 'lab', { data: { 'a.conf': 'actions: allocate\ntiers: []\n' } }),
+      'north',
+      'other-config',
+    ],
+    ['a scheduling policy', { apiVersion: 'v1', kind: 'Policy', extenders: [] }, 'it.yaml', 'other-config'],
     ["an installer's variables", 'kube_scheduler_extra_args:\n  v: 2\n', 'it.yaml', 'unknown-launcher'],
     ['a template', '{% if a %}\nkind: KubeSchedulerConfiguration\n{% endif %}\n', 'it.yaml', 'scheduler-template'],
   ])('%s', async (_, content, name, code) => {
@@ -78,8 +94,10 @@ describe('what configures a scheduler and was not understood is named', () => {
       "Airflow's scheduler",
       workload({ name: 'airflow-scheduler', container: { image: 'apache/airflow:2.9.0', args: ['scheduler'] } }),
     ],
+    ['a folder that was read', flux('./apps')],
+    ['an audit policy', { apiVersion: 'audit.k8s.io/v1', kind: 'Policy', rules: [] }],
     ['a schedule', object('Backup', 'a', 'lab', { spec: { schedule: '0 1 * * *' } }, 'example.com/v1')],
-  ])('%s is not', async (_, content) => expect((await checkFiles({ 'a.yaml': content })).notChecked).toEqual([]));
+  ])('%s is not', async (_, content) => expect((await checkFiles({ 'apps/a.yaml': content })).notChecked).toEqual([]));
 });
 
 test('many templates take one line, after the charts', () => {

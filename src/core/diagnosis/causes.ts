@@ -6,7 +6,7 @@ import { nearMiss, type MissKind, type NearMiss } from '../rbac/near-miss.js';
 import { isBuiltIn } from '../rbac/objects.js';
 import { ANONYMOUS, authenticated, SCHEDULER_USER, serviceAccountOf, type Identity } from '../rbac/request.js';
 import type { Assumption } from '../statement.js';
-import { ownBindings } from './rights.js';
+import { areSiblings, ownBindings } from './rights.js';
 import { isSchedulerRequest } from './scheduler-requests.js';
 import { pairing, type Scope } from './scope.js';
 
@@ -101,14 +101,11 @@ function endedAtStartup(
 /** All that a cause says of who was denied. */
 type Client = Omit<Cause, 'kind' | 'denials' | 'miss'>;
 
-/** Whether the input has a hosted control plane whose pods have an account of that name, in whatever namespace. */
+/** Whether the input has a hosted control plane whose pods have such an account, in whatever namespace. */
 function isHostedAccount(user: string, { setups, runAs }: Scope): boolean {
-  const name = serviceAccountOf(user)?.name;
   return (
     !runAs(user).length &&
-    setups.some(
-      ({ launch: { account } }) => account?.inManagementCluster && serviceAccountOf(account.user)?.name === name,
-    )
+    setups.some(({ launch: { account } }) => account?.inManagementCluster && areSiblings(account.user, user))
   );
 }
 

@@ -129,3 +129,14 @@ export function lacksOf(setup: SchedulerSetup, context: Scope): Lack[] {
   const denied = setup.needs.filter(({ request }) => !policy.authorize(identity, request));
   return denied.map((need) => ({ ...need, miss: nearMiss(policy, identity, need.request) }));
 }
+
+/** Whether one template could have made both accounts: their names agree, but for the words of their namespaces. */
+export function areSiblings(...users: readonly [string, string]): boolean {
+  const [one, other] = users.map(serviceAccountOf);
+  const stem = ({ namespace, name }: { namespace: string; name: string }) =>
+    name
+      .split('-')
+      .filter((word) => !namespace.split('-').includes(word))
+      .join('-');
+  return one !== undefined && other !== undefined && (one.name === other.name || stem(one) === stem(other));
+}

@@ -15,9 +15,9 @@ const MARKED = new RegExp(
     .join('|'),
 );
 
-/** Upper-case words and `$(NAME)`, which a script may replace, and which may also be a mistake. */
+/** Upper-case words, `$(NAME)` and words such as `your-namespace`, which a script may replace, and which may also be a mistake. */
 const UNMARKED =
-  /\$\([A-Za-z_][\w.]*\)|(?<![A-Za-z\d_])(?!TLS_|(?:MOST|LEAST)_ALLOCATED)(?:[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|NAMESPACE|VERSION|KUBECONFIG|IMAGE|PORT|TODO)(?![a-z])/;
+  /\$\([A-Za-z_][\w.]*\)|(?<![\w-])placeholder(?![\w-])|\byour[-_]\w+|(?<![A-Za-z\d_])(?!TLS_|(?:MOST|LEAST)_ALLOCATED)(?:[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|NAMESPACE|VERSION|KUBECONFIG|IMAGE|PORT|TODO)(?![a-z])/;
 
 export interface Placeholder {
   readonly text: string;

@@ -21,11 +21,18 @@ export const mentionsSchedulerSettings = (text: string): boolean => SETTINGS.tes
 const INSTALLERS: Record<string, readonly string[]> = {
   'helm.toolkit.fluxcd.io': ['HelmRelease'],
   'helm.fluxcd.io': ['HelmRelease'],
+  'kustomize.toolkit.fluxcd.io': ['Kustomization'],
   'argoproj.io': ['Application', 'ApplicationSet'],
   'helm.cattle.io': ['HelmChart'],
   'addons.cluster.x-k8s.io': ['HelmChartProxy'],
   'helm.crossplane.io': ['Release'],
 };
+
+const SCHEDULER_NAME = /(?<!de)scheduler|volcano|yunikorn/;
+
+/** The configs of Volcano, kube-batch and YuniKorn, and the Policy that kube-scheduler read before 1.23. */
+const OTHER_CONFIG =
+  /^actions:[^]*^tiers:|^partitions:[^]*\bqueues:|\bkind"?\s*:\s*"?Policy\b[^]*\b(predicates|priorities|extenders)"?\s*:/m;
 
 /** Keys under which launchers keep a scheduler's settings, in any spelling. */
 const KUBE_SCHEDULER_KEY = /^(k8s|kube(adm)?)scheduler|^schedulerextra/;
@@ -54,18 +61,45 @@ function holdsSettings(field: Field, hasKind: boolean): boolean {
   );
 }
 
+/** What the rest of the input shows. */
+interface Known extends Pick<Scope, 'policy'> {
+  /** The documents and sources that start or configure a recognised scheduler. */
+  readonly understood: ReadonlySet<unknown>;
+  /** The files that were read, and the folders that were rendered. */
+  readonly paths: readonly string[];
+}
+
 const nameOf = (object: KubeObject) =>
   object.name ? describeObject(object) : `${object.kind} in ${object.field.document.source.name}`;
 
-function gapOfObject(object: KubeObject, { policy }: Scope): Gap | undefined {
+/** The folder that an object installs was read itself if the input has one of that path. */
+function gapOfInstaller(object: KubeObject, paths: Known['paths']): Gap | undefined {
+  const spec = object.field.get('spec');
+  const folder = spec.get('path').text?.replace(/^\.?\/*|\/+$/g, '');
+  if (folder && paths.some((path) => `${path}/`.includes(`/${folder}/`))) return undefined;
+  const names = [object.name, ...spec.leaves.flatMap(({ key, text = '' }) => (key === 'chart' ? text : []))];
+  const why = 'the chart or folder that it installs was not rendered with its values';
+  return names.some((name) => SCHEDULER_NAME.test(name)) || mentionsSchedulerSettings(toJson(spec.value))
+    ? { code: 'scheduler-not-rendered', what: nameOf(object), why: `it may install a scheduler, and ${why}` }
+    : { code: 'not-followed', what: nameOf(object), why };
+}
+
+function isOtherConfig({ kind, group, field }: KubeObject): boolean {
+  if (kind === 'Policy')
+    return !group && ['predicates', 'priorities', 'extenders'].some((key) => field.get(key).exists);
+  return kind === 'ConfigMap' && field.get('data').entries.some(([, { text = '' }]) => OTHER_CONFIG.test(text));
+}
+
+function gapOfObject(object: KubeObject, { policy, paths }: Known): Gap | undefined {
   const { group, kind, field } = object;
   const hasSettings = () => holdsSettings(field, true) || (/(?<!de)scheduler/i.test(kind) && field.entries.length > 2);
-  if (own(INSTALLERS, group)?.includes(kind)) {
-    const why = 'the chart or folder that it installs was not rendered with its values';
-    return /(?<!de)scheduler/.test(object.name) || mentionsSchedulerSettings(toJson(field.value))
-      ? { code: 'scheduler-not-rendered', what: nameOf(object), why: `it may install a scheduler, and ${why}` }
-      : { code: 'not-followed', what: nameOf(object), why };
-  }
+  if (own(INSTALLERS, group)?.includes(kind)) return gapOfInstaller(object, paths);
+  if (isOtherConfig(object))
+    return {
+      code: 'other-config',
+      what: nameOf(object),
+      why: "it is a scheduler's config, but no KubeSchedulerConfiguration",
+    };
   if (isDistributionKind(object) || DESCRIPTIVE_KINDS.test(kind) || kind === CONFIG_KIND) return undefined;
   const isBuiltInKind = policy.resources.all.some(
     (resource) => !resource.definedAt && resource.kind === kind && resource.group === group,
@@ -78,10 +112,12 @@ function gapOfObject(object: KubeObject, { policy }: Scope): Gap | undefined {
   };
 }
 
-function gapsOfPart({ source, objects }: Part, scope: Scope, understood: ReadonlySet<unknown>): Gap[] {
-  if (!/scheduler|Helm|Release|Application/i.test(source.text) || hasOwnFormat(source)) return [];
+function gapsOfPart({ source, objects }: Part, known: Known): Gap[] {
+  const { understood } = known;
+  if (!/scheduler|Helm|Release|Application|fluxcd|Policy|tiers:|partitions:/i.test(source.text) || hasOwnFormat(source))
+    return [];
   const gaps = objects.flatMap((object) =>
-    understood.has(object.field.document) && !object.field.parent ? [] : (gapOfObject(object, scope) ?? []),
+    understood.has(object.field.document) && !object.field.parent ? [] : (gapOfObject(object, known) ?? []),
   );
   const withObjects = new Set(objects.map(({ field }) => field.document));
   const hasSettings = parse(source).documents.some(
@@ -104,5 +140,7 @@ export function notUnderstood(parts: readonly Part[], scopes: readonly Scope[]):
     ...setups.map(({ configSource }) => configSource),
   ]);
   const [scope] = scopes;
-  return scope ? parts.flatMap((part) => (part.isRead ? gapsOfPart(part, scope, understood) : [])) : [];
+  if (!scope) return [];
+  const known = { policy: scope.policy, understood, paths: parts.flatMap(({ source }) => source.path ?? []) };
+  return parts.flatMap((part) => (part.isRead ? gapsOfPart(part, known) : []));
 }

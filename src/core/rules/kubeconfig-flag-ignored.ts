@@ -1,10 +1,9 @@
 import { anyOf, symptom, type Prediction } from '../diagnosis/failure.js';
-import { ownBindings } from '../diagnosis/rights.js';
+import { areSiblings, ownBindings } from '../diagnosis/rights.js';
 import { eachSetup, fixOf, type Rule } from '../diagnosis/rule.js';
 import { isSchedulerRequest } from '../diagnosis/scheduler-requests.js';
 import type { Scope } from '../diagnosis/scope.js';
 import { hasPlaceholder } from '../documents/placeholders.js';
-import { serviceAccountOf } from '../rbac/request.js';
 import { configRootOf, type SchedulerSetup } from '../setup/setup.js';
 import { forgottenServiceAccount } from './forgotten-service-account.js';
 import { kubeconfigMissing } from './kubeconfig-missing.js';
@@ -25,14 +24,10 @@ function ignoresKubeconfigFlag({ flags, connection, configSource, configKnown }:
 function deniedAsPod(user: string, { setups, runAs, release }: Scope): Prediction {
   const isStranger = (other: string) =>
     !runAs(other).length && !setups.some(({ launch }) => launch.account?.user === other);
-  const name = serviceAccountOf(user)?.name;
   return (failure) =>
     failure.kind === 'denial' &&
     (failure.user === user ||
-      (name !== undefined &&
-        serviceAccountOf(failure.user)?.name === name &&
-        isStranger(failure.user) &&
-        isSchedulerRequest(failure.request, release)));
+      (areSiblings(user, failure.user) && isStranger(failure.user) && isSchedulerRequest(failure.request, release)));
 }
 
 export const kubeconfigFlagIgnored = {
