@@ -39,6 +39,11 @@ describe('the release', () => {
     expect(summaryOf(await checkFiles(old, { kubernetesVersion: '1.30' }))).toEqual(['error config-version']);
   });
 
+  test('a config that is older than every usual release is read as one of its own time', async () => {
+    const old = config({ apiVersion: 'kubescheduler.config.k8s.io/v1alpha1', schedulerName: 'a' });
+    expect(summaryOf(await untouched({ 'a.yaml': old }))).toEqual(['warning config-version']);
+  });
+
   test('a fault of every release stays an error', async () => {
     const report = await checkFiles({ 'a.yaml': config({ parallelism: 0 }) });
     expect([summaryOf(report), kindsAssumed(report)]).toEqual([['error config-invalid'], []]);
@@ -240,6 +245,14 @@ describe('placeholders', () => {
     ],
   ])('in %s', async (_, files) => expect(errorsOf(await untouched(files))).toEqual([]));
 
+  test('a line that a script replaces with more lines makes a template', async () => {
+    const text = 'apiVersion: v1\nkind: Pod\nspec:\n  args:\n  - a\n  MORE_ARGS\n  - b\n  image: c\n';
+    expect(await checkFiles({ 'a.yaml': text, 'b.yaml': account() })).toMatchObject({
+      findings: [],
+      notChecked: [{ code: 'template' }],
+    });
+  });
+
   test('a fault beside a placeholder is still an error', async () => {
     const text = `${HEAD}parallelism: 0\nclientConnection:\n  kubeconfig: \${KUBECONFIG}\n`;
     expect(summaryOf(await checkFiles({ 'a.yaml': text }))).toEqual(['error config-invalid']);
@@ -249,6 +262,19 @@ describe('placeholders', () => {
     const report = await untouched({ 'a.yaml': `${HEAD}parallelism: WORKER_COUNT\n` });
     expect([summaryOf(report), kindsAssumed(report)]).toEqual([['warning config-invalid'], ['placeholder']]);
   });
+});
+
+describe('a folder of tests', () => {
+  const broken = 'apiVersion: v1\nkind: [\n';
+
+  test.each([
+    ['test data', { 'pkg/testdata/a.yaml': broken }, '.', 'warning'],
+    ['test data that is named', { 'pkg/testdata/a.yaml': broken }, 'pkg/testdata', 'error'],
+    ['a folder with test code', { 'test/manifests/a.yaml': broken, 'test/a_test.go': '' }, '.', 'warning'],
+    ['an environment named test', { 'test/a.yaml': broken, 'main.go': '' }, '.', 'error'],
+  ])('%s', async (_, files, path, severity) =>
+    expect(summaryOf(await checkFiles(files, { paths: [path] }))).toEqual([`${severity} invalid-yaml`]),
+  );
 });
 
 describe('files on a kind node', () => {

@@ -16,6 +16,7 @@ export type AssumptionKind =
   | 'pairing'
   | 'namespace'
   | 'placeholder'
+  | 'test-folder'
   | 'cluster-objects'
   | 'unread-rbac';
 

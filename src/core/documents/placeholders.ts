@@ -60,11 +60,14 @@ export function withPlainPlaceholders(text: string): string {
 const STRUCTURAL =
   /^[ \t]*(?:#?(?:\{[{%]|%\{|<%)(?!.*\}\}\S*: )|(?:- )?(?:<\.\.\.>|\[\.\.\.\]|…)[ \t]*\r?$)|^(?:[ \t]+|[ \t]*- )\.\.\.[ \t]*\r?$/m;
 
+/** A word in capitals that has a line to itself, where a script inserts more lines. */
+const INSERTION = /^[ \t]*[A-Z][A-Z\d]*(?:_[A-Z\d]+)+[ \t]*\r?$/m;
+
 /** Whether YAML could not be read because it is a template or an excerpt, and not because it is wrong. */
 export function isTemplateProblem({ at: { source, start }, text }: SyntaxProblem): boolean {
   if (source.origin === 'generated' || source.origin === 'cluster') return false;
   // A parser stops at a placeholder, or within two lines after one. One further off is part of some string.
   const { line } = lineAndColumn(source, start);
   const near = source.text.slice(offsetOfLine(source, Math.max(1, line - 2)), offsetOfLine(source, line + 1));
-  return STRUCTURAL.test(text) || MARKED.test(near);
+  return STRUCTURAL.test(text) || INSERTION.test(text) || MARKED.test(near);
 }

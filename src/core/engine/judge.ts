@@ -16,6 +16,7 @@ import { keyOfFault, runRule } from './run-rules.js';
 import type { SurveyOptions } from './scope-reader.js';
 import type { Session } from './session.js';
 import { survey, type Surveyed } from './survey.js';
+import { againstTestFolders } from './test-folders.js';
 import { againstPlaceholders, weigh } from './weigh.js';
 
 /** What a command has found in one state of the files. */
@@ -38,11 +39,12 @@ export function examine(session: Session, options: SurveyOptions = {}): Examinat
     }
   }
   const faults: RaisedFault[] = [];
+  const withFolder = againstTestFolders(session.input);
   for (const same of groupBy(occurrences, ({ fault }) => keyOfFault(fault)).values()) {
     const fault = withAllAssumptions(same, surveyed.scopes);
     const result = fault && againstPlaceholders(fault);
     if (result && isGap(result)) gaps.push(result);
-    else if (result) faults.push(result);
+    else if (result) faults.push(withFolder(result));
   }
   return { ...surveyed, gaps, faults };
 }

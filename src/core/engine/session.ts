@@ -30,7 +30,7 @@ export interface Files {
 /** What was read, before any of it is understood. */
 export interface Input {
   readonly sources: readonly Source[];
-  /** The paths that were named one by one. */
+  /** The files and folders that the user named. */
   readonly named: ReadonlySet<string | undefined>;
   readonly files: Files;
   readonly failedRenders: readonly FailedRender[];

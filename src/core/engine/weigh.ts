@@ -21,6 +21,7 @@ const SETTLED_BY_LOG: Record<AssumptionKind, boolean> = {
   pairing: false,
   namespace: false,
   placeholder: false,
+  'test-folder': false,
   'unread-rbac': false,
 };
 

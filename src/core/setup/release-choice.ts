@@ -48,9 +48,12 @@ export function chooseRelease(launch: Launch, config: Field | undefined, options
   const stated = launch.release ?? (options.clusterRelease && !isCustom() ? options.clusterRelease : undefined);
   if (stated) return { name: stated, from: 'input', possible: [stated] };
 
-  const { since, goneBy = since } = POSSIBLE_RELEASES;
+  const readers = config && readersOf(config);
+  // A config that is older than all the usual releases shows that an older one is meant.
+  const isOlder = (readers?.goneBy ?? Infinity) <= POSSIBLE_RELEASES.since;
+  const { since, goneBy = since } = readers && isOlder && !launch.releases ? readers : POSSIBLE_RELEASES;
   const all = Array.from({ length: goneBy - since }, (_, index) => since + index);
-  const minors = [launch.releases, config && readersOf(config)].reduce(narrowed, all);
+  const minors = [launch.releases, readers].reduce(narrowed, all);
   const possible = minors.map((minor) => `1.${minor}`);
   const likely = [launch.likelyRelease, options.clusterRelease, options.likelyRelease, NEWEST_RELEASE];
   const name = likely.find((each) => each && possible.includes(each)) ?? possible.at(-1) ?? NEWEST_RELEASE;
