@@ -21,7 +21,7 @@ export interface VerifyOptions extends Omit<SessionOptions, 'live'>, BinaryOptio
 export async function verify(options: VerifyOptions): Promise<VerifyReport> {
   const session = await openSession({ ...options, live: undefined });
   const checked = conclude(session, examine(session));
-  requireRecognised(session, checked, options);
+  requireRecognised(session, checked, options, 'proof');
   const schedulerBinary =
     options.schedulerBinary === undefined ? undefined : resolve(options.cwd ?? '.', options.schedulerBinary);
   if (schedulerBinary !== undefined) await releaseOfScheduler(schedulerBinary);

@@ -119,11 +119,15 @@ export function requireRendered({ input }: Session): void {
   if (failed) throw renderError(failed);
 }
 
-/** Stops a command that has found nothing to check, since a pass would then say nothing. */
+/**
+ * Stops a command that has found nothing to check, since a pass would then say nothing. A failed render is something to
+ * report, but nothing to prove.
+ */
 export function requireRecognised(
   session: Session,
   { scopes, faults, gaps, ignored }: Judgement,
   { paths = [], hostRoot }: SessionOptions,
+  purpose: 'report' | 'proof' = 'report',
 ): void {
   const hasContent = scopes.some(
     ({ setups, inventory, live }) =>
@@ -132,13 +136,13 @@ export function requireRecognised(
   const hasFault = faults.some(({ severity, rule }) => severity === 'error' || rule !== renderFailed);
   if (hasContent || hasFault || ignored.length) return;
   requireRendered(session);
+  if (faults.length && purpose === 'report') return;
   const where = [...paths, ...(hostRoot === undefined ? [] : [hostRoot])]
     .map((path) => (path === '-' ? 'standard input' : path))
     .join(', ');
-  const failures = session.input.failedRenders.flatMap(({ name, code, why }) =>
-    code === 'tool-failed' ? `${name}: ${why}` : [],
-  );
-  const reasons = [...groupedByReason(gaps), ...failures].slice(0, 10).map((line) => `\n  ${line}`);
+  const reasons = groupedByReason(gaps)
+    .slice(0, 10)
+    .map((line) => `\n  ${line}`);
   throw new SchedkitError(
     'nothing-recognised',
     `found no Kubernetes object and no scheduler setup in ${where || 'the input'}${reasons.join('')}`,

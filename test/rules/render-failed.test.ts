@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { checkFiles, summaryOf } from '../support/files.js';
+import { verify } from '../../src/index.js';
+import { checkFiles, folder, summaryOf } from '../support/files.js';
 import { account, role, rule } from '../support/manifests.js';
 import { toolsPath } from '../support/real.js';
 
@@ -123,3 +124,13 @@ test('a syntax error in a listed file is seen without kustomize', async () => {
   );
   expect(summaryOf(report)).toEqual(['error invalid-yaml']);
 });
+
+test('a chart that was met is a warning even if nothing else was read, and one that was named stops the command', async () => {
+  expect(summaryOf(await checkFiles(chart(ACCOUNT)))).toEqual(['warning render-failed']);
+  await expect(checkFiles(chart(ACCOUNT), { paths: ['chart'] })).rejects.toThrow('cannot read chart');
+});
+
+test('verify does not pass a folder of which nothing was rendered', () =>
+  expect(verify({ cwd: folder(chart(ACCOUNT)), paths: ['.'] })).rejects.toThrow(
+    /found no Kubernetes object.*helm is not on PATH/s,
+  ));

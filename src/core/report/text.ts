@@ -1,5 +1,6 @@
 import colors from 'picocolors';
 import { toYaml } from '../documents/emit.js';
+import { proofFailed } from '../rules/proof-failed.js';
 import { printable, printableLines } from './printable.js';
 import type { Finding, ProofStep, Related, Report, Scheduler, VerifyReport } from './report.js';
 import { groupedByReason, summaryOf } from './summary.js';
@@ -151,7 +152,7 @@ export function formatText(report: Report | VerifyReport, style: TextStyle = {})
   ];
   const lines = [
     // A failed step says all that its finding would.
-    ...findings.flatMap((finding) => (steps.length && finding.rule === 'proof-failed' ? [] : text.finding(finding))),
+    ...findings.flatMap((finding) => (steps.length && finding.rule === proofFailed.name ? [] : text.finding(finding))),
     ...schedulers.flatMap((scheduler) => text.scheduler(scheduler, showsChain(scheduler))),
     ...(schedulers.length ? [''] : []),
     ...steps.flatMap((step) => text.step(step)),
