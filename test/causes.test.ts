@@ -132,6 +132,16 @@ test('a plugin that makes its own client is named', async () => {
   expect(report.findings).toMatchObject([{ code: 'log-plugin-client', message: expect.stringContaining('Own') }]);
 });
 
+test.each([
+  ['leaderElection:\nleaderElect: false\nresourceName: a\n', ['lost-indentation']],
+  ['leaderElection:\nparallelism: 4\n', []],
+  ['profiles: null\n', []],
+  ['profiles:\nworkers: 4\n', ['unknown-field']],
+])('a config that ends in %j has the faults %j', async (text, codes) => {
+  const { findings } = await checkFiles({ 'a.yaml': toYaml(config()) + text });
+  expect(findings.map(({ code }) => code)).toEqual(codes);
+});
+
 test('a paste without indentation is one finding, however many documents it has', async () => {
   const text = toYamlDocuments(Object.values(second()).flat()).replace(/^ +/gm, '');
   const report = await checkFiles({ 'paste.yaml': text });

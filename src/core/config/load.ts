@@ -44,12 +44,12 @@ function fileFault(code: string, at: Place, message: string, remedy: string, arg
 /** A paste that lost its indentation has an empty section, followed by that section's fields. */
 function flattenedSection(root: Field): Field | undefined {
   const { entries } = root;
-  return entries.find(
-    ([key, { value }], index) =>
-      value === null &&
-      configShape.child?.(key)?.child?.(entries[index + 1]?.[0] ?? '') &&
-      !configShape.child(entries[index + 1]?.[0] ?? ''),
-  )?.[1];
+  return entries.find(([key, { value }], index) => {
+    const [section, next] = [configShape.child?.(key), entries[index + 1]?.[0]];
+    // A list has a child for any key, even the empty one.
+    const isStruct = section?.child?.('') === undefined;
+    return value === null && isStruct && next !== undefined && section?.child?.(next) && !configShape.child?.(next);
+  })?.[1];
 }
 
 /** Reads a config file as the binary does. */
