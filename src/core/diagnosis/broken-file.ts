@@ -1,5 +1,4 @@
-import { serviceAccountOf } from '../rbac/request.js';
-import { mayHoldRbacFor } from './rights.js';
+import { mayHoldRbacFor, shortNameOf } from './rights.js';
 import type { Fault } from './rule.js';
 import type { BrokenFile } from './scope.js';
 
@@ -15,7 +14,7 @@ export function brokenFileFault({ code, at, others, remedy, text }: BrokenFile, 
     predicts(failure) {
       if (failure.kind === 'unreadable') return failure.source === at.source;
       if (failure.kind === 'role-missing') return mayHoldRbacFor(text, failure.binding.roleName);
-      return failure.kind === 'denial' && mayHoldRbacFor(text, serviceAccountOf(failure.user)?.name ?? failure.user);
+      return failure.kind === 'denial' && mayHoldRbacFor(text, shortNameOf(failure.user));
     },
   };
 }

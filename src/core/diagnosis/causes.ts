@@ -6,7 +6,7 @@ import { nearMiss, type MissKind, type NearMiss } from '../rbac/near-miss.js';
 import { isBuiltIn } from '../rbac/objects.js';
 import { ANONYMOUS, authenticated, SCHEDULER_USER, serviceAccountOf, type Identity } from '../rbac/request.js';
 import type { Assumption } from '../statement.js';
-import { areSiblings, ownBindings } from './rights.js';
+import { areSiblings, ownBindings, shortNameOf } from './rights.js';
 import { isSchedulerRequest } from './scheduler-requests.js';
 import { pairing, type Scope } from './scope.js';
 
@@ -61,7 +61,7 @@ function looksLikeScheduler(
   if (facts.isScheduler && events.every((event) => event.kind !== 'denial' || event.user === user)) return true;
   const resources = new Set(denials.map(({ request }) => request.resource));
   const typical = [...resources].filter((resource) => TYPICAL.has(resource)).length;
-  const named = /(?<!de)scheduler/.test(serviceAccountOf(user)?.name ?? user);
+  const named = /(?<!de)scheduler/.test(shortNameOf(user));
   return (
     denials.some(({ request }) => request.subresource === 'binding') ||
     (resources.has('csistoragecapacities') && typical > 2) ||

@@ -17,7 +17,8 @@ import type { Scope, UnreadRbac } from './scope.js';
 export const ownBindings = (policy: Policy, user: string): Binding[] =>
   policy.bindingsOf({ user, groups: [] }).filter((binding) => !isBuiltIn(binding));
 
-const shortNameOf = (user: string) => serviceAccountOf(user)?.name ?? user;
+/** A service account's own name, or else the whole name of the user. */
+export const shortNameOf = (user: string): string => serviceAccountOf(user)?.name ?? user;
 
 /** Whether a text that cannot be parsed has RBAC, and has a name in it. */
 export const mayHoldRbacFor = (text: string, name: string): boolean => holdsRbac(text) && text.includes(name);
@@ -122,10 +123,10 @@ export interface Lack extends Need {
 }
 
 /** The requests of a scheduler that the policy denies. */
-export function lacksOf(setup: SchedulerSetup, context: Scope): Lack[] {
+export function lacksOf(setup: SchedulerSetup, scope: Scope): Lack[] {
   const { identity, cluster } = setup.connection;
   if (!identity || cluster !== 'own') return [];
-  const policy = context.policyFor(setup);
+  const policy = scope.policyFor(setup);
   const denied = setup.needs.filter(({ request }) => !policy.authorize(identity, request));
   return denied.map((need) => ({ ...need, miss: nearMiss(policy, identity, need.request) }));
 }

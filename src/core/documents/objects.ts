@@ -91,5 +91,5 @@ export function distinct<T>(items: readonly T[], keyOf: (item: T) => unknown = J
 }
 
 /** What makes two definitions the same object. */
-export const keyOfObject = ({ kind, namespace, name }: KubeObject): string =>
-  `${kind}/${kind.startsWith('Cluster') ? '' : (namespace ?? '')}/${name}`;
+export const keyOfObject = ({ kind, namespace, name }: KubeObject, fallbackNamespace = ''): string =>
+  `${kind}/${kind.startsWith('Cluster') ? '' : (namespace ?? fallbackNamespace)}/${name}`;

@@ -46,12 +46,7 @@ export interface Otherwise {
 
 /** The cluster's objects that the input does not replace. */
 function underlay(live: readonly KubeObject[], local: readonly KubeObject[], namespace: string): KubeObject[] {
-  const replaced = new Set(
-    local.flatMap((object) => [
-      keyOfObject(object),
-      keyOfObject({ ...object, namespace: object.namespace ?? namespace }),
-    ]),
-  );
+  const replaced = new Set(local.flatMap((object) => [keyOfObject(object), keyOfObject(object, namespace)]));
   const pods = local.filter(({ kind }) => kind === 'Pod');
   return live.filter(
     (object) =>

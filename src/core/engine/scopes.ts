@@ -185,9 +185,7 @@ export interface SplitOptions {
 function fileBranch(members: readonly Member[], { namespace }: SplitOptions): Branch {
   const set = { members, leftOut: [] };
   const keys = objectsOfSet(set).flatMap((object) =>
-    object.name && !SHARED_KINDS.has(object.kind)
-      ? keyOfObject({ ...object, namespace: object.namespace ?? namespace })
-      : [],
+    object.name && !SHARED_KINDS.has(object.kind) ? keyOfObject(object, namespace) : [],
   );
   return { name: members[0]?.segments.at(-1) ?? '', isFile: true, keys: new Set(keys), readings: [set] };
 }

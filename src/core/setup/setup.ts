@@ -90,8 +90,9 @@ function lookUpConfig(launch: Launch): Lookup | undefined {
 }
 
 /** The file that a scheduler reads its config from, if that is known. */
-export function configSourceOf(launch: Launch): Source | undefined {
-  const lookup = lookUpConfig(launch);
+export const configSourceOf = (launch: Launch): Source | undefined => sourceOfConfig(launch, lookUpConfig(launch));
+
+function sourceOfConfig(launch: Launch, lookup: Lookup | undefined): Source | undefined {
   if (lookup?.state === 'found') return lookup.source;
   return launch.givenConfig && 'file' in launch.givenConfig ? launch.givenConfig.file : undefined;
 }
@@ -114,7 +115,7 @@ function withReleaseAssumed(needs: readonly Need[], ofOldest: readonly Need[], a
 export function resolveSetup(launch: Launch, options: SetupOptions): SchedulerSetup {
   const { givenConfig } = launch;
   const configLookup = lookUpConfig(launch);
-  const configSource = configLookup?.state === 'found' ? configLookup.source : configSourceOf(launch);
+  const configSource = sourceOfConfig(launch, configLookup);
   const inline = givenConfig && 'inline' in givenConfig ? givenConfig.inline : undefined;
 
   const releaseChoice = chooseRelease(
