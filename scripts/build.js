@@ -27,7 +27,6 @@ const shared = {
   minifySyntax: true,
   metafile: true,
   logLevel: 'warning',
-  external: ['@kubernetes/client-node'],
   plugins: [lazyReleaseData],
 };
 const loadRelease = 'const loadRelease = (name) => require(`./releases/${name}`);';

@@ -13,7 +13,8 @@ const script = new Script(`(function (require, importModule) {${readFileSync(fil
 if (writing) process.on('exit', () => writeFileSync(cache, script.createCachedData()));
 
 /** Most runs use none of these, and together they take longer to load than a check takes. */
-const DEFERRED = /^node:(child_process|crypto|https?|net|os|readline|v8|zlib|fs\/promises|(stream|timers)\/promises)$/;
+const DEFERRED =
+  /^node:(child_process|crypto|https?|net|os|readline|tls|tty|v8|zlib|stream\/consumers|(fs|stream|timers)\/promises)$/;
 
 script.runInThisContext()(
   (name) => (DEFERRED.test(name) ? new Proxy({}, { get: (_, key) => require(name)[key] }) : require(name)),

@@ -18,8 +18,8 @@ for source in "$work"/schedkit-*.tgz "git+file://$repository"; do
   [[ $status == 1 ]]
   grep -q kubeconfig-flag-ignored report
   node_modules/.bin/kubectl-schedkit check setup --fix >/dev/null
-  # The Kubernetes client is the one dependency that is loaded at run time.
-  (node_modules/.bin/schedkit check --live --kubeconfig report 2>&1 || true) | grep -q 'cannot read the kubeconfig'
+  megabytes=$(du -sm node_modules | cut -f1)
+  ((megabytes <= 15))
 
   cat >use.ts <<'END'
 import { check, render, type Report } from 'schedkit';
@@ -31,5 +31,5 @@ if (report.findings.length || report.schedulers.length !== 1) throw new Error(JS
 END
   "$repository/node_modules/.bin/tsc" --strict --module nodenext --target es2022 use.ts
   node use.js
-  echo "installed and used: ${source##*/}"
+  echo "installed and used: ${source##*/} ($megabytes MB)"
 done

@@ -21,6 +21,7 @@ export { formatReport, VERSION, type Format } from './core/report/index.js';
 export type {
   Change,
   Coverage,
+  Excerpt,
   Finding,
   Location,
   ProofStep,

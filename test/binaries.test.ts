@@ -1,16 +1,17 @@
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { chmodSync, readdirSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { findBinary } from '../src/index.js';
+import { proxyFor } from '../src/node/network/proxy.js';
 import { filesIn, folder, read } from './support/files.js';
+import { httpProxy, PROXIED_HOST, serve } from './support/servers.js';
 
 const PLATFORM = `v1/linux-${process.arch}`;
 const ARCH = { x64: 'amd64' }[process.arch] ?? process.arch;
 const SCHEDULER = `/release/v1.34.3/bin/linux/${ARCH}/kube-scheduler`;
-const program = (version) => `#!/bin/sh\necho Kubernetes ${version}\n`;
+const program = (version) => `#!/bin/sh\necho ${version.startsWith('v') ? 'Kubernetes' : 'etcd Version:'} ${version}\n`;
 const sha256 = (content) => createHash('sha256').update(content).digest('hex');
 const RELEASE = {
   '/release/stable-1.34.txt': 'v1.34.3\n',
@@ -19,16 +20,12 @@ const RELEASE = {
 };
 
 /** A mirror on loopback. A value is a body, or a function that answers. */
-async function mirrorOf(files) {
-  const server = createServer((request, response) => {
+const mirrorOf = (files) =>
+  serve((request, response) => {
     const file = files[request.url];
     if (typeof file === 'function') file(response);
     else response.writeHead(file ? 200 : 404).end(file);
   });
-  await new Promise((done) => server.listen(0, '127.0.0.1', done));
-  onTestFinished(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}`;
-}
 
 function withProgram(path, version) {
   const root = folder({ [path]: program(version) });
@@ -66,17 +63,79 @@ test('two downloads at once leave one whole program', async () => {
   ]);
 });
 
-test('etcd is unpacked from its archive', async () => {
-  const name = `etcd-v3.5.21-linux-${ARCH}`;
-  const cwd = withProgram(`${name}/etcd`, 'etcd');
+function etcdRelease(version) {
+  const name = `etcd-v${version}-linux-${ARCH}`;
+  const cwd = withProgram(`${name}/etcd`, version);
   spawnSync('tar', ['-czf', 'a.tgz', name], { cwd });
   const archive = readFileSync(join(cwd, 'a.tgz'));
-  const mirror = await mirrorOf({
-    '/etcd/v3.5.21/SHA256SUMS': `${sha256('')}  other.zip\n${sha256(archive)}  ${name}.tar.gz\n`,
-    [`/etcd/v3.5.21/${name}.tar.gz`]: archive,
+  return {
+    [`/etcd/v${version}/SHA256SUMS`]: `${sha256('')}  other.zip\n${sha256(archive)}  ${name}.tar.gz\n`,
+    [`/etcd/v${version}/${name}.tar.gz`]: archive,
+  };
+}
+
+test.each([
+  ['1.30', {}, '3.5.21'],
+  ['1.34', {}, '3.6.5'],
+  ['1.34', { mirrored: ['3.5.21'] }, '3.5.21'],
+  ['1.34', { onPath: '3.3.25' }, '3.6.5'],
+  ['1.34', { onPath: '4.0.0' }, '3.6.5'],
+  ['1.34', { onPath: '3.4.23' }, '3.4.23'],
+  ['1.34', { cached: '3.4.16' }, '3.4.16'],
+  ['1.33', { cached: '3.4.16', onPath: '3.5.100' }, '3.5.100'],
+  ['1.30', { cached: '3.4.16', onPath: '3.5.100' }, '3.4.16'],
+])('the etcd for %s, with %j, is %s', async (release, { mirrored = ['3.5.21', '3.6.5'], onPath, cached }, version) => {
+  const path = await findBinary('etcd', release, {
+    cacheDir: cached ? withProgram(`${PLATFORM}/etcd/etcd`, cached) : folder(),
+    env: { PATH: onPath && withProgram('etcd', onPath) },
+    mirror: await mirrorOf(Object.assign({}, ...mirrored.map(etcdRelease))),
   });
-  expect(read(await findBinary('etcd', '1.34', { cacheDir: folder(), mirror }))).toBe(program('etcd'));
+  expect(read(path)).toBe(program(version));
 });
+
+test('a download follows redirects, through the proxy unless NO_PROXY names the host', async () => {
+  const elsewhere = (await mirrorOf(RELEASE)).replace('127.0.0.1', PROXIED_HOST);
+  const redirecting = await serve(({ url }, response) => response.writeHead(302, { location: elsewhere + url }).end());
+  for (const [NO_PROXY, hosts] of [
+    ['', [elsewhere.slice(7)]],
+    [PROXIED_HOST, []],
+  ]) {
+    const proxy = await httpProxy();
+    const env = { HTTP_PROXY: proxy.host, NO_PROXY };
+    expect(read(await findBinary('kube-scheduler', '1.34', { cacheDir: folder(), mirror: redirecting, env }))).toBe(
+      program('v1.34.3'),
+    );
+    expect([...new Set(proxy.seen)]).toEqual(hosts);
+  }
+});
+
+test('the official download is asked of HTTPS_PROXY, and a password stays out of the message', async () => {
+  const proxy = await httpProxy('me:right');
+  const env = { HTTPS_PROXY: `http://me:CANARY@${proxy.host}` };
+  for (const mirror of [undefined, 'https://me:CANARY@mirror.test']) {
+    const { message } = await findBinary('kube-scheduler', '1.34', { cacheDir: folder(), env, mirror }).catch(
+      (error) => error,
+    );
+    expect(message).toContain(`through the proxy ${proxy.host}: the proxy answers HTTP 403`);
+    expect(message).not.toContain('CANARY');
+  }
+  expect(proxy.seen).toEqual(['dl.k8s.io:443', 'mirror.test:443']);
+});
+
+test.each([
+  ['example.test', 'https://api.example.test', false],
+  ['example.test', 'https://badexample.test', true],
+  ['.example.test', 'https://example.test', true],
+  ['*.Example.test', 'https://a.b.example.test', false],
+  ['example.test:443', 'https://example.test', false],
+  ['example.test:443', 'https://example.test:6443', true],
+  ['fd00::/8', 'https://[fd00::1]:6443', false],
+  ['[fd00::1]:6443', 'https://[fd00::1]:6443', false],
+  ['10.0.0.0/8', 'https://[fd00::1]', true],
+  ['', 'https://[::1]', false],
+])('with NO_PROXY=%s, the proxy for %s is used: %s', (NO_PROXY, url, isUsed) =>
+  expect(proxyFor(new URL(url), { HTTPS_PROXY: 'proxy.test:3128', NO_PROXY }) !== undefined).toBe(isUsed),
+);
 
 test('a wrong checksum, or an interruption, installs nothing', async () => {
   const [cacheDir, control] = [folder(), new AbortController()];

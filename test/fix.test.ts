@@ -1,9 +1,10 @@
-import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { chmodSync, chownSync, lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { applyPatch } from 'diff';
 import { expect, test } from 'vitest';
 import { check } from '../src/index.js';
-import { checkFiles, explainText, filesIn, folder, objectsOf, read, summaryOf } from './support/files.js';
+import { writeAtomically } from '../src/node/files/atomic-write.js';
+import { checkFiles, cli, explainText, filesIn, folder, objectsOf, read, summaryOf } from './support/files.js';
 import { ACCOUNT, binding, denial, klog, role, rule, second, workload } from './support/manifests.js';
 
 const tenant = filesIn('examples/hosted-control-plane');
@@ -87,4 +88,29 @@ test('a finding that is turned off is not fixed', async () => {
   expect(
     (await checkFiles({ ...tenant, '.schedkit.yaml': 'rules: {kubeconfig-flag-ignored: off}' }, { fix: true })).changes,
   ).toEqual([]);
+});
+
+const isRoot = process.getuid?.() === 0;
+
+test.runIf(isRoot)('a file keeps its owner and group, or the fix is refused', async () => {
+  const cwd = folder(tenant);
+  const path = join(cwd, 'configmap.yaml');
+  chownSync(path, 1234, 4321);
+  for (const each of [cwd, path]) chmodSync(each, 0o777);
+  expect(cli(['check', '.', '--fix'], { cwd, unprivileged: true })).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/configmap\.yaml: it would lose its owner and group, 1234:4321.*No file was changed/),
+  });
+  expect(filesIn(cwd)).toEqual(tenant);
+  await fix(cwd);
+  expect([statSync(path).uid, statSync(path).gid, read(path)]).toEqual([1234, 4321, fixedText]);
+});
+
+test('a write that fails partway says which files changed', () => {
+  const cwd = folder({ a: 'old', 'b/in-the-way': '', c: 'old' });
+  const files = ['a', 'b', 'c'].map((name) => ({ path: join(cwd, name), content: 'new', mode: 0o644 }));
+  expect(() => writeAtomically(files)).toThrow(
+    `it is a folder. Changed before that: ${join(cwd, 'a')}. No other file was changed.`,
+  );
+  expect(filesIn(cwd)).toEqual({ a: 'new', 'b/in-the-way': '', c: 'old' });
 });

@@ -8,7 +8,7 @@ import { toYaml } from '../../src/core/documents/emit.js';
 import { firstRoot } from '../../src/core/documents/parse.js';
 import { check } from '../../src/index.js';
 import { releaseNamed } from '../../src/core/releases/release.js';
-import { HIDDEN } from '../../src/core/report/redact.js';
+import { HIDDEN } from '../../src/core/documents/secrets/text.js';
 import { askBinary } from '../../src/sandbox/ask-binary.js';
 import { launch } from '../../src/node/processes/process.js';
 import { inWorkspace } from '../../src/node/processes/workspace.js';

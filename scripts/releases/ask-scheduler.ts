@@ -4,7 +4,7 @@ import type { Field } from '../../src/core/documents/field.js';
 import { firstRoot } from '../../src/core/documents/parse.js';
 import type { GateEffect, PluginDefaults, ReleaseData } from '../../src/core/releases/data-format.js';
 import { askBinary, type Verdict } from '../../src/sandbox/ask-binary.js';
-import { runCommand } from '../../src/node/processes/process.js';
+import { runCommand } from '../../src/node/processes/command.js';
 
 export const HEADER = { apiVersion: 'kubescheduler.config.k8s.io/v1', kind: 'KubeSchedulerConfiguration' };
 

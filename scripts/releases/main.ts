@@ -6,7 +6,7 @@ import type { GateEffect, ReleaseData } from '../../src/core/releases/data-forma
 import { KNOWN_RELEASES } from '../../src/core/releases/version.js';
 import { findBinary } from '../../src/node/binaries/binaries.js';
 import { startControlPlane } from '../../src/sandbox/control-plane.js';
-import { runCommand } from '../../src/node/processes/process.js';
+import { runCommand } from '../../src/node/processes/command.js';
 import { readRbac, readResources } from './ask-api-server.js';
 import { Asker, HEADER, readFlags } from './ask-scheduler.js';
 import { OBSERVED_USER, Watcher } from './watch-scheduler.js';

@@ -60,7 +60,7 @@ function printResult(result: { notes: readonly string[] }, flags: AccessFlags, t
 async function answerReviews(file: string, options: SessionOptions): Promise<void> {
   if (file === '-' && options.paths?.includes('-'))
     throw new SchedkitError('usage', 'standard input can be the reviews or the manifests, but not both');
-  const review = await accessReviewer(options);
+  const review = await accessReviewer({ ...options, onNote: tell });
   const name = file === '-' ? 'stdin' : file;
   let [number, answers] = [0, ''];
   const answer = (line: string) => {
@@ -105,8 +105,12 @@ export function addCanI(program: Command): void {
       .option('-q, --quiet', 'print nothing; the exit status is the answer')
       .option('--reviews <file>', 'answer one SubjectAccessReview per line, literally'),
   ).action(async (_verb: unknown, _resource: unknown, _name: unknown, flags: AccessFlags, { args }: Command) => {
-    const options = { ...sessionOptions(flags.filename ?? [], flags), asGroups: flags.asGroup };
-    if (flags.reviews !== undefined) return answerReviews(flags.reviews, options);
+    const { filename = [], reviews } = flags;
+    const options = {
+      ...sessionOptions(filename, flags, [reviews, ...filename].includes('-')),
+      asGroups: flags.asGroup,
+    };
+    if (reviews !== undefined) return answerReviews(reviews, options);
     if (flags.list) {
       const result = await listAccess(options);
       const rows = result.rules.map((rule) => [
@@ -127,6 +131,8 @@ export function addCanI(program: Command): void {
     const answer = await canI({ ...options, ...question, paths });
     if (!flags.quiet)
       printResult(answer, flags, () => `${answer.allowed ? 'yes' : 'no'}\n  ${printable(answer.reason)}\n`);
+    // A no from a cluster that was read in part is not certain.
+    else if (flags.live && !answer.allowed) answer.notes.forEach(tell);
     if (!answer.allowed) process.exitCode = 1;
   });
   withExamples(

@@ -92,7 +92,10 @@ export function addExplain(program: Command): void {
   ).action(async (log: string, paths: string[], flags: FindingFlags) => {
     await interruptibly(async (signal) => {
       try {
-        printReport(await explain({ ...sessionOptions(paths, flags), log, signal }), flags);
+        printReport(
+          await explain({ ...sessionOptions(paths, flags, [log, ...paths].includes('-')), log, signal }),
+          flags,
+        );
       } finally {
         // A writer that is still following its log would keep this process waiting.
         if (log === '-') process.stdin.destroy();

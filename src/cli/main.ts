@@ -1,7 +1,7 @@
 import { CommanderError } from 'commander';
+import { withoutSecrets } from '../core/documents/secrets/text.js';
 import { errnoOf, SchedkitError } from '../core/errors.js';
 import { printableLines } from '../core/report/printable.js';
-import { redactText } from '../core/report/redact.js';
 import { createProgram } from './program.js';
 
 for (const stream of [process.stdout, process.stderr]) {
@@ -20,6 +20,6 @@ createProgram()
     const text =
       error instanceof SchedkitError
         ? error.message
-        : `internal error; please report it with the input that caused it: ${String(error)}`;
-    process.stderr.write(`schedkit: ${printableLines(redactText(text))}\n`);
+        : `internal error; please report it with the input that caused it: ${withoutSecrets(String(error))}`;
+    process.stderr.write(`schedkit: ${printableLines(text)}\n`);
   });

@@ -4,7 +4,7 @@ import { SchedkitError } from '../core/errors.js';
 import { parseBoolean } from '../core/setup/flags.js';
 import type { BinaryOptions } from '../node/binaries/binaries.js';
 import type { SessionOptions } from '../node/session.js';
-import { STDIN, tell } from './terminal.js';
+import { pluginStreams, STDIN, tell } from './terminal.js';
 
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 export const commaSeparated = (value: string, earlier: string[] = []): string[] => [
@@ -76,6 +76,7 @@ export function withLiveOptions(command: Command): Command {
 export function sessionOptions<F extends InputFlags>(
   paths: readonly string[],
   flags: F,
+  readsStdin = paths.includes('-'),
 ): Omit<F, 'live'> & SessionOptions {
   const { live, kubeconfig, context, requestTimeout } = flags;
   if (!live && (kubeconfig ?? context) !== undefined)
@@ -85,7 +86,9 @@ export function sessionOptions<F extends InputFlags>(
     paths,
     stdin: STDIN,
     env: process.env,
-    live: live ? { kubeconfig, context, timeoutMs: requestTimeout } : undefined,
+    live: live
+      ? { kubeconfig, context, timeoutMs: requestTimeout, pluginStreams: pluginStreams(readsStdin) }
+      : undefined,
   };
 }
 

@@ -2,9 +2,9 @@ import { isIP } from 'node:net';
 import { InvalidArgumentError, type Command } from 'commander';
 import { SchedulerFailure, type RunEvent, type RunOptions } from '../commands/run/options.js';
 import { run } from '../commands/run/run.js';
+import { withoutSecrets } from '../core/documents/secrets/text.js';
 import { formatReport } from '../core/report/index.js';
 import { printable, printableJson } from '../core/report/printable.js';
-import { redactText } from '../core/report/redact.js';
 import type { TlsOptions } from '../core/setup/tls.js';
 import {
   binaryOptions,
@@ -80,7 +80,7 @@ export function addRun(program: Command): void {
         readyTimeoutMs: flags.readyTimeout,
         stopTimeoutMs: flags.stopTimeout,
         onLog: (line) => {
-          tell(redactText(line));
+          tell(withoutSecrets(line));
         },
         onEvent(event) {
           // What kept the command from its job is told as an error, below.

@@ -1,8 +1,10 @@
+import { isatty } from 'node:tty';
 import { Option } from 'commander';
 import { formatReport, FORMATS, type Format } from '../core/report/index.js';
 import { printable } from '../core/report/printable.js';
 import type { Report } from '../core/report/report.js';
 import type { TextStyle } from '../core/report/text.js';
+import type { SharedStreams } from '../node/processes/command.js';
 
 export function styleOf(stream: NodeJS.WriteStream): TextStyle {
   const { NO_COLOR, TERM } = process.env;
@@ -51,6 +53,13 @@ export async function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>
 
 /** Standard input, which is opened only if something reads it. */
 export const STDIN: AsyncIterable<Buffer> = { [Symbol.asyncIterator]: () => process.stdin[Symbol.asyncIterator]() };
+
+/** What an exec plugin may use to ask the user, as under kubectl. */
+export const pluginStreams = (readsStdin: boolean): SharedStreams => ({
+  stdin: !readsStdin && isatty(0),
+  stderr: true,
+  isTerminal: isatty(0) || isatty(2),
+});
 
 /** Columns, each as wide as its widest cell. */
 export function table(rows: readonly (readonly string[])[]): string {

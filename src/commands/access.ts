@@ -1,3 +1,4 @@
+import { isWritten } from '../core/documents/edit.js';
 import type { Field } from '../core/documents/field.js';
 import { describePlace } from '../core/documents/locate.js';
 import { describeObject, distinct } from '../core/documents/objects.js';
@@ -8,7 +9,6 @@ import { VERBS } from '../core/rbac/grant.js';
 import { nearMiss } from '../core/rbac/near-miss.js';
 import type { Binding, RoleRule } from '../core/rbac/objects.js';
 import type { Policy } from '../core/rbac/policy.js';
-import { isWritten } from '../core/rbac/repair.js';
 import { authenticated, requestFor, type AccessRequest, type Identity } from '../core/rbac/request.js';
 import { readReview } from '../core/rbac/review.js';
 import { locationOf } from '../core/report/describe.js';
@@ -63,7 +63,9 @@ const pathOf = (binding: Binding, rule: RoleRule): AccessPath => ({
   rule: { role: describeObject(rule.role), ...where(rule.at) },
 });
 
-async function policiesOf(options: SessionOptions): Promise<{ policies: Policy[]; notes: string[] }> {
+async function policiesOf(
+  options: SessionOptions,
+): Promise<{ policies: Policy[]; notes: string[]; isPartial: boolean }> {
   const session = await openSession(options, 'rbac');
   requireRendered(session);
   const { scopes, gaps } = survey(session, { rbacOnly: true });
@@ -72,7 +74,7 @@ async function policiesOf(options: SessionOptions): Promise<{ policies: Policy[]
   const notes = groupedByReason(distinct(gaps)).map((line) => `Not read: ${line}`);
   if (options.paths?.length && !scopes.some(({ inventory }) => inventory.objects.length))
     notes.push('The input has no Kubernetes object, so only the built-in policy was asked.');
-  return { policies: scopes.map(({ policy }) => policy), notes };
+  return { policies: scopes.map(({ policy }) => policy), notes, isPartial: session.cluster?.wholeRbac === false };
 }
 
 /** The one answer that every cluster in the input gives. */
@@ -195,12 +197,23 @@ export async function whoCan(
   return agreed(policies, ask, ({ holders }) => holders.map(({ subject }) => subject));
 }
 
-/** Reads a policy once, and returns a function that answers a SubjectAccessReview literally, as the API server does. */
-export async function accessReviewer(options: SessionOptions): Promise<(review: unknown) => boolean> {
-  const { policies } = await policiesOf(options);
+/**
+ * Reads a policy once, and returns a function that answers a SubjectAccessReview literally, as the API server does.
+ * `onNote` hears what was not read. If that is some of a cluster's RBAC, the function throws where it would answer no.
+ */
+export async function accessReviewer(
+  options: SessionOptions & { readonly onNote?: (note: string) => void },
+): Promise<(review: unknown) => boolean> {
+  const { policies, notes, isPartial } = await policiesOf(options);
+  for (const note of notes) options.onNote?.(note);
   return (review) => {
     const read = readReview(review);
     if (typeof read === 'string') throw new SchedkitError('usage', read);
-    return agreed(policies, (policy) => policy.authorize(read.identity, read.request) !== undefined, Boolean);
+    const allowed = agreed(policies, (policy) => policy.authorize(read.identity, read.request) !== undefined, Boolean);
+    if (allowed || !isPartial) return allowed;
+    throw new SchedkitError(
+      'cluster',
+      "the answer is not known, since the cluster's roles and bindings could not all be read",
+    );
   };
 }

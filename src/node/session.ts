@@ -79,8 +79,7 @@ async function readCluster(
   input: Input,
   withWorkloads: boolean,
 ): Promise<Snapshot> {
-  const kubeconfig = live.kubeconfig === undefined ? undefined : resolve(options.cwd ?? '.', live.kubeconfig);
-  const snapshot = new Snapshot(await connect({ ...live, kubeconfig }, options.env));
+  const snapshot = new Snapshot(connect(live, options));
   await snapshot.read(withWorkloads);
   if (!withWorkloads) return snapshot;
   const local = partsOf(input).parts.flatMap(({ objects }) => objects);

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { withoutSecrets } from '../core/documents/secrets/text.js';
 import { Digest } from '../core/logs/digest.js';
 import type { Symptom } from '../core/logs/events.js';
 import { refusalIn } from '../core/logs/refusal.js';
-import { runCommand } from '../node/processes/process.js';
+import { runCommand } from '../node/processes/command.js';
 
 export type Verdict =
   | { readonly accepted: true; readonly written: string }
@@ -21,13 +22,14 @@ const NO_SERVER = '127.0.0.1:1';
 
 /**
  * Has a real kube-scheduler load a config and build its plugins, with no cluster: its only server is a closed
- * loopback port. The config must name no kubeconfig that it should not read.
+ * loopback port. The config must name no kubeconfig that it should not read. A refusal quotes none of `secrets`.
  */
 export async function askBinary(
   binary: string,
   config: string | Buffer,
   folder: string,
   args: readonly string[] = [],
+  secrets: readonly string[] = [],
 ): Promise<Verdict> {
   const [input, output] = [join(folder, randomUUID()), join(folder, randomUUID())];
   await writeFile(input, config, { mode: 0o600 });
@@ -44,7 +46,7 @@ export async function askBinary(
     const digest = new Digest(binary);
     for (const [index, line] of stderr.split('\n').entries()) digest.add(line, index + 1);
     const symptom = digest.summary().events.findLast((event) => event.kind !== 'denial');
-    const message = refusalIn(stderr).replaceAll(input, 'the config') || 'it wrote no config';
+    const message = withoutSecrets(refusalIn(stderr), secrets).replaceAll(input, 'the config') || 'it wrote no config';
     return { accepted: false, message, symptom, needsCluster: timedOut || message.includes(NO_SERVER) };
   } finally {
     await Promise.all([input, output].map((path) => rm(path, { force: true })));

@@ -6,6 +6,7 @@ import { toYaml } from '../core/documents/emit.js';
 import { causeOf } from '../core/errors.js';
 import { NEWEST_RELEASE, parseRelease } from '../core/releases/version.js';
 import { findBinary, type BinaryOptions } from '../node/binaries/binaries.js';
+import { ETCD_ENVIRONMENT } from '../node/binaries/etcd.js';
 import { ApiClient } from '../node/cluster/api-client.js';
 import { freePorts } from '../node/processes/ports.js';
 import { processService } from '../node/processes/process-service.js';
@@ -144,7 +145,7 @@ async function start(
       ...['--listen-client-urls', clientUrl, '--advertise-client-urls', clientUrl, '--listen-peer-urls', peerUrl],
       ...['--initial-advertise-peer-urls', peerUrl, '--initial-cluster', `default=${peerUrl}`],
     ],
-    env: process.arch === 'x64' ? {} : { ETCD_UNSUPPORTED_ARCH: process.arch === 'ppc64' ? 'ppc64le' : process.arch },
+    env: ETCD_ENVIRONMENT,
     onLine: (line) => (serving ||= line.includes('ready to serve client requests')),
     isReady: () => serving,
   });

@@ -1,6 +1,7 @@
 import type { RaisedFault } from '../core/diagnosis/rule.js';
 import { keyOfPlace } from '../core/documents/locate.js';
 import { distinct } from '../core/documents/objects.js';
+import { secretsIn } from '../core/documents/secrets/ranges.js';
 import { predictorsOf } from '../core/engine/diagnose.js';
 import type { Examination } from '../core/engine/judge.js';
 import { SchedkitError } from '../core/errors.js';
@@ -74,7 +75,10 @@ export function withBinaryVerdicts(start: Examination, binary: string): Promise<
     )) {
       const { config, args } = sanitizedLaunch(setup, undefined, true) ?? {};
       if (config === undefined) continue;
-      const verdict = await askBinary(binary, config, folder, args);
+      const secrets = secretsIn([
+        { name: 'config', origin: 'generated', text: [config, args?.join(' ')].join('\n---\n') },
+      ]);
+      const verdict = await askBinary(binary, config, folder, args, secrets);
       if (verdict.accepted) examination = afterLoading(examination, setup);
       else if (!verdict.needsCluster) examination = afterRefusal(examination, setup, binary, verdict);
       else {

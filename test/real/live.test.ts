@@ -1,12 +1,13 @@
-import { chmodSync } from 'node:fs';
-import { createServer } from 'node:http';
-import { delimiter, join } from 'node:path';
-import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { canI, check, explain, whoCan } from '../../src/index.js';
+import { spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { beforeAll, expect, test } from 'vitest';
+import { canI, check, explain, formatReport, whoCan } from '../../src/index.js';
 import { addPod } from '../../src/sandbox/fixtures.js';
 import { checkFiles, cli, folder, objectsOf, read, summaryOf } from '../support/files.js';
 import {
+  account,
   ACCOUNT,
+  klog,
   binding,
   denial,
   kubeconfig,
@@ -17,7 +18,8 @@ import {
   second,
   workload,
 } from '../support/manifests.js';
-import { create, describeReal, usePlane } from '../support/real.js';
+import { create, describeReal, toolsPath, usePlane } from '../support/real.js';
+import { serve } from '../support/servers.js';
 
 describeReal('--live', (real) => {
   const plane = usePlane(real, { users: [{ name: 'auditor', groups: ['system:masters'] }, { name: 'nobody' }] });
@@ -91,50 +93,89 @@ describeReal('--live', (real) => {
     });
   });
 
-  test("follows kubectl's conventions: a list in KUBECONFIG, --context and an exec plugin", () => {
-    const { clusters } = objectsOf(read(plane.kubeconfig))[0];
-    const credential = JSON.stringify({
-      apiVersion: 'client.authentication.k8s.io/v1',
-      kind: 'ExecCredential',
-      status: { token: token() },
-    });
-    const cwd = folder({
-      plugin: `#!/bin/sh\necho '${credential}'\n`,
-      first: {
-        'current-context': 'gone',
-        clusters,
-        contexts: [{ name: 'here', context: { cluster: 'schedkit', user: 'me' } }],
-      },
-    });
-    chmodSync(join(cwd, 'plugin'), 0o755);
-    const other = folder({
-      second: {
-        users: [
-          {
-            name: 'me',
-            user: { exec: { apiVersion: 'client.authentication.k8s.io/v1', command: join(cwd, 'plugin') } },
-          },
-        ],
-      },
-    });
-    const env = { KUBECONFIG: [join(cwd, 'first'), join(cwd, 'missing'), join(other, 'second')].join(delimiter) };
+  test('takes --context', () => {
+    const config = { ...objectsOf(read(live().kubeconfig))[0], 'current-context': 'gone' };
+    const env = { KUBECONFIG: join(folder({ config }), 'config') };
     const ask = (...more) => cli(['can-i', 'list', 'nodes', '--as', ACCOUNT, '--live', ...more], { env });
     expect(ask()).toMatchObject({ status: 2, stderr: expect.stringContaining('no context "gone"') });
-    expect(ask('--context', 'here')).toMatchObject({ status: 0, stdout: expect.stringMatching(/^yes/), stderr: '' });
+    expect(ask('--context', 'schedkit')).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/^yes/),
+      stderr: '',
+    });
+  });
+
+  test('does not answer a review with no where it could not read the policy', () => {
+    const review = (user, groups) =>
+      JSON.stringify({ user, groups, resourceAttributes: { verb: 'list', resource: 'nodes' } });
+    const input = [review('a', ['system:masters']), review(ACCOUNT), review('nobody')].join('\n');
+    const ask = (kubeconfig) => cli(['can-i', '--reviews', '-', '--live', '--kubeconfig', kubeconfig], { input });
+    expect(ask(live().kubeconfig)).toEqual({ status: 0, stdout: 'yes\nyes\nno\n', stderr: '' });
+    expect(ask(plane.kubeconfigFor(plane.tokenOf({ name: 'nobody' })))).toEqual({
+      status: 2,
+      stdout: 'yes\n',
+      stderr: expect.stringMatching(/cannot list resource "clusterroles"[^]*stdin:2: the answer is not known/),
+    });
+  });
+
+  test('names an object without a line, in every format', async () => {
+    const report = await check({ live: live() });
+    expect(formatReport(report)).toMatch(/missing-permission {2}ClusterRole\w* \S+ in the cluster\n/);
+    for (const format of ['text', 'github', 'sarif'])
+      expect(formatReport(report, format)).not.toMatch(/cluster:1|line=1|startLine/);
+  });
+
+  test.skipIf(!toolsPath)('--diff prints commands that mend the cluster, and changes nothing itself', async () => {
+    const agent = { name: 'agent' };
+    const elected = second({
+      name: 'other',
+      args: ['--port=0'],
+      rbac: schedulerRbac({ name: 'other' }),
+      container: { env: [{ name: 'TOKEN', value: 'CANARY1' }] },
+    });
+    await create(plane, [
+      ...[
+        account('agent'),
+        workload(agent),
+        role('agent', 'lab', rule('get', 'pods'), rule('get', 'nodes')),
+        binding('Role/agent', 'lab', agent),
+      ],
+      ...[role('reader', 'lab', rule('get', 'services')), binding('Role/raeder', 'lab', agent)],
+      ...[account('other'), ...schedulerRbac({ name: 'other' }), elected['deployment.yaml']],
+    ]);
+    const log =
+      klog(denial('system:serviceaccount:lab:agent', 'get', 'nodes', { name: 'n1' })) +
+      klog(denial('system:serviceaccount:lab:agent', 'get', 'services', { namespace: 'lab' }));
+    const commands = [
+      () => check({ live: live(), diff: true }),
+      () => explain({ live: live(), diff: true, log: { text: log } }),
+    ];
+    const printed = [];
+    for (const command of commands) {
+      const report = await command();
+      const script = report.changes.map(({ apply }) => apply).join('\n');
+      expect(formatReport(report)).toContain(script);
+      expect(formatReport(report, 'json')).not.toContain('CANARY');
+      expect((await command()).findings).toEqual(report.findings);
+      const env = { PATH: `${toolsPath}:/usr/bin:/bin`, HOME: folder(), KUBECONFIG: plane.kubeconfigFor(undefined) };
+      expect(spawnSync('sh', ['-ec', script], { env, encoding: 'utf8' })).toMatchObject({ status: 0, stderr: '' });
+      printed.push(script);
+    }
+    expect(printed.join()).toMatch(/ patch deployment\.apps\/other /);
+    expect(printed.join()).toMatch(/ replace --force /);
+    expect(printed.join()).toMatch(/ patch role\.rbac\S+\/agent /);
+    expect(summaryOf(await check({ live: live() }))).toEqual(['error unserved-scheduler-name']);
   });
 });
 
-async function serve(handle) {
-  const server = createServer(handle);
-  await new Promise((done) => server.listen(0, '127.0.0.1', done));
-  onTestFinished(() => server.close().closeAllConnections());
-  const cluster = { server: `http://127.0.0.1:${server.address().port}`, 'insecure-skip-tls-verify': true };
+async function kubeconfigFor(handle) {
+  const cluster = { server: await serve(handle) };
   return join(folder({ kubeconfig: kubeconfig({}, { clusters: [{ name: 'lab', cluster }] }) }), 'kubeconfig');
 }
 
 test('--live waits when it is told 429, and gives up on a silent server', async () => {
   let asked = 0;
-  const throttling = await serve((request, response) => {
+  const throttling = await kubeconfigFor((request, response) => {
     if (request.url === '/version' && ++asked === 1) response.writeHead(429, { 'retry-after': '1' });
     response.end('{"gitVersion":"v1.31.0"}');
   });
@@ -143,13 +184,13 @@ test('--live waits when it is told 429, and gives up on a silent server', async 
     { live: { kubeconfig: throttling } },
   );
   expect([asked, schedulers[0].kubernetesVersion]).toEqual([2, '1.31']);
-  await expect(check({ live: { kubeconfig: await serve(() => undefined), timeoutMs: 200 } })).rejects.toThrow(
+  await expect(check({ live: { kubeconfig: await kubeconfigFor(() => undefined), timeoutMs: 200 } })).rejects.toThrow(
     'no answer in 0.2 s',
   );
 });
 
 test('without --live, no cluster is contacted', async () => {
   let asked = 0;
-  const KUBECONFIG = await serve((_, response) => response.end(String(++asked)));
+  const KUBECONFIG = await kubeconfigFor((_, response) => response.end(String(++asked)));
   expect([(await checkFiles(second(), { env: { KUBECONFIG } })).schedulers.length, asked]).toEqual([1, 0]);
 });

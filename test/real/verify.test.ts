@@ -1,9 +1,9 @@
-import { readdirSync, rmSync } from 'node:fs';
+import { cpSync, readdirSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { connect } from '../../src/node/cluster/connect.js';
-import { render, startControlPlane, verify } from '../../src/index.js';
+import { check, explain, render, startControlPlane, verify } from '../../src/index.js';
 import { folder, startCli } from '../support/files.js';
 import { CUSTOM, second } from '../support/manifests.js';
 import { binaries, describeReal, processesUsing } from '../support/real.js';
@@ -33,6 +33,18 @@ describeReal('verify', (real) => {
       vi.waitUntil(() => !processesUsing(temporary).length && !readdirSync(temporary).length, PATIENT);
     return Object.assign(running, { pidOf, leftNothing });
   }
+
+  test.each(['workload-change-notifier', 'core-node-agent-topology', 'python-backup-runner'])(
+    'agrees with check once %s is fixed from its log',
+    async (name) => {
+      const cwd = folder();
+      cpSync(join('test/cases', name, 'broken'), cwd, { recursive: true });
+      const input = { cwd, paths: ['.'], kubernetesVersion: '1.34' };
+      const { fixes } = await explain({ ...input, log: join(process.cwd(), 'test/cases', name, 'log.txt'), fix: true });
+      const [checked, proof] = [await check(input), await verify({ ...real, ...input })];
+      expect([fixes.length, checked.findings, failedOf(proof), proof.steps.length > 2]).toEqual([1, [], [], true]);
+    },
+  );
 
   test.each([
     [
@@ -159,7 +171,7 @@ describeReal('verify', (real) => {
     expect(await running.status).toBe(0);
     const [{ kubeconfig, directory, pids }] = JSON.parse(running.output).kept;
     try {
-      expect((await (await connect({ kubeconfig })).request('GET', '/api/v1/nodes/schedkit-node')).status).toBe(200);
+      expect((await connect({ kubeconfig }, {}).request('GET', '/api/v1/nodes/schedkit-node')).status).toBe(200);
     } finally {
       for (const pid of pids) process.kill(pid, 'SIGKILL');
       await vi.waitUntil(() => !processesUsing(directory).length, PATIENT);

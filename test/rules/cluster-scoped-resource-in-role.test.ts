@@ -1,4 +1,4 @@
-import { binding, crd, role, rule, workload } from '../support/manifests.js';
+import { ACCOUNT, binding, crd, denial, klog, role, rule, workload } from '../support/manifests.js';
 import { ruleCases } from '../support/rule-cases.js';
 
 const agent = (to, ...more) => ({ 'a.yaml': [workload(), binding(to, 'lab'), ...more] });
@@ -41,10 +41,16 @@ ruleCases('cluster-scoped-resource-in-role', {
       says: /or remove it/,
       marks: 'resources:',
     },
-    'a built-in resource, with no wildcard in the fix': {
-      files: agent('Role/a', role('a', 'lab', rule('*', 'nodes'))),
+    'a built-in resource, with no fix since nothing shows the need': {
+      files: agent('Role/a', role('a', 'lab', rule('get', 'nodes'))),
       severity: 'warning',
       says: /nodes is cluster-scoped/,
+      marks: 'resources:',
+    },
+    'a denial, with no wildcard in the fix': {
+      log: klog(denial(ACCOUNT, 'list', 'nodes')),
+      files: agent('Role/a', role('a', 'lab', rule('*', 'nodes'))),
+      says: /the resource is cluster-scoped/,
       marks: 'resources:',
       fixed: (text) => !text.includes('*'),
       widens: true,

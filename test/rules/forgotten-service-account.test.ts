@@ -37,6 +37,12 @@ ruleCases('forgotten-service-account', {
       severity: 'warning',
       says: /Set serviceAccountName: batch/,
       marks: 'spec:',
+    },
+    'a controller that is denied': {
+      log: klog(denial('system:serviceaccount:lab:default', 'list', 'pods')),
+      files: { 'a.yaml': [...rights, workload({ serviceAccountName: undefined })] },
+      says: /Set serviceAccountName: batch/,
+      marks: 'spec:',
       fixed: 'serviceAccountName: batch',
       widens: true,
     },

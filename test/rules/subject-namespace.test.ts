@@ -1,4 +1,4 @@
-import { account, binding, schedulerRbac, second, workload } from '../support/manifests.js';
+import { ACCOUNT, denial, klog, account, binding, schedulerRbac, second, workload } from '../support/manifests.js';
 import { ruleCases } from '../support/rule-cases.js';
 
 const controller = (subject, ...more) => ({
@@ -41,6 +41,12 @@ ruleCases('subject-namespace', {
     'a User in place of an account': {
       files: controller({ kind: 'User', name: 'batch' }),
       severity: 'warning',
+      says: /kind: ServiceAccount/,
+      marks: 'kind: User',
+    },
+    'a User in place of an account that is denied': {
+      log: klog(denial(ACCOUNT, 'get', 'pods', { namespace: 'lab' })),
+      files: controller({ kind: 'User', name: 'batch' }),
       says: /kind: ServiceAccount/,
       marks: 'kind: User',
       fixed: '- kind: ServiceAccount',

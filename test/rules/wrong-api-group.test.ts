@@ -6,6 +6,12 @@ ruleCases('wrong-api-group', {
     'a rule that lists both groups': {
       'a.yaml': role('a', 'lab', { ...rule('get', 'deployments'), apiGroups: ['extensions', 'apps'] }),
     },
+    'a resource of that name in a group that an add-on serves': {
+      'a.yaml': role('a', 'lab', rule('get', 'pods', 'metrics.k8s.io')),
+    },
+    'an old group beside a rule that allows all of it': {
+      'a.yaml': role('a', 'lab', rule('get', 'deployments', 'extensions'), rule('get list', 'deployments', 'apps')),
+    },
     "another project's resource of that name": {
       'a.yaml': role('a', 'lab', rule('get', 'services', 'serving.knative.dev')),
     },
@@ -13,6 +19,12 @@ ruleCases('wrong-api-group', {
   invalid: {
     'a version in the group': {
       files: { 'a.yaml': role('a', 'lab', rule('get', 'deployments', 'apps/v1')) },
+      severity: 'warning',
+      says: /deployments under "apps"/,
+      marks: 'apiGroups:',
+    },
+    'a verb that only the dead rule has': {
+      files: { 'a.yaml': role('a', 'lab', rule('get list', 'deployments'), rule('list', 'deployments', 'apps')) },
       severity: 'warning',
       says: /deployments under "apps"/,
       marks: 'apiGroups:',

@@ -7,8 +7,11 @@ import { findBinary } from '../../src/node/binaries/binaries.js';
 const { env } = process;
 
 async function kubernetes() {
+  // With conda-forge's etcd on PATH, the tests need no other source than conda-forge.
+  const etcd =
+    (env.SCHEDKIT_BIN_DIR ?? env.SCHEDKIT_MIRROR) ? undefined : await findTool('etcd').catch(() => undefined);
   const options = {
-    env,
+    env: etcd ? { ...env, PATH: [dirname(etcd), env.PATH].join(delimiter) } : env,
     binDir: env.SCHEDKIT_BIN_DIR,
     cacheDir: env.SCHEDKIT_CACHE_DIR,
     mirror: env.SCHEDKIT_MIRROR,

@@ -37,7 +37,7 @@ export function ruleCases(name, { valid = {}, invalid }) {
       expect(
         excerpt?.lines
           .at(-1)
-          .slice(column - 1, endColumn - 1)
+          .slice((excerpt.column ?? column) - 1, (excerpt.endColumn ?? endColumn) - 1)
           .replace(/^"(.*)"$/, '$1'),
       ).toBe(marks);
       if (grant) expect(printed).toMatch(grant);

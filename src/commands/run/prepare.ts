@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { kubeconfigFlags } from '../../core/distributions/arguments.js';
 import { embeddedConfig } from '../../core/distributions/microshift.js';
+import { withoutSecrets } from '../../core/documents/secrets/text.js';
 import type { AccessRequest } from '../../core/rbac/request.js';
 import { KNOWN_RELEASES, NEWEST_RELEASE, parseRelease } from '../../core/releases/version.js';
 import { FULL_DELEGATION, needsOf } from '../../core/setup/needs.js';
@@ -74,7 +75,7 @@ export async function prepare(
   });
   if (!refusals.includes(undefined)) throw refusals.at(-1);
 
-  const client = await connect({ kubeconfig, timeoutMs: 10_000 });
+  const client = connect({ kubeconfig, timeoutMs: 10_000 }, { env: options.env, signal });
   let obstacle = 'it did not answer';
   const started = performance.now();
   const server = await withDeadline(signal, waitMs, (waiting) =>
@@ -82,7 +83,7 @@ export async function prepare(
   );
   if (server === 'timed-out')
     throw new SchedulerFailure(
-      `the API server ${client.connection.server} was not usable in ${waitMs / 1000} s: ${obstacle}`,
+      `the API server ${withoutSecrets(client.connection.server)} was not usable in ${waitMs / 1000} s: ${obstacle}`,
     );
   const waitedMs = performance.now() - started;
   const release = stated ?? server.release ?? NEWEST_RELEASE;

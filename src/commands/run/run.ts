@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { causeOf } from '../../core/errors.js';
 import type { DeniedRequest } from '../../core/logs/events.js';
 import { deniedRequests } from '../../node/cluster/readiness.js';
-import { withoutCluster } from '../../node/processes/process.js';
+import { withoutCluster } from '../../node/processes/environment.js';
 import { SchedulerProcess } from '../../node/processes/scheduler-process.js';
 import { aborted, startService, until, withDeadline, type Service } from '../../node/processes/service.js';
 import { inWorkspace } from '../../node/processes/workspace.js';

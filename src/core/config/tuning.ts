@@ -1,6 +1,7 @@
 import { Field, formatPath, isMapping, type Key } from '../documents/field.js';
 import { describePlace } from '../documents/locate.js';
 import { parseYaml } from '../documents/parse.js';
+import { shownArgument } from '../documents/secrets/text.js';
 import type { Shape } from '../documents/shape.js';
 import type { Source } from '../documents/source.js';
 import { parseComponentFile, repeatedKeys } from '../documents/strict.js';
@@ -34,7 +35,7 @@ export function readBaseConfig(source: Source): Field {
 }
 
 function applySetting(config: unknown, setting: string): unknown {
-  const refuse = (why: string) => new SchedkitError('usage', `--set ${setting}: ${why}`);
+  const refuse = (why: string) => new SchedkitError('usage', `--set ${shownArgument(setting)}: ${why}`);
   const [, written, text] = /^([\w-]+(?:\.[\w-]+|\[\d+\])*)=(.*)$/s.exec(setting) ?? [];
   if (written === undefined || text === undefined)
     throw refuse('write PATH=VALUE, as in profiles[0].schedulerName=batch');

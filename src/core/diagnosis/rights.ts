@@ -1,10 +1,10 @@
 import posix from 'path-browserify';
+import { isWritten } from '../documents/edit.js';
 import { hasPlaceholder, literally, placeholderIn, type Placeholder } from '../documents/placeholders.js';
 import { meantRole } from '../rbac/meant-role.js';
 import { nearMiss, type NearMiss } from '../rbac/near-miss.js';
 import { isBuiltIn, namesUser, readBinding, type Binding, type BindingSubject } from '../rbac/objects.js';
 import type { Policy } from '../rbac/policy.js';
-import { isWritten } from '../rbac/repair.js';
 import { authenticated, requestFor, serviceAccountOf, serviceAccountUser } from '../rbac/request.js';
 import { isWithin } from '../setup/files.js';
 import type { Need } from '../setup/needs.js';

@@ -2,6 +2,7 @@ import type { ConfigFault } from '../config/fault.js';
 import type { Edit } from '../documents/edit.js';
 import type { Place } from '../documents/locate.js';
 import type { Facts, LogEvent, SignalKind, Symptom } from '../logs/events.js';
+import type { AccessRequest } from '../rbac/request.js';
 import type { Step } from '../setup/files.js';
 import type { Problem } from '../setup/launch.js';
 import type { SchedulerSetup } from '../setup/setup.js';
@@ -13,8 +14,10 @@ import type { Scope } from './scope.js';
 export interface Fix {
   readonly summary: string;
   readonly edits: readonly Edit[];
-  /** Someone can do more afterwards than before. */
-  readonly widens?: boolean;
+  /** The rights that someone has afterwards, and may not have had before. The summary states them. */
+  readonly grants?: readonly AccessRequest[];
+  /** A scheduler is known to need those, so a warning is reason enough to give them. */
+  readonly isKnownNeed?: boolean;
 }
 
 /** What a rule finds. A report shows it as a `Finding`. */
@@ -93,9 +96,11 @@ export function eachSetup(
     );
 }
 
-export function fixOf(summary: string, edits: readonly Edit[] | undefined, widens?: boolean): Fix | undefined {
-  return edits?.length ? { summary, edits, widens } : undefined;
+export function fixOf(summary: string, edits: readonly Edit[] | undefined): Fix | undefined {
+  return edits?.length ? { summary, edits } : undefined;
 }
+
+export const widensAccess = (fix: Fix | undefined): boolean => Boolean(fix?.grants?.length);
 
 export function fromProblem({ edits, signal, ...problem }: Problem): Fault {
   return { ...problem, fix: fixOf(problem.remedy, edits), predicts: signal && symptom(signal) };

@@ -3,7 +3,7 @@ import type { Certificates } from '../config/certificates.js';
 import { readBody } from '../config/load.js';
 import { binaryOf } from '../config/registry.js';
 import { Field } from '../documents/field.js';
-import { readsAuthentication } from '../rbac/grant.js';
+import { readsAuthentication, smallestRights } from '../rbac/grant.js';
 import { ruleResource, type AccessRequest } from '../rbac/request.js';
 import { featuresOf } from '../releases/features.js';
 import { releaseNamed, type Release } from '../releases/release.js';
@@ -57,16 +57,14 @@ export function nextRequests(
 
   const release = log.facts.release ? releaseNamed(log.facts.release) : scope.release;
   const needs = stockNeeds(release, scope.certificates, log.facts.lease?.name);
-  // A grant of list brings watch.
-  const covered = new Set(
-    denied
-      .flatMap((request) => (request.verb === 'list' ? [request, { ...request, verb: 'watch' }] : request))
-      .map(kindOf),
-  );
+  const granted = smallestRights(denied);
+  // A scheduler that is denied a binding in one namespace needs it in all.
+  const isCovered = (need: AccessRequest) =>
+    granted.some((right) => kindOf(right) === kindOf(need) && (need.namespace !== undefined || !right.namespace));
   const seen = needs.filter(({ request, blocks }) => blocks && denied.some((each) => kindOf(each) === kindOf(request)));
   const next = likelyLacking(needs, seen)
     .map(({ request }) => request)
-    .filter((request) => !covered.has(kindOf(request)));
+    .filter((request) => !isCovered(request));
 
   const isAllowed = (request: AccessRequest) => scope.policy.authorize(identity, request) !== undefined;
   // If the log shows a right denied that the policy gives, the policy cannot be counted on.

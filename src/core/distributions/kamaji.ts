@@ -1,6 +1,7 @@
 import posix from 'path-browserify';
 import { withSetting } from '../config/presets.js';
 import { describeObject, type KubeObject } from '../documents/objects.js';
+import { shownArgument } from '../documents/secrets/text.js';
 import { SchedkitError } from '../errors.js';
 import { serviceAccountUser } from '../rbac/request.js';
 import { own } from '../releases/release.js';
@@ -91,7 +92,7 @@ function recognise(object: KubeObject, layout: Layout, { inventory, node, namesp
       severity: 'error',
       at: before.at,
       message,
-      remedy: `Write one item: ${value}`,
+      remedy: `Write one item: ${shownArgument(value)}`,
       edits,
     });
   }

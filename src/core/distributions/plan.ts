@@ -49,10 +49,6 @@ export interface PlanOptions {
   readonly kind?: string;
 }
 
-/** A word for a shell command in a step. */
-export const quoted = (word: string): string =>
-  /^[\w./:=@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-
 export const yamlFile = (path: string, ...documents: unknown[]): RenderedFile => ({
   path,
   content: toYamlDocuments(documents),

@@ -1,10 +1,10 @@
 import { isEqual } from 'es-toolkit/predicate';
-import { toYamlDocuments } from './emit.js';
+import { toCommentedYaml } from './comments.js';
 import { childOf, Field, isList, isMapping, setChild, type Document, type Key } from './field.js';
-import { toJson } from './json-values.js';
+import { isJson, toJson } from './json-values.js';
 import { groupBy } from './objects.js';
 import { parseYaml } from './parse.js';
-import type { Source } from './source.js';
+import { hasFile, outermost, withText, type Source } from './source.js';
 import { splice, type FieldChange } from './splice.js';
 import { toBase64 } from './text.js';
 
@@ -60,8 +60,8 @@ function intoList(edit: Edit): Edit[] {
 }
 
 /** The new text of a document, or nothing if the text would not mean exactly what the edits ask for. */
-function editDocument({ source, start, end }: Document, edits: readonly Edit[]): string | undefined {
-  let text: string | undefined = source.text.slice(start, end);
+function editDocument(source: Source, before: string, edits: readonly Edit[]): string | undefined {
+  let text: string | undefined = before;
   let expected = valueOf(source, text);
   const added: unknown[] = [];
   // Removals go last and from the back, so that no index moves under a later edit.
@@ -77,8 +77,13 @@ function editDocument({ source, start, end }: Document, edits: readonly Edit[]):
   }
   if (!added.length) return text;
   const inOwnLineEnds = (more: string) => more.replaceAll('\n', text.includes('\r\n') ? '\r\n' : '\n');
-  if (!/^\s*\{\s*"/.test(text))
-    return text + inOwnLineEnds(`${text.endsWith('\n') ? '' : '\n'}---\n${toYamlDocuments(added)}`);
+  if (!isJson(text))
+    return (
+      text +
+      inOwnLineEnds(
+        `${text.endsWith('\n') ? '' : '\n'}---\n${added.map((object) => toCommentedYaml(object)).join('---\n')}`,
+      )
+    );
   // A JSON file stays one value.
   const items = added.map((object) => `,\n${toJson(object, 2)}`).join('');
   return (
@@ -102,7 +107,9 @@ export function applyEdits(edits: readonly Edit[]): Map<Source, string> | undefi
     let [text, reached] = ['', 0];
     for (const own of documents.toSorted((a, b) => (a[0]?.at.document.start ?? 0) - (b[0]?.at.document.start ?? 0))) {
       const document = own[0]?.at.document;
-      const edited = document && editDocument(document, own);
+      // An object of the cluster gets its text only now, and is the whole of it.
+      const before = source.text ? source.text.slice(document?.start, document?.end) : withText(source).text;
+      const edited = editDocument(source, before, own);
       if (!document || edited === undefined) return undefined;
       text += source.text.slice(reached, document.start) + edited;
       reached = document.end;
@@ -127,3 +134,20 @@ export function editedDocument({ document }: Field): Document {
 
 /** Whether an edit can be written, which one of standard input or of a tool's output cannot. */
 export const isInFile = ({ at }: Edit): boolean => at.document.source.origin === 'file';
+
+/** Whether a field stands in the user's input, and not in a built-in or a live object. */
+export function isWritten({ document }: Field): boolean {
+  const source = outermost(document.source);
+  return source.text !== '' && hasFile(source);
+}
+
+/** Whether a field of the cluster can be patched. A pod cannot, and the API server restores its built-in RBAC. */
+export function isPatchable(at: Field): boolean {
+  const root = Field.root(editedDocument(at));
+  const isRestored = root.get('metadata', 'labels', 'kubernetes.io/bootstrapping').exists;
+  return root.document.source.manifest !== undefined && root.get('kind').text !== 'Pod' && !isRestored;
+}
+
+/** Whether an edit can be shown: as a diff of the input, or as a command for the cluster. */
+export const canPropose = ({ op, at }: Edit): boolean =>
+  isWritten(at) || isPatchable(at) || (op === 'add-objects' && at.document.source.manifest !== undefined);

@@ -62,6 +62,11 @@ export class Field {
     return more.length ? child.get(...more) : child;
   }
 
+  /** The same place with another value. */
+  with(value: unknown): Field {
+    return new Field(this.document, value, this.parent, this.key);
+  }
+
   get exists(): boolean {
     return this.value !== undefined && this.value !== null;
   }

@@ -25,3 +25,6 @@ export function toJson(value: unknown, indent?: number): string {
   );
   return marked.includes(mark) ? marked.replace(new RegExp(`"${mark}(-?\\d+)"`, 'g'), '$1') : marked;
 }
+
+/** Whether a document is written as JSON, which can hold no comment. */
+export const isJson = (text: string): boolean => /^\s*\{\s*"/.test(text);

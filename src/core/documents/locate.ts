@@ -1,7 +1,7 @@
-import { isMap, isNode, isScalar, type Document as Tree } from 'yaml';
+import { isMap, isNode, isScalar } from 'yaml';
 import { Field, type Document } from './field.js';
-import { lineAndColumn, lineText, offsetOfLine, outermost, type Source, type Span } from './source.js';
-import { descend, parseTree, partFor, type Reached } from './syntax-tree.js';
+import { hasFile, lineAndColumn, lineText, offsetOfLine, outermost, type Source, type Span } from './source.js';
+import { descend, partFor, treeOf, type Reached } from './syntax-tree.js';
 
 /** Where something is: a field of a document, or a range of any text. */
 export type Place = Field | Span;
@@ -13,18 +13,10 @@ export interface Position {
   readonly endColumn: number;
 }
 
-// Findings come object by object, so a few recent trees are enough, and memory stays flat.
-const recent: { document: Document; start: number; tree: Tree }[] = [];
-
 function reach(field: Field): Reached & { offset: number; complete: boolean } {
   const { document } = field;
   const { start, end, path } = partFor(document, field.path);
-  let entry = recent.find((other) => other.document === document && other.start === start);
-  if (!entry) {
-    entry = { document, start, tree: parseTree(document.source.text.slice(start, end)) };
-    if (recent.unshift(entry) > 8) recent.pop();
-  }
-  const reached = descend(entry.tree, path);
+  const reached = descend(treeOf(document, { start, end }), path);
   return { ...reached, offset: start, complete: reached.depth === path.length };
 }
 
@@ -111,7 +103,7 @@ export function sourceOf(place: Place): Source {
 /** `file:line`, or the name alone for what has no text, such as a built-in role. */
 export function describePlace(place: Place): string {
   const span = spanOf(place);
-  return span.source.text ? `${span.source.name}:${positionOf(span).line}` : span.source.name;
+  return span.source.text && hasFile(span.source) ? `${span.source.name}:${positionOf(span).line}` : span.source.name;
 }
 
 /** Tells places apart without the cost of finding their lines. */

@@ -181,7 +181,14 @@ export function parseYaml(
       'Copy it again from its raw source.',
     );
   }
-  return problem('syntax', position, value.reason, 'Correct the YAML at or just above this place.');
+  return problem('syntax', position, withoutQuotation(value.reason), 'Correct the YAML at or just above this place.');
+}
+
+/** js-yaml quotes an alias or a tag that it does not know, and that is often an unquoted password. */
+function withoutQuotation(reason: string): string {
+  if (reason.startsWith('unidentified alias'))
+    return 'a value that starts with * is an alias, and no anchor has its name';
+  return /\btag\b/.test(reason) ? 'a value that starts with ! has a tag, and this one cannot be read' : reason;
 }
 
 function spacesMatter(written: unknown, meant: unknown): boolean {

@@ -12,6 +12,8 @@ export interface Source {
   readonly byteOrderMark?: ByteOrderMark;
   /** The string field that holds this text, such as a ConfigMap's key. */
   readonly host?: { readonly field: Field; readonly base64: boolean };
+  /** For an object of the cluster, which has no text: the YAML in which it is edited. */
+  readonly manifest?: () => string;
   /** For a tool's output: the tool. */
   readonly renderer?: 'helm' | 'kustomize';
   /** For a tool's output: the file that a document was made from. */
@@ -34,6 +36,12 @@ export function embeddedSource(field: Field, base64 = false): Source {
 export function outermost(source: Source): Source {
   return source.host ? outermost(source.host.field.document.source) : source;
 }
+
+export const withText = (source: Source): Source =>
+  source.text || !source.manifest ? source : { ...source, text: source.manifest() };
+
+/** Whether a person could open it, which is not so for an object of the cluster or a built-in one. */
+export const hasFile = ({ origin }: Source): boolean => origin !== 'cluster' && origin !== 'built-in';
 
 const lineStarts = new WeakMap<Source, number[]>();
 

@@ -1,34 +1,15 @@
-import {
-  isCollection,
-  isMap,
-  isNode,
-  isPair,
-  isScalar,
-  isSeq,
-  type Node,
-  type Pair,
-  type YAMLMap,
-  type YAMLSeq,
-} from 'yaml';
+import { isCollection, isMap, isScalar, isSeq, type Node, type Pair, type YAMLMap, type YAMLSeq } from 'yaml';
+import { commentsBelow, startOfCommentsAbove, toCommentedYaml } from './comments.js';
 import { toFlowYaml, toYaml } from './emit.js';
 import type { Key } from './field.js';
-import { toJson } from './json-values.js';
-import { descend, parseTree, type Reached } from './syntax-tree.js';
+import { isJson, toJson } from './json-values.js';
+import { descend, endOf, parseTree, startOf, type Reached } from './syntax-tree.js';
 
 export type FieldChange =
   | { readonly op: 'set' | 'append'; readonly value: unknown }
   | { readonly op: 'rename'; readonly to: string }
-  | { readonly op: 'remove' };
-
-const startOf = (node: unknown): number =>
-  isPair(node) ? startOf(node.key) : isNode(node) ? (node.range?.[0] ?? 0) : 0;
-
-/** Where the last character of a node ends, before any comment or blank line that follows it. */
-function endOf(node: unknown, text: string): number {
-  if (isPair(node)) return Math.max(endOf(node.value, text), endOf(node.key, text) + 1);
-  if (isCollection(node) && !node.flow) return endOf(node.items.at(-1), text);
-  return isNode(node) && node.range ? text.slice(0, node.range[1]).trimEnd().length : 0;
-}
+  /** With `isMoved`, the comments above it go too, since they are written again elsewhere. */
+  | { readonly op: 'remove'; readonly isMoved?: boolean };
 
 /** Changes the text of one document in place, touching no line that the change does not need. */
 class Splicer {
@@ -38,7 +19,7 @@ class Splicer {
 
   constructor(private readonly text: string) {
     this.newline = text.includes('\r\n') ? '\r\n' : '\n';
-    this.json = /^\s*\{\s*"/.test(text);
+    this.json = isJson(text);
     this.indentLists = !/^( *)\w+:\s*\n\1- /m.test(text);
   }
 
@@ -46,7 +27,7 @@ class Splicer {
     const reached = descend(parseTree(this.text), path);
     const { node, pair } = reached;
     const missing = path.slice(reached.depth);
-    if (change.op === 'remove') return missing.length ? this.text : this.remove(reached);
+    if (change.op === 'remove') return missing.length ? this.text : this.remove(reached, change.isMoved);
     if (change.op === 'rename') {
       return pair && this.replace(startOf(pair), endOf(pair.key, this.text), this.inline(change.to));
     }
@@ -77,7 +58,7 @@ class Splicer {
   }
 
   private block(value: unknown, column: number): string {
-    const lines = toYaml(value, { indentLists: this.indentLists }).replace(/\n$/, '');
+    const lines = toCommentedYaml(value, { indentLists: this.indentLists }).replace(/\n$/, '');
     return `\n${lines.replace(/^(?=.)/gm, ' '.repeat(column))}`;
   }
 
@@ -88,11 +69,14 @@ class Splicer {
       const at = this.lineEnd(endOf(last, this.text));
       return this.replace(at, at, this.block(entries, this.column(collection)));
     }
-    const inner = this.inline(entries).slice(1, -1);
+    const indentation = `\n${' '.repeat(this.column(collection) + 1)}`;
+    const comments = commentsBelow(entries).flatMap(([, lines]) => lines);
+    const above = comments.length ? [...comments, ''].map((line) => indentation + line).join('') : '';
+    const inner = above + this.inline(entries).slice(1, -1);
     if (!last) return this.replace(startOf(collection) + 1, startOf(collection) + 1, inner);
     const before = this.text.slice(this.lineStart(startOf(last)), startOf(last));
     const at = endOf(last, this.text);
-    return this.replace(at, at, `,${before.trim() ? ' ' : `\n${before}`}${inner}`);
+    return this.replace(at, at, `,${above ? '' : before.trim() ? ' ' : `\n${before}`}${inner}`);
   }
 
   private overwrite({ node, pair, container }: Reached, value: unknown): string | undefined {
@@ -149,7 +133,7 @@ class Splicer {
     return this.replace(bodyStart, bodyStart + written.join('\n').replace(/\r$/, '').length, lines.join('\n'));
   }
 
-  private remove({ node, pair, container }: Reached): string | undefined {
+  private remove({ node, pair, container }: Reached, isMoved = false): string | undefined {
     if (!isCollection(container)) return undefined;
     const entries: unknown[] = container.items;
     const entry: Pair | Node | undefined = pair ?? node;
@@ -160,18 +144,19 @@ class Splicer {
       return this.replace(previous ? endOf(previous, this.text) : startOf(entry), end, '');
     }
     const start = isSeq(container) ? this.text.lastIndexOf('-', startOf(entry) - 1) : startOf(entry);
-    const before = this.text.slice(0, start);
+    const top = isMoved ? startOfCommentsAbove(this.text, this.lineStart(start)) : this.lineStart(start);
+    const before = this.text.slice(0, top) + this.text.slice(this.lineStart(start), start);
     if (!previous && !next) {
       // An emptied collection is written out, or it would read as null.
-      const colon = /:\s*$/.test(before) ? before.trimEnd().length : start;
-      return this.replace(colon, this.lineEnd(end), `${colon < start ? ' ' : '  '}${isMap(container) ? '{}' : '[]'}`);
+      const head = /^[^#]*:\s*$/.test(before.trimEnd().split('\n').at(-1) ?? '')
+        ? `${before.trimEnd()} `
+        : `${before}  `;
+      return `${head}${isMap(container) ? '{}' : '[]'}${this.text.slice(this.lineEnd(end))}`;
     }
     // The first key of a list item shares its line with the dash.
-    if (before.slice(this.lineStart(start)).trim()) return this.replace(start, startOf(next), '');
+    if (before.slice(top).trim()) return this.replace(start, startOf(next), '');
     const after = this.text.indexOf('\n', end);
-    return after < 0
-      ? before.slice(0, this.lineStart(start)).replace(/\r?\n$/, '')
-      : this.replace(this.lineStart(start), after + 1, '');
+    return after < 0 ? before.slice(0, top).replace(/\r?\n$/, '') : this.replace(top, after + 1, '');
   }
 }
 

@@ -1,7 +1,9 @@
 import {
   isAlias,
+  isCollection,
   isMap,
   isNode,
+  isPair,
   isScalar,
   isSeq,
   parseDocument,
@@ -9,7 +11,7 @@ import {
   type Pair,
   type Document as Tree,
 } from 'yaml';
-import type { Document, Key } from './field.js';
+import { Field, isList, type Document, type Key } from './field.js';
 import { jsonValueRanges } from './json-values.js';
 import { resolveScalar } from './scalars.js';
 
@@ -18,6 +20,16 @@ const LARGE_DOCUMENT = 100_000;
 
 export function parseTree(text: string): Tree.Parsed {
   return parseDocument(text, { schema: 'failsafe', uniqueKeys: false, merge: false, prettyErrors: false });
+}
+
+export const startOf = (node: unknown): number =>
+  isPair(node) ? startOf(node.key) : isNode(node) ? (node.range?.[0] ?? 0) : 0;
+
+/** Where the last character of a node ends, before any comment or blank line that follows it. */
+export function endOf(node: unknown, text: string): number {
+  if (isPair(node)) return Math.max(endOf(node.value, text), endOf(node.key, text) + 1);
+  if (isCollection(node) && !node.flow) return endOf(node.items.at(-1), text);
+  return isNode(node) && node.range ? text.slice(0, node.range[1]).trimEnd().length : 0;
 }
 
 export function keyOf(pair: Pair): string | undefined {
@@ -67,14 +79,44 @@ export function descend(tree: Tree, path: readonly Key[]): Reached {
   return reached;
 }
 
+/** The whole of a document, or one item of a large List, with the path to it. */
+export interface DocumentPart {
+  readonly start: number;
+  readonly end: number;
+  readonly path: readonly Key[];
+}
+
+// Findings come object by object, so a few recent trees are enough, and memory stays flat.
+const recent: { document: Document; start: number; tree: Tree }[] = [];
+
+export function treeOf(document: Document, { start, end }: Omit<DocumentPart, 'path'>): Tree {
+  let entry = recent.find((other) => other.document === document && other.start === start);
+  if (!entry) {
+    entry = { document, start, tree: parseTree(document.source.text.slice(start, end)) };
+    if (recent.unshift(entry) > 8) recent.pop();
+  }
+  return entry.tree;
+}
+
+const isLarge = ({ start, end }: Document) => end - start > LARGE_DOCUMENT;
+
+/** The parts of a document that must be parsed to know a range of its text. */
+export function partsWithin(document: Document, from: number, to: number): DocumentPart[] {
+  const items = isLarge(document) && isList(Field.root(document).get('items').value) ? itemRanges(document) : [];
+  if (!items.length) return [{ start: document.start, end: document.end, path: [] }];
+  return items.flatMap(([start, end], index) =>
+    start < to && end > from ? { start, end, path: ['items', index] } : [],
+  );
+}
+
 /** The smallest part of a document that must be parsed to follow a path, and the path within that part. */
 export function partFor(
   document: Document,
   path: readonly Key[],
 ): { start: number; end: number; path: readonly Key[] } {
   const [first, index, ...rest] = path;
-  const large = document.end - document.start > LARGE_DOCUMENT;
-  const item = large && first === 'items' && typeof index === 'number' ? itemRanges(document)[index] : undefined;
+  const item =
+    isLarge(document) && first === 'items' && typeof index === 'number' ? itemRanges(document)[index] : undefined;
   if (!item) return { start: document.start, end: document.end, path };
   return { start: item[0], end: item[1], path: document.source.text[item[0]] === '{' ? rest : [0, ...rest] };
 }

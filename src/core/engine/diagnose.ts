@@ -6,6 +6,7 @@ import type { LogContext, RaisedFault } from '../diagnosis/rule.js';
 import type { Scope } from '../diagnosis/scope.js';
 import { keyOfPlace } from '../documents/locate.js';
 import { addTo, distinct, groupBy } from '../documents/objects.js';
+import { withoutSecrets } from '../documents/secrets/text.js';
 import { listed } from '../documents/suggest.js';
 import type { LogEvent, LogSummary, Signal, SignalKind } from '../logs/events.js';
 import { describeTarget } from '../rbac/request.js';
@@ -80,7 +81,7 @@ function faultOfCause(cause: Cause): RaisedFault {
 
 /** One fault for the signals of one kind, with up to three of their subjects. */
 function faultOfSignals(kind: SignalKind, signals: readonly Signal[], context: LogContext): RaisedFault {
-  const subjects = signals.map(({ subject }) => subject).filter(Boolean);
+  const subjects = signals.map(({ subject }) => withoutSecrets(subject)).filter(Boolean);
   const subject = subjects.slice(0, 3).join('; ') + (subjects.length > 3 ? `; and ${subjects.length - 3} more` : '');
   const { rule, word } = ownerOfSignal(kind);
   return {

@@ -1,3 +1,5 @@
+import { objectsIn, type KubeObject } from '../documents/objects.js';
+import { parse } from '../documents/parse.js';
 import type { Source } from '../documents/source.js';
 
 /** The input with edits that are not written yet, so that a fix can be checked in memory. */
@@ -9,6 +11,15 @@ export class Draft {
 
   current(original: Source): Source {
     return this.edited.get(original) ?? original;
+  }
+
+  /** Objects of the cluster as they would be, with any that are added beside them. */
+  currentObjects(objects: readonly KubeObject[]): readonly KubeObject[] {
+    if (!this.edited.size) return objects;
+    return objects.flatMap((object) => {
+      const edited = this.edited.get(object.field.document.source);
+      return edited ? parse(edited).documents.flatMap(objectsIn) : object;
+    });
   }
 
   /** A draft in which these sources have new texts. */

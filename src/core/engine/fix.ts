@@ -1,9 +1,10 @@
 // Applies fixes in rounds, since one fix may reveal the next fault. Each round is judged again in memory before it counts.
-import type { RaisedFault } from '../diagnosis/rule.js';
-import { applyEdits, editedDocument, isInFile, type Edit } from '../documents/edit.js';
+import { widensAccess, type RaisedFault } from '../diagnosis/rule.js';
+import { applyEdits, canPropose, editedDocument, isInFile, type Edit } from '../documents/edit.js';
 import { sourceOf } from '../documents/locate.js';
-import { isWritten } from '../rbac/repair.js';
+import { withText } from '../documents/source.js';
 import { unifiedDiff } from '../report/diff.js';
+import { commandsFor, type KubectlTarget } from '../report/kubectl.js';
 import type { Change, Report } from '../report/report.js';
 import { Draft } from './draft.js';
 import type { Judgement } from './judge.js';
@@ -89,10 +90,12 @@ function applyFixes(start: FixState, judge: Judge, isAllowed: (edit: Edit) => bo
   }
 }
 
-function changesBetween(from: Draft, to: Draft, written: boolean): Change[] {
-  return [...to.edited].flatMap(([original, { text }]) => {
-    const before = from.current(original).text;
-    return before === text ? [] : { file: original.name, diff: unifiedDiff(original.name, before, text), written };
+function changesBetween(from: Draft, to: Draft, written: boolean, live?: KubectlTarget): Change[] {
+  return [...to.edited].flatMap(([original, after]) => {
+    const before = withText(from.current(original));
+    if (before.text === after.text) return [];
+    const apply = original.manifest && commandsFor(before, after, live);
+    return { file: original.name, diff: unifiedDiff(before, after), written, ...(apply && { apply }) };
   });
 }
 
@@ -100,7 +103,7 @@ function changesBetween(from: Draft, to: Draft, written: boolean): Change[] {
 export function withFixes(
   files: Files,
   judge: Judge,
-  { fix, diff }: FixOptions,
+  { fix, diff, live }: FixOptions & { readonly live?: KubectlTarget },
 ): Pick<FixState, 'judgement' | 'draft'> & Pick<Report, 'fixes' | 'changes'> {
   const draft = new Draft();
   const start = { draft, judgement: judge(draft, []), fixed: [] };
@@ -108,16 +111,19 @@ export function withFixes(
 
   const written = fix ? applyFixes(start, judge, isInFile) : start;
   files.write(written.draft);
-  const proposed = applyFixes(written, judge, ({ at }) => isWritten(at));
+  const proposed = applyFixes(written, judge, canPropose);
   return {
     judgement: written.judgement,
     draft: written.draft,
     fixes: proposed.fixed.map((fault, index) => ({
       rule: fault.rule.name,
       summary: fault.fix?.summary ?? '',
-      widensAccess: fault.fix?.widens ?? false,
+      widensAccess: widensAccess(fault.fix),
       applied: index < written.fixed.length,
     })),
-    changes: [...changesBetween(draft, written.draft, true), ...changesBetween(written.draft, proposed.draft, false)],
+    changes: [
+      ...changesBetween(draft, written.draft, true),
+      ...changesBetween(written.draft, proposed.draft, false, live),
+    ],
   };
 }

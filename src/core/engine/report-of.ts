@@ -1,6 +1,5 @@
 import { distinct } from '../documents/objects.js';
 import { describeFinding, describeScheduler } from '../report/describe.js';
-import { redactText } from '../report/redact.js';
 import type { Finding, Report } from '../report/report.js';
 import type { Judgement } from './judge.js';
 
@@ -24,11 +23,7 @@ export function reportOf(
     schemaVersion: 1,
     findings: faults.map((fault) => describeFinding(fault, elsewhere)).sort(inOrder),
     schedulers: distinct(schedulers, ({ config: _, ...rest }) => JSON.stringify(rest)),
-    notChecked: distinct(gaps.map(({ what, why, code }) => ({ what, why, code }))).map((gap) => ({
-      ...gap,
-      what: redactText(gap.what),
-      why: redactText(gap.why),
-    })),
+    notChecked: distinct(gaps.map(({ what, why, code }) => ({ what, why, code }))),
     ignored,
     read,
   };

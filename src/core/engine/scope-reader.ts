@@ -112,7 +112,10 @@ export class ScopeReader {
       this.gaps.push({ code: 'namespace', what: 'the namespace of objects that name none', why });
     }
     const inventory = cluster
-      ? new Inventory([...underlay(cluster.objects, local, namespace), ...local], given)
+      ? new Inventory(
+          [...underlay(options.draft?.currentObjects(cluster.objects) ?? cluster.objects, local, namespace), ...local],
+          given,
+        )
       : written;
     const workloads = options.rbacOnly ? [] : withoutStrayCopies(workloadsIn(inventory, namespace, asStaticPod), node);
     const sources = parts.flatMap(({ source, isRead }) => (isRead ? source : []));

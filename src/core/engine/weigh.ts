@@ -1,9 +1,11 @@
-// The one place where an assumption changes a fault.
-import type { RaisedFault } from '../diagnosis/rule.js';
+// The one place where an assumption changes a fault, and where a fix is withheld.
+import type { Fix, RaisedFault } from '../diagnosis/rule.js';
 import { describePlace } from '../documents/locate.js';
 import { distinct } from '../documents/objects.js';
 import { literally, placeholderIn } from '../documents/placeholders.js';
-import { withAssumptions, type Assumption, type AssumptionKind, type Gap } from '../statement.js';
+import { callOut, unshownEscalations } from '../rbac/escalation.js';
+import { describeRequests } from '../rbac/request.js';
+import { withAssumptions, type AssumptionKind, type Gap } from '../statement.js';
 
 /** Whether a log that shows the predicted failure shows that the assumption was right, or did not matter. */
 const SETTLED_BY_LOG: Record<AssumptionKind, boolean> = {
@@ -39,22 +41,36 @@ export function againstPlaceholders(fault: RaisedFault): RaisedFault | Gap {
   };
 }
 
-/** Lowers an error that rests on an assumption to a warning that names it, and drops any fix that rests on one. */
+/** The fix of a fault that rests on no assumption, if its grants are shown to be needed, and what to say of it. */
+function judgeFix({ fix, fixAssumes = [], severity, evidence = [] }: RaisedFault): { fix?: Fix; remarks: string[] } {
+  const [assumption] = fixAssumes;
+  if (assumption)
+    return { remarks: [`That remedy assumes that ${assumption.assumed}; to settle it, ${assumption.settle}.`] };
+  if (!fix?.grants?.length) return { fix, remarks: [] };
+  if (severity !== 'error' && !evidence.length && !fix.isKnownNeed) return { remarks: callOut(fix.grants) };
+  const denied = evidence.flatMap((event) => (event.kind === 'denial' ? event.request : []));
+  const unshown = unshownEscalations(fix.grants, denied);
+  if (!unshown.length) return { fix, remarks: callOut(fix.grants) };
+  const rights = describeRequests(unshown, 5);
+  return {
+    remarks: [
+      `That is left to you, since it gives cluster-wide what leads to more rights, and no denial shows the need: ${rights}.`,
+    ],
+  };
+}
+
+/** Lowers an error that rests on an assumption to a warning that names it, and drops any fix that is not safe. */
 export function weigh(fault: RaisedFault): RaisedFault {
   const { isProven = false } = fault;
-  const unsettled = (all: readonly Assumption[]) =>
-    distinct(all.filter(({ kind }) => !(isProven && SETTLED_BY_LOG[kind])));
-  const assumes = unsettled(fault.assumes ?? []);
-  const [ofFix] = assumes.length ? [] : (fault.fixAssumes ?? []);
+  const assumes = distinct((fault.assumes ?? []).filter(({ kind }) => !(isProven && SETTLED_BY_LOG[kind])));
+  const { fix, remarks = [] } = assumes.length ? {} : judgeFix(fault);
   const lowered = fault.severity === 'error' && assumes.length ? 'warning' : fault.severity;
   return {
     ...fault,
     severity: isProven ? 'error' : lowered,
     assumes,
     message: withAssumptions({ message: fault.message, assumes }),
-    remedy: ofFix
-      ? `${fault.remedy.replace(/\.?$/, '.')} That remedy assumes that ${ofFix.assumed}; to settle it, ${ofFix.settle}.`
-      : fault.remedy,
-    fix: assumes.length || ofFix ? undefined : fault.fix,
+    remedy: remarks.length ? [fault.remedy.replace(/\.?$/, '.'), ...remarks].join(' ') : fault.remedy,
+    fix,
   };
 }

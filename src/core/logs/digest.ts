@@ -3,7 +3,17 @@ import { overLimit } from '../documents/limits.js';
 import { ruleResource } from '../rbac/request.js';
 import { isAuditLine, readAuditLine } from './audit.js';
 import { denialsIn } from './denials.js';
-import type { Denial, DeniedRequest, Facts, LogEvent, LogSummary, Moment, Signal, Symptom } from './events.js';
+import {
+  MAX_NAMES,
+  type Denial,
+  type DeniedRequest,
+  type Facts,
+  type LogEvent,
+  type LogSummary,
+  type Moment,
+  type Signal,
+  type Symptom,
+} from './events.js';
 import { signalIn } from './signals.js';
 import { momentOf } from './time.js';
 
@@ -140,10 +150,11 @@ export class Digest {
     const denial = this.count<Denial>(keyOf(denied), at, {
       ...denied,
       kind: 'denial',
-      manyNames: false,
+      names: [],
       laterAllowed: false,
     });
-    denial.manyNames ||= denial.request.name !== denied.request.name;
+    const { name = '' } = denied.request;
+    if (denial.names.length <= MAX_NAMES && !denial.names.includes(name)) denial.names.push(structuredClone(name));
     denial.laterAllowed = false;
   }
 

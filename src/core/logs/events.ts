@@ -29,10 +29,13 @@ export interface DeniedRequest {
   readonly words?: string;
 }
 
+/** A program that is denied more objects than this has no fixed names for them. */
+export const MAX_NAMES = 10;
+
 export interface Denial extends DeniedRequest, Tally {
   readonly kind: 'denial';
-  /** Objects of other names were denied too. */
-  manyNames: boolean;
+  /** The names that were denied, up to one more than `MAX_NAMES`. A request without one is the empty name. */
+  readonly names: string[];
   /** An audit log shows the same request allowed after the last denial. */
   laterAllowed: boolean;
 }

@@ -1,4 +1,5 @@
-import { groupBy } from '../documents/objects.js';
+import { distinct, groupBy } from '../documents/objects.js';
+import { ESCALATING_VERBS } from './escalation.js';
 import { RBAC_GROUP } from './objects.js';
 import { ANONYMOUS, requestFor, ruleResource, serviceAccountOf, type AccessRequest, type Identity } from './request.js';
 
@@ -17,15 +18,13 @@ export const readsAuthentication = ({ resource, namespace, name }: AccessRequest
   resource === 'configmaps' && namespace === 'kube-system' && name === 'extension-apiserver-authentication';
 
 export const VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection'];
-/** Verbs with which their holder can give itself any other right. */
-const ESCALATING = ['escalate', 'bind', 'impersonate'];
 
-/** Whether a request may be turned into a grant: no wildcard, no way to more rights, and never for strangers. */
+/** Whether a request may be turned into a grant: no wildcard, no verb that gives any other right, and never for strangers. */
 export function isGrantable({ user, groups }: Identity, request: AccessRequest): boolean {
   if (user === ANONYMOUS || user === 'system:unauthenticated' || !user || groups.includes('system:unauthenticated'))
     return false;
   return (
-    !ESCALATING.includes(request.verb) &&
+    !ESCALATING_VERBS.includes(request.verb) &&
     ![request.verb, request.group, ruleResource(request), request.path].some((part) => part?.includes('*'))
   );
 }
@@ -41,41 +40,61 @@ export function parseGrant(text: string): AccessRequest[] | string {
   return verbs.split(',').map((verb) => requestFor(verb, resource));
 }
 
-/** The fewest rules that allow these requests and no others, except that an informer's `list` brings `watch`. */
-export function smallestRules(requests: readonly AccessRequest[]): PolicyRule[] {
-  const sorted = (values: Iterable<string>) => [...new Set(values)].sort();
-  const complete = requests.flatMap((request) =>
-    request.verb === 'list' ? [request, { ...request, verb: 'watch' }] : request,
+/** The rights that a rule gives in a namespace, or cluster-wide. Its wildcards stay as they are. */
+export function rightsOf(rule: PolicyRule, namespace: string | undefined): AccessRequest[] {
+  const { verbs, apiGroups = [], resources = [], resourceNames = [], nonResourceURLs = [] } = rule;
+  const names = resourceNames.length ? resourceNames : [undefined];
+  const targets = apiGroups.flatMap((group) =>
+    resources.flatMap((written) => {
+      const [resource = '', subresource] = written.split('/');
+      return names.map((name) => ({ group, resource, subresource, name, namespace }));
+    }),
   );
-  // A create request carries no name, so a rule with resourceNames would never match it.
-  const nameOf = ({ verb, subresource, name }: AccessRequest) => (verb === 'create' && !subresource ? undefined : name);
-  const targets = [
-    ...groupBy(complete, (request) =>
-      JSON.stringify([request.path, request.group, ruleResource(request), nameOf(request)]),
-    ).values(),
-  ].flatMap((same) => {
-    const verbs = sorted(same.map(({ verb }) => verb)).sort((a, b) => VERBS.indexOf(a) - VERBS.indexOf(b));
-    return same[0] ? { request: same[0], name: nameOf(same[0]), verbs } : [];
+  const paths = namespace === undefined ? nonResourceURLs.map((path) => ({ group: '', resource: '', path })) : [];
+  return [...targets, ...paths].flatMap((target) => verbs.map((verb) => ({ ...target, verb })));
+}
+
+/** The rights that allow some requests, less any that another includes. An informer's `list` brings `watch`. */
+export function smallestRights(requests: readonly AccessRequest[]): AccessRequest[] {
+  const complete = requests.flatMap((request) => {
+    if (request.verb === 'list') return [request, { ...request, verb: 'watch' }];
+    // A create request carries no name, so a rule with resourceNames would never match it.
+    return request.verb === 'create' && !request.subresource ? { ...request, name: undefined } : request;
   });
-  return [
-    ...groupBy(targets, ({ request, name, verbs }) =>
-      JSON.stringify([request.path === undefined, request.group, name, verbs]),
-    ).values(),
-  ].flatMap((same): PolicyRule[] => {
-    const [first] = same;
-    if (!first) return [];
-    const { request, name, verbs } = first;
-    if (request.path !== undefined)
-      return [{ nonResourceURLs: sorted(same.map((each) => each.request.path ?? '')), verbs }];
-    return [
-      {
-        apiGroups: [request.group],
-        resources: sorted(same.map((each) => ruleResource(each.request))),
-        ...(name ? { resourceNames: [name] } : {}),
-        verbs,
-      },
-    ];
+  const keyOf = (request: AccessRequest) =>
+    JSON.stringify([request.verb, request.group, ruleResource(request), request.path, request.namespace, request.name]);
+  const keys = new Set(complete.map(keyOf));
+  const isIncluded = (request: AccessRequest) =>
+    [{ name: undefined }, { namespace: undefined }, { name: undefined, namespace: undefined }]
+      .map((wider) => keyOf({ ...request, ...wider }))
+      .some((key) => key !== keyOf(request) && keys.has(key));
+  return distinct(complete, keyOf).filter((request) => !isIncluded(request));
+}
+
+/** One rule in the place of those that differ only in one list. */
+function joinedBy(key: keyof PolicyRule, rules: readonly PolicyRule[]): PolicyRule[] {
+  const inOrder = (a: string, b: string) =>
+    (key === 'verbs' ? VERBS.indexOf(a) - VERBS.indexOf(b) : 0) || Number(a > b) - Number(a < b);
+  return [...groupBy(rules, (rule) => JSON.stringify({ ...rule, [key]: key in rule })).values()].flatMap((same) => {
+    const values = distinct(same.flatMap((rule) => rule[key] ?? [])).sort(inOrder);
+    return same.slice(0, 1).map((first) => (key in first ? { ...first, [key]: values } : first));
   });
+}
+
+/** The fewest rules that give the smallest rights for some requests. */
+export function smallestRules(requests: readonly AccessRequest[]): PolicyRule[] {
+  let rules = smallestRights(requests).map((right): PolicyRule => {
+    const { verb, group, name, path } = right;
+    if (path !== undefined) return { nonResourceURLs: [path], verbs: [verb] };
+    return {
+      apiGroups: [group],
+      resources: [ruleResource(right)],
+      ...(name ? { resourceNames: [name] } : {}),
+      verbs: [verb],
+    };
+  });
+  for (const key of ['verbs', 'resourceNames', 'resources', 'nonResourceURLs'] as const) rules = joinedBy(key, rules);
+  return rules;
 }
 
 export function subjectFor(user: string): Record<string, string> {

@@ -63,6 +63,7 @@ export class Policy {
   private readonly byBareName = new Map<string, { binding: Binding; subject: BindingSubject }[]>();
   private readonly byRole = new Map<Role | undefined, Binding[]>();
   private readonly effectiveRules = new Map<Binding | Role, readonly RoleRule[]>();
+  private allSelectors: readonly Field[] | undefined;
 
   constructor(
     release: Release,
@@ -118,6 +119,16 @@ export class Policy {
 
   roleOf({ roleKind, roleName, namespace }: Binding): Role | undefined {
     return this.role(roleKind === 'Role' ? namespace : undefined, roleName);
+  }
+
+  /** The bindings whose role is not there. */
+  get dangling(): readonly Binding[] {
+    return this.byRole.get(undefined) ?? [];
+  }
+
+  /** Those of every aggregated role. */
+  get selectors(): readonly Field[] {
+    return (this.allSelectors ??= [...this.roles.values()].flatMap(selectorsOf));
   }
 
   bindingsTo(role: Role): readonly Binding[] {

@@ -1,147 +1,146 @@
+// The edits that give an identity rights.
+import { commentsOfItem, withComments } from '../documents/comments.js';
 import type { Edit } from '../documents/edit.js';
 import type { Field } from '../documents/field.js';
-import { groupBy } from '../documents/objects.js';
-import { outermost } from '../documents/source.js';
-import { selectorsOf } from './aggregation.js';
+import { distinct, groupBy } from '../documents/objects.js';
+import { entriesMeantFor, isDroppable, type DeadEntry } from './dead-entries.js';
+import { leadsToMoreRights } from './escalation.js';
 import {
-  grantName,
-  grantObjects,
+  AUTHENTICATION_READER,
+  isGrantable,
   readsAuthentication,
-  roleAndBinding,
+  rightsOf,
+  smallestRights,
   smallestRules,
-  type PolicyRule,
 } from './grant.js';
-import { nearMiss } from './near-miss.js';
-import type { Role, RoleRule } from './objects.js';
+import { OwnRoles } from './own-roles.js';
 import type { Policy } from './policy.js';
-import { ruleResource, type AccessRequest, type Identity } from './request.js';
+import { isSameAction, ruleResource, type AccessRequest, type Identity } from './request.js';
 
-/** Whether a field stands in the user's input, and not in a built-in or a live object. */
-export const isWritten = ({ document }: Field): boolean => outermost(document.source).text !== '';
-
-/** Whether a change to this role reaches the user alone, and only in this scope. */
-function isPrivate(policy: Policy, role: Role, user: string, namespace: string | undefined): boolean {
-  const aggregated =
-    selectorsOf(role).length > 0 ||
-    role.at.get('metadata', 'labels').entries.some(([key]) => key.includes('aggregate'));
-  const mine = policy
-    .bindingsTo(role)
-    .every((binding) => binding.namespace === namespace && binding.subjects.every((subject) => subject.user === user));
-  return isWritten(role.at) && !aggregated && !role.name.startsWith('system:') && mine;
+export interface Repair {
+  readonly edits: readonly Edit[];
+  /** All that the identity can newly do. */
+  readonly rights: readonly AccessRequest[];
+  /** The entries that are taken out, since the new rules take their place. */
+  readonly dropped: readonly DeadEntry[];
 }
 
-function privateRole(policy: Policy, { user }: Identity, namespace: string | undefined): Role | undefined {
-  const roles = policy.bindingsFor({ user, groups: [] }, namespace).flatMap((binding) => policy.roleOf(binding) ?? []);
-  return roles.find((role) => isPrivate(policy, role, user, namespace));
+const isSameRight = (one: AccessRequest, other: AccessRequest) =>
+  isSameAction(one, other) && one.name === other.name && one.namespace === other.namespace;
+
+/** The list items that go with some entries: a whole rule if none of its resources is left. */
+function itemsOf(entry: DeadEntry, all: readonly DeadEntry[]): Field[] {
+  const { rule, written } = entry;
+  const going = all.filter((other) => other.rule === rule).map((other) => other.written);
+  if (rule.resources.every((resource) => going.includes(resource))) return written === going[0] ? [rule.at] : [];
+  return rule.at.get('resources').items.filter(({ text }) => text === written);
 }
 
-function freeName(policy: Policy, user: string, suffix: string, namespace: string | undefined): string {
-  const taken = (name: string) =>
-    ['Role', 'RoleBinding'].some((kind) =>
-      policy.inventory
-        .named(namespace === undefined ? `Cluster${kind}` : kind, name)
-        .some((object) => namespace === undefined || (object.namespace ?? namespace) === namespace),
-    );
-  let name = grantName(user) + suffix;
-  for (let count = 2; taken(name); count++) name = `${grantName(user)}${suffix}-${count}`;
-  return name;
-}
+export const dropEdits = (entries: readonly DeadEntry[]): Edit[] =>
+  entries.flatMap((entry) => itemsOf(entry, entries).map((at): Edit => ({ op: 'remove', at, isMoved: true })));
 
-/** Where new objects go: beside the identity's bindings, or else beside `fallback`. */
-function anchorFor(policy: Policy, { user }: Identity, fallback: Field | undefined): Field | undefined {
-  return [
-    ...policy
-      .bindingsOf({ user, groups: [] })
-      .map(({ at }) => at)
-      .reverse(),
-    fallback,
-  ].find((at) => at && isWritten(at));
-}
-
-/** Adds rules to the identity's own role of that scope, or to a new one. */
-export function addRules(
-  policy: Policy,
-  identity: Identity,
-  namespace: string | undefined,
-  rules: readonly PolicyRule[],
-  fallback?: Field,
+/** New rules for some rights. Each has the comments of the dropped entries whose place it takes. */
+export function addEdits(
+  roles: OwnRoles,
+  rights: readonly AccessRequest[],
+  dropped: readonly DeadEntry[],
 ): Edit[] | undefined {
-  const role = privateRole(policy, identity, namespace);
-  if (role) return rules.map((value) => ({ op: 'append', at: role.at.get('rules'), value }));
-  const at = anchorFor(policy, identity, fallback);
-  return (
-    at && [
-      {
-        op: 'add-objects',
-        at,
-        objects: roleAndBinding(identity.user, freeName(policy, identity.user, '', namespace), namespace, rules),
-      },
-    ]
-  );
+  const unplaced = new Set(dropped);
+  const edits = [...groupBy(rights, ({ namespace }) => namespace)].map(([namespace, own]) => {
+    const rules = smallestRules(own).map((rule) => {
+      const takesPlace = ({ meant }: DeadEntry) =>
+        rightsOf(rule, namespace).some((right) => meant.some((each) => isSameAction(each, right)));
+      const moved = [...unplaced].filter((entry) => takesPlace(entry) && unplaced.delete(entry));
+      return withComments(
+        rule,
+        moved.flatMap((entry) => itemsOf(entry, dropped).flatMap(commentsOfItem)),
+      );
+    });
+    return roles.add(namespace, rules, dropped[0]?.rule.at);
+  });
+  return edits.includes(undefined) ? undefined : edits.flatMap((each) => each ?? []);
 }
 
-/** Takes resources out of a rule, and the rule out of its role when none is left. */
-export function dropResources(rule: RoleRule, resources: readonly string[]): Edit[] {
-  if (rule.resources.every((resource) => resources.includes(resource))) return [{ op: 'remove', at: rule.at }];
-  return rule.at
-    .get('resources')
-    .items.flatMap((at) => (resources.includes(at.text ?? '') ? { op: 'remove', at } : []));
+/** What else an entry was meant to allow, once it is shown to be needed. A wildcard, or a way to more rights, is left out. */
+function restOf({ rule, meant }: DeadEntry, identity: Identity, needed: readonly AccessRequest[]): AccessRequest[] {
+  // Who may list objects can read each of them already.
+  const isListed = (right: AccessRequest) =>
+    right.verb === 'get' && needed.some((each) => isSameRight(each, { ...right, verb: 'list' }));
+  return rule.verbs.includes('*')
+    ? []
+    : meant.filter((right) => isGrantable(identity, right) && (!leadsToMoreRights(right) || isListed(right)));
 }
 
-/** Mends the rule that nearly allows these requests, if that grants no more than a new rule would. */
-function mendRule(policy: Policy, identity: Identity, requests: readonly AccessRequest[]): Edit[] | undefined {
-  const [request] = requests;
-  const miss = request && nearMiss(policy, identity, request);
-  const rule = miss?.rule;
-  if (!request || !rule || !isWritten(rule.at)) return undefined;
-  const single =
-    rule.resources.length === 1 && rule.apiGroups.length === 1 && ![...rule.resources, ...rule.apiGroups].includes('*');
-  const dead = !policy.resources.find(rule.apiGroups[0] ?? '', request.resource) && !rule.verbs.includes('*');
-  const covers = requests.every(({ verb }) => rule.verbs.includes(verb));
-  if (miss.kind === 'api-group' && single && dead && covers)
-    return [{ op: 'set', at: rule.at.get('apiGroups', 0), value: request.group }];
-  if (miss.kind !== 'verb' || !single || !isPrivate(policy, rule.role, identity.user, miss.binding.namespace))
-    return undefined;
-  if (rule.resourceNames.length && requests.some(({ name }) => name !== request.name)) return undefined;
-  const verbs = new Set(smallestRules(requests).flatMap((each) => each.verbs));
-  return [...verbs].flatMap((value) =>
-    rule.verbs.includes(value) ? [] : { op: 'append', at: rule.at.get('verbs'), value },
-  );
+/** Corrects an entry where it stands, if it is alone in its rule and would then give only rights that are to be given. */
+function mendEntry({ rule, meant }: DeadEntry, rights: readonly AccessRequest[], roles: OwnRoles): Edit[] | undefined {
+  const [first] = meant;
+  const isAlone = rule.resources.length === 1 && rule.apiGroups.length === 1 && !rule.verbs.includes('*');
+  const isGiven = meant.every((each) => rights.some((right) => isSameRight(right, each)));
+  if (!first || !isAlone || !isGiven || !roles.isPrivate(rule.role, first.namespace)) return undefined;
+  const corrections = [
+    [rule.at.get('apiGroups', 0), first.group],
+    [rule.at.get('resources', 0), ruleResource(first)],
+  ] as const;
+  return corrections.flatMap(([at, value]) => (at.text === value ? [] : { op: 'set', at, value }));
 }
 
-/** The edits that allow these requests: to the object that is wrong where there is one, else to new objects. */
-export function repairEdits(
+/** Adds a verb to a rule of the identity's own, if that gives just some of the rights, and returns those. */
+function addVerb(verb: string, rights: readonly AccessRequest[], roles: OwnRoles, namespace: string | undefined) {
+  for (const rule of roles.privateIn(namespace).flatMap(({ rules }) => rules)) {
+    const given = rule.resources.length === 1 ? rightsOf({ ...rule, verbs: [verb] }, namespace) : [];
+    if (given.length && given.every((each) => rights.some((right) => isSameRight(right, each))))
+      return { given, edit: { op: 'append', at: rule.at.get('verbs'), value: verb } as const };
+  }
+  return undefined;
+}
+
+/**
+ * Allows some requests: in the rule that is wrong where there is one, and else in new rules. `beside` is where new
+ * objects go if the identity has no binding. Nothing, if there is no place for them.
+ */
+export function repair(
   policy: Policy,
   identity: Identity,
   requests: readonly AccessRequest[],
-  fallback?: Field,
-): Edit[] | undefined {
-  const edits: (Edit[] | undefined)[] = [];
-  const remaining: AccessRequest[] = [];
-  const reader = requests.filter(readsAuthentication);
-  for (const same of groupBy(
-    requests.filter((request) => !reader.includes(request)),
-    (each) => `${each.group} ${ruleResource(each)} ${each.namespace ?? ''}`,
-  ).values()) {
-    const mended = mendRule(policy, identity, same);
-    if (mended) edits.push(mended);
-    else remaining.push(...same);
+  beside?: Field,
+): Repair | undefined {
+  const roles = new OwnRoles(policy, identity.user, beside);
+  const plain = requests.filter((request) => !readsAuthentication(request));
+  const found = roles.bindings.flatMap((binding) => plain.flatMap((each) => entriesMeantFor(policy, binding, each)));
+  const rights = smallestRights([...plain, ...found.flatMap((entry) => restOf(entry, identity, plain))]);
+
+  const edits: Edit[] = [];
+  const dropped: DeadEntry[] = [];
+  let open = rights;
+  const settle = (given: readonly AccessRequest[], by: readonly Edit[]) => {
+    open = open.filter((right) => !given.some((each) => isSameRight(each, right)));
+    edits.push(...by);
+  };
+  const dead = [...groupBy(found, ({ rule }) => rule).values()].flatMap((own) =>
+    distinct(own, ({ written }) => written),
+  );
+  for (const entry of dead.filter((each) => roles.isOwn(each.rule.role) && isDroppable(policy, each))) {
+    const mended = mendEntry(entry, open, roles);
+    // A dead entry stays if its role is also bound where nothing takes its place.
+    const isReplaced = roles.isPrivate(entry.rule.role, policy.bindingsTo(entry.rule.role)[0]?.namespace);
+    if (mended) settle(entry.meant, mended);
+    else if (isReplaced) dropped.push(entry);
   }
-  for (const [namespace, own] of groupBy(remaining, (request) => request.namespace))
-    edits.push(addRules(policy, identity, namespace, smallestRules(own), fallback));
-  if (reader.length) {
-    const at = anchorFor(policy, identity, fallback);
-    edits.push(
-      at && [
-        {
-          op: 'add-objects',
-          at,
-          objects: grantObjects(identity.user, reader, (suffix, namespace) =>
-            freeName(policy, identity.user, suffix, namespace),
-          ),
-        },
-      ],
-    );
+  for (const { verb, namespace } of rights) {
+    const added = addVerb(verb, open, roles, namespace);
+    if (added && !dropped.some(({ rule }) => rule.at === added.edit.at.parent)) settle(added.given, [added.edit]);
   }
-  return edits.includes(undefined) ? undefined : edits.flatMap((each) => each ?? []);
+
+  const added = addEdits(roles, open, dropped);
+  const reader = plain.length < requests.length ? policy.role('kube-system', AUTHENTICATION_READER) : undefined;
+  const bound = plain.length < requests.length ? roles.bindReader() : [];
+  if (!added || !bound) return undefined;
+  return {
+    edits: [...edits, ...added, ...bound, ...dropEdits(dropped)],
+    rights: [
+      ...rights,
+      ...(reader?.rules.flatMap((rule) => rightsOf(rule, 'kube-system')) ?? requests.filter(readsAuthentication)),
+    ],
+    dropped,
+  };
 }

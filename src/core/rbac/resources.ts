@@ -43,10 +43,12 @@ function customResources(inventory: Inventory): KnownResource[] {
 /** The resources of a release, and those that the input defines. */
 export class Resources {
   readonly all: readonly KnownResource[];
+  readonly builtInGroups: ReadonlySet<string>;
   private readonly byName: Map<string, KnownResource[]>;
 
   constructor(release: Release, inventory: Inventory) {
     this.all = [...release.data.resources, ...VIRTUAL, ...customResources(inventory)];
+    this.builtInGroups = new Set(release.data.resources.map(({ group }) => group));
     this.byName = groupBy(this.all, ({ name }) => name);
   }
 

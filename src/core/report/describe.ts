@@ -1,44 +1,31 @@
+import { omitBy } from 'es-toolkit/object';
+import { isUndefined } from 'es-toolkit/predicate';
 import { writtenConfig } from '../config/written.js';
-import type { RaisedFault } from '../diagnosis/rule.js';
+import { widensAccess, type RaisedFault } from '../diagnosis/rule.js';
 import type { Scope } from '../diagnosis/scope.js';
-import { isInFile } from '../documents/edit.js';
+import { canPropose, isInFile } from '../documents/edit.js';
 import { toYamlDocuments } from '../documents/emit.js';
-import { isList, isMapping } from '../documents/field.js';
+import { Field } from '../documents/field.js';
 import { positionOf, spanOf, type Place } from '../documents/locate.js';
-import { lineText, offsetOfLine, type Source } from '../documents/source.js';
+import { shownValue } from '../documents/secrets/fields.js';
+import { withoutSecrets } from '../documents/secrets/text.js';
+import { hasFile, type Span } from '../documents/source.js';
 import type { LogEvent } from '../logs/events.js';
-import { isWritten } from '../rbac/repair.js';
 import type { Step } from '../setup/files.js';
 import { profileNames, type SchedulerSetup } from '../setup/setup.js';
-import { assuming, isCertainError, type Args, type Assumption } from '../statement.js';
-import { HIDDEN, redactLines, redactText } from './redact.js';
+import { assuming, isCertainError, type Assumption } from '../statement.js';
+import { excerptOf } from './excerpt.js';
 import type { Finding, Location, Related, Scheduler } from './report.js';
 
-/** Whether a line is a credential is judged by this many lines around it. */
-const SURROUNDINGS = 200;
-const MAX_LINE = 2000;
+const unlessInFile = ({ source }: Span): Pick<Location, 'inFile'> => (hasFile(source) ? {} : { inFile: false });
 
 export function locationOf(place: Place): Location {
-  const { file, line, column } = positionOf(spanOf(place));
-  return { file, line, column };
+  const span = spanOf(place);
+  const { file, line, column } = positionOf(span);
+  return { file, line, column, ...unlessInFile(span) };
 }
 
-const relatedOf = ({ at, text }: Step): Related => ({ ...(at && locationOf(at)), message: redactText(text) });
-
-function excerptOf(source: Source, line: number): string[] | undefined {
-  if (!source.text || source.text.includes('\0') || lineText(source, line).length > MAX_LINE) return undefined;
-  let [from, to] = [line, line];
-  while (from > Math.max(1, line - SURROUNDINGS) && (from === line || !lineText(source, from).startsWith('---')))
-    from--;
-  while (
-    to < line + SURROUNDINGS &&
-    offsetOfLine(source, to + 1) < source.text.length &&
-    !lineText(source, to + 1).startsWith('---')
-  )
-    to++;
-  const lines = Array.from({ length: to - from + 1 }, (_, index) => lineText(source, from + index).slice(0, MAX_LINE));
-  return redactLines(lines).slice(Math.max(0, line - from - 1), line - from + 1);
-}
+const relatedOf = ({ at, text }: Step): Related => ({ ...(at && locationOf(at)), message: text });
 
 function tallyOf(evidence: readonly LogEvent[]): Finding['log'] {
   const [head] = evidence;
@@ -53,25 +40,7 @@ function tallyOf(evidence: readonly LogEvent[]): Finding['log'] {
   };
 }
 
-const redactArgs = (args: Args): Args =>
-  Object.fromEntries(
-    Object.entries(args).flatMap(([key, value]) =>
-      value === undefined
-        ? []
-        : [
-            [
-              key,
-              typeof value === 'string' ? redactText(value) : typeof value === 'object' ? value.map(redactText) : value,
-            ],
-          ],
-    ),
-  );
-
-function describeAssumptions(assumes: readonly Assumption[]): Assumption[] | undefined {
-  return assumes.length
-    ? assumes.map((assumption) => ({ ...assumption, assumed: redactText(assumption.assumed) }))
-    : undefined;
-}
+const unlessEmpty = (assumes: readonly Assumption[]) => (assumes.length ? assumes : undefined);
 
 /** What was guessed in reading a scheduler, whether or not a finding rests on it. */
 function guessesAbout(
@@ -118,35 +87,26 @@ export function describeFinding(finding: RaisedFault, elsewhere = ''): Finding {
   const log = tallyOf(evidence);
   const position = span ? positionOf(span) : { file: elsewhere, line: log?.line ?? 1, column: 1, endColumn: 2 };
   // An empty span at the start stands for the whole file.
-  const lines = span?.end === 0 ? undefined : span && excerptOf(span.source, position.line);
+  const excerpt = span && span.end > 0 && hasFile(span.source) ? excerptOf(span.source, position) : undefined;
   return {
     rule: rule.name,
     code,
-    args: redactArgs(args),
+    args: omitBy(args, isUndefined),
     severity,
-    message: redactText(message),
-    remedy: redactText(remedy),
+    message,
+    remedy,
     ...position,
+    ...(span && unlessInFile(span)),
     related: chain.map(relatedOf),
-    assumptions: describeAssumptions(assumes),
+    assumptions: unlessEmpty(assumes),
     scheduler: setup?.launch.name,
-    excerpt: lines && { lines, label },
-    fix: fix?.edits.every((edit) => isWritten(edit.at))
-      ? { summary: fix.summary, widensAccess: fix.widens ?? false, inPlace: fix.edits.every(isInFile) }
+    excerpt: excerpt && { ...excerpt, label },
+    fix: fix?.edits.every(canPropose)
+      ? { summary: fix.summary, widensAccess: widensAccess(fix), inPlace: fix.edits.every(isInFile) }
       : undefined,
     grant: grant && toYamlDocuments(grant),
     log,
   };
-}
-
-function withoutCredentials(value: unknown): unknown {
-  if (isList(value)) return value.map(withoutCredentials);
-  if (!isMapping(value))
-    return typeof value === 'string' ? value.replace(/(?<=:\/\/[^\s/:@]*:)[^\s/@]+(?=@)/, HIDDEN) : value;
-  const secret = /^keyData$|(token|password|secret|apiKey)$/i;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [key, item && secret.test(key) ? HIDDEN : withoutCredentials(item)]),
-  );
 }
 
 export function describeScheduler(setup: SchedulerSetup, scope: Scope, showConfig: boolean): Scheduler {
@@ -159,11 +119,11 @@ export function describeScheduler(setup: SchedulerSetup, scope: Scope, showConfi
     distribution: launch.distribution,
     kubernetesVersion: release.name,
     versionFrom: releaseChoice.from,
-    identity: { user: identity?.user ?? null, source, assumed, cluster, server: server && redactText(server) },
+    identity: { user: identity?.user ?? null, source, assumed, cluster, server: server && withoutSecrets(server) },
     profiles: configKnown ? profileNames(setup) : [],
     ...locationOf(launch.at),
     chain: chain.map(relatedOf),
-    assumptions: describeAssumptions(guessesAbout(setup, scope)),
-    config: shown ? withoutCredentials(writtenConfig(config)) : undefined,
+    assumptions: unlessEmpty(guessesAbout(setup, scope)),
+    config: shown ? shownValue(Field.of(writtenConfig(config), launch.name, 'generated')) : undefined,
   };
 }

@@ -10,10 +10,11 @@ const property = (text: string) => data(text).replace(/[:,]/g, encodeURIComponen
 /** Workflow commands, which GitHub shows as annotations. */
 export function formatGithub({ findings, notChecked }: Report): string {
   return [
-    ...findings.map(
-      ({ severity, rule, file, line, column, endColumn, message, remedy }) =>
-        `::${COMMANDS[severity]} file=${property(file.replace(/^\.\//, ''))},line=${line},col=${column},endColumn=${endColumn},title=${rule}::${data(`${message}\n${remedy}`)}\n`,
-    ),
+    ...findings.map(({ severity, rule, file, line, column, endColumn, inFile, message, remedy }) => {
+      const place = `file=${property(file.replace(/^\.\//, ''))},line=${line},col=${column},endColumn=${endColumn},`;
+      const text = `${inFile !== false ? '' : `${file}: `}${message}\n${remedy}`;
+      return `::${COMMANDS[severity]} ${inFile !== false ? place : ''}title=${rule}::${data(text)}\n`;
+    }),
     ...groupedByReason(notChecked).map((line) => `::notice title=not checked::${data(line)}\n`),
   ].join('');
 }

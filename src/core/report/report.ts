@@ -6,11 +6,22 @@ export interface Location {
   /** Counted from 1, as is `column`. */
   readonly line: number;
   readonly column: number;
+  /** False for an object of the cluster, or a built-in one. `file` then names it, and the line and column are 1. */
+  readonly inFile?: false;
 }
 
 /** A link in a chain of causes. One that stands in no file has no location. */
 export interface Related extends Partial<Location> {
   readonly message: string;
+}
+
+export interface Excerpt {
+  /** The marked line, after the one above it, with credentials hidden. */
+  readonly lines: readonly string[];
+  readonly label?: string;
+  /** Where the mark is, if something in its line is hidden or left out. Otherwise the finding's columns hold. */
+  readonly column?: number;
+  readonly endColumn?: number;
 }
 
 export interface Finding extends Location {
@@ -27,8 +38,7 @@ export interface Finding extends Location {
   readonly assumptions?: readonly Assumption[];
   /** The name of the scheduler that it is about. */
   readonly scheduler?: string;
-  /** The marked line and the one above it, with credentials hidden. */
-  readonly excerpt?: { readonly lines: readonly string[]; readonly label?: string };
+  readonly excerpt?: Excerpt;
   /** What `--fix` would do. One that is not `inPlace` is for standard input or a tool's output, and gets a diff only. */
   readonly fix?: { readonly summary: string; readonly widensAccess: boolean; readonly inPlace: boolean };
   /** YAML to review and apply by hand, where only a log asks for it. */
@@ -66,6 +76,8 @@ export interface Change {
   /** A unified diff, with credentials hidden. */
   readonly diff: string;
   readonly written: boolean;
+  /** For an object of the cluster: shell commands that make the change. schedkit never runs them. */
+  readonly apply?: string;
 }
 
 /** What was read. */

@@ -1,12 +1,15 @@
-import type { Log, Notification, PhysicalLocation, Result } from 'sarif';
+import type { Location as SarifLocation, Log, Notification, Result } from 'sarif';
 import type { Location, Report } from './report.js';
 
 const LEVELS = { error: 'error', warning: 'warning', info: 'note' } as const;
 
-function physicalLocation({ file, line, column }: Location, endColumn?: number): PhysicalLocation {
+function sarifLocation({ file, line, column, inFile }: Location, endColumn?: number): SarifLocation {
+  if (inFile === false) return { logicalLocations: [{ fullyQualifiedName: file, kind: 'resource' }] };
   const path = file.replace(/^\.\//, '').split(/[/\\]/).map(encodeURIComponent).join('/');
   const uri = /^([a-z]:)?[/\\]/i.test(file) ? `file://${path.replace(/^([a-z])%3A/i, '/$1:')}` : path;
-  return { artifactLocation: { uri }, region: { startLine: line, startColumn: column, endColumn } };
+  return {
+    physicalLocation: { artifactLocation: { uri }, region: { startLine: line, startColumn: column, endColumn } },
+  };
 }
 
 /** In a SARIF message, braces mark a placeholder and brackets a link. */
@@ -31,11 +34,9 @@ export function toSarif(
     ruleIndex: rules.findIndex(({ name }) => name === finding.rule),
     level: LEVELS[finding.severity],
     message: plainText(`${finding.message} ${finding.remedy}`),
-    locations: [{ physicalLocation: physicalLocation(finding, finding.endColumn) }],
-    relatedLocations: finding.related.flatMap(({ file, line = 1, column = 1, message }, id) =>
-      file === undefined
-        ? []
-        : { id, message: plainText(message), physicalLocation: physicalLocation({ file, line, column }) },
+    locations: [sarifLocation(finding, finding.endColumn)],
+    relatedLocations: finding.related.flatMap(({ file, line = 1, column = 1, inFile, message }, id) =>
+      file === undefined ? [] : { id, message: plainText(message), ...sarifLocation({ file, line, column, inFile }) },
     ),
   }));
   const toolExecutionNotifications = notChecked.map(({ what, why }): Notification => ({

@@ -43,14 +43,15 @@ class TextReport {
 
   private chain(steps: readonly Related[]): string[] {
     const heads = steps.map(
-      ({ file, line }, index) =>
-        `${index ? `${'   '.repeat(index - 1)}└─ ` : ''}${file ? `${printable(file)}:${line ?? 1}  ` : ''}`,
+      ({ file, line, inFile }, index) =>
+        `${index ? `${'   '.repeat(index - 1)}└─ ` : ''}${file ? `${printable(file)}${inFile !== false ? `:${line ?? 1}` : ''}  ` : ''}`,
     );
     return steps.map(({ message }, index) => `  ${this.paint.dim(heads[index])}${printable(message)}`);
   }
 
-  private excerpt({ excerpt, line, column, endColumn }: Finding, tint: Colors['red']): string[] {
+  private excerpt({ excerpt, line, ...finding }: Finding, tint: Colors['red']): string[] {
     if (!excerpt) return [];
+    const { column = finding.column, endColumn = finding.endColumn } = excerpt;
     const gutter = (label: string) => this.paint.dim(`${label.padStart(String(line).length + 3)} │ `);
     const shown = (text: string) => printable(text.replaceAll('\t', '→'));
     const marked = excerpt.lines.at(-1) ?? '';
@@ -65,7 +66,7 @@ class TextReport {
 
   finding(finding: Finding): string[] {
     const { paint } = this;
-    const { severity, rule, file, line, column, message, remedy, related, fix, grant, log } = finding;
+    const { severity, rule, file, line, column, inFile, message, remedy, related, fix, grant, log } = finding;
     const tint = { error: paint.red, warning: paint.yellow, info: paint.cyan }[severity];
     const when = log?.first
       ? log.first === log.last
@@ -76,7 +77,7 @@ class TextReport {
       ? `   (${fix.inPlace ? '--fix applies it' : '--diff shows it'}${fix.widensAccess ? '; this widens access' : ''})`
       : '';
     return [
-      `${paint.bold(tint(severity))}  ${paint.bold(rule)}  ${printable(file)}:${line}:${column}`,
+      `${paint.bold(tint(severity))}  ${paint.bold(rule)}  ${printable(file)}${inFile !== false ? `:${line}:${column}` : ''}`,
       `  ${this.prose(message, 2)}`,
       ...(log ? [paint.dim(`  In the log ${log.count === 1 ? 'once' : `${log.count} times`}${when}.`)] : []),
       ...this.excerpt(finding, tint),
@@ -157,7 +158,7 @@ export function formatText(report: Report | VerifyReport, style: TextStyle = {})
     ...(schedulers.length ? [''] : []),
     ...steps.flatMap((step) => text.step(step)),
     ...(steps.length ? [''] : []),
-    ...changes.flatMap(({ diff }) => (diff ? printableLines(diff) : [])),
+    ...changes.flatMap(({ diff, apply = diff }) => (apply ? printableLines(apply) : [])),
     ...(notes.length ? [...notes, ''] : []),
     ...summaryOf(report),
   ];

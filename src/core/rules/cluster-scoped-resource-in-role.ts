@@ -1,44 +1,19 @@
 import { denialOf } from '../diagnosis/failure.js';
+import { fixByRules } from '../diagnosis/granting-fix.js';
 import { nearMissWording } from '../diagnosis/grants.js';
 import { rightsAssumed } from '../diagnosis/rights.js';
-import { fixOf, type Fault, type IsExplained, type Rule } from '../diagnosis/rule.js';
+import type { Fault, Fix, IsExplained, Rule } from '../diagnosis/rule.js';
 import type { Scope } from '../diagnosis/scope.js';
-import type { Edit } from '../documents/edit.js';
-import { describeObject, distinct, groupBy } from '../documents/objects.js';
+import type { Field } from '../documents/field.js';
+import { describeObject, distinct } from '../documents/objects.js';
 import { listed } from '../documents/suggest.js';
-import { isGrantable, smallestRules, VERBS } from '../rbac/grant.js';
-import { isBuiltIn, type Binding, type Role, type RoleRule } from '../rbac/objects.js';
+import { clusterScopedEntries, isDroppable, type DeadEntry } from '../rbac/dead-entries.js';
+import { isGrantable, smallestRights } from '../rbac/grant.js';
+import { isBuiltIn, type Binding, type Role } from '../rbac/objects.js';
+import { OwnRoles } from '../rbac/own-roles.js';
 import type { Policy } from '../rbac/policy.js';
-import { addRules, dropResources } from '../rbac/repair.js';
-import { authenticated, isSameAction, type AccessRequest } from '../rbac/request.js';
-import type { KnownResource } from '../rbac/resources.js';
-
-interface DeadEntry {
-  readonly rule: RoleRule;
-  /** As the rule lists it, with any subresource. */
-  readonly written: string;
-  readonly resource: KnownResource;
-  readonly requests: readonly AccessRequest[];
-}
-
-function deadEntries({ rules }: Role, { resources }: Policy): DeadEntry[] {
-  return rules.flatMap((rule) =>
-    rule.resources.flatMap((written) => {
-      const [name = '', subresource] = written.split('/');
-      const matches = rule.apiGroups.flatMap((group) => resources.find(group, name) ?? []);
-      const [resource] = matches;
-      // A Role does let its subject get its own Namespace; and verbs such as `use` and `bind` are asked in a namespace.
-      if (!resource || matches.some(({ namespaced }) => namespaced) || name === 'namespaces') return [];
-      if (rule.verbs.some((verb) => !VERBS.includes(verb) && (verb !== '*' || name === 'clusterroles'))) return [];
-      const verbs = rule.verbs.includes('*') ? VERBS : rule.verbs;
-      const names = rule.resourceNames.length ? rule.resourceNames : [undefined];
-      const requests = verbs.flatMap((verb) =>
-        names.map((each) => ({ verb, group: resource.group, resource: name, subresource, name: each })),
-      );
-      return { rule, written, resource, requests };
-    }),
-  );
-}
+import { addEdits, dropEdits } from '../rbac/repair.js';
+import { authenticated, isSameAction } from '../rbac/request.js';
 
 /** A user of the role, with the dead entries that it is not granted from anywhere else. */
 interface Victim {
@@ -51,8 +26,8 @@ interface Victim {
 function victimsOf(users: readonly string[], dead: readonly DeadEntry[], { policy, runAs, setups }: Scope): Victim[] {
   return users.flatMap((user) => {
     const entries = dead.flatMap((entry) => {
-      const requests = entry.requests.filter((request) => !policy.authorize(authenticated(user), request));
-      return requests.length ? { ...entry, requests } : [];
+      const meant = entry.meant.filter((request) => !policy.authorize(authenticated(user), request));
+      return meant.length ? { ...entry, meant } : [];
     });
     const runs =
       setups.some(({ connection }) => connection.identity?.user === user) ||
@@ -61,34 +36,32 @@ function victimsOf(users: readonly string[], dead: readonly DeadEntry[], { polic
   });
 }
 
-/** Grants the dead entries cluster-wide, and takes them out of a Role. Nothing, if that cannot be done for all. */
-function moveEdits(
-  role: Role,
-  dead: readonly DeadEntry[],
-  victims: readonly Victim[],
-  policy: Policy,
-): Edit[] | undefined {
-  const moved = role.kind === 'Role' ? dead : [];
-  if (moved.some(({ rule }) => rule.apiGroups.length > 1)) return undefined;
-  const edits = [...groupBy(moved, ({ rule }) => rule)].flatMap(([rule, own]) =>
-    dropResources(
-      rule,
-      own.map(({ written }) => written),
-    ),
-  );
-  for (const { user, entries } of victims) {
-    const [identity, requests] = [authenticated(user), entries.flatMap((entry) => entry.requests)];
-    const added =
-      requests.every((request) => isGrantable(identity, request)) &&
-      addRules(policy, identity, undefined, smallestRules(requests));
-    if (!added) return undefined;
-    edits.push(...added);
-  }
-  return edits;
-}
+/** The `scope` of the CustomResourceDefinition of an entry's resource. */
+const definitionOf = ({ meant: [request] }: DeadEntry, { resources }: Policy): Field | undefined =>
+  request && resources.find(request.group, request.resource)?.definedAt;
 
-const isShipped = ({ resource: { definedAt } }: DeadEntry) =>
-  definedAt !== undefined && definedAt.document.source.origin !== 'cluster';
+/** Only a CRD that ships beside a workload shows that the workload needs its resource. */
+const isShipped = (entry: DeadEntry, policy: Policy) =>
+  (definitionOf(entry, policy)?.document.source.origin ?? 'cluster') !== 'cluster';
+
+/** Grants the shipped entries cluster-wide to the users that run, and takes them out if no other user is left without. */
+function moveFix(dead: readonly DeadEntry[], victims: readonly Victim[], policy: Policy): Fix | undefined {
+  const shippedOf = (entries: readonly DeadEntry[]) => entries.filter((entry) => isShipped(entry, policy));
+  const needing = victims.filter(({ entries }) => shippedOf(entries).length);
+  const dropped = needing.every(({ runs }) => runs)
+    ? shippedOf(dead).filter((entry) => isDroppable(policy, entry))
+    : [];
+  const repairs = needing
+    .filter(({ runs }) => runs)
+    .map(({ user, entries }, index) => {
+      const rights = smallestRights(shippedOf(entries).flatMap(({ meant }) => meant));
+      const own = index ? [] : dropped;
+      const isAllowed = rights.every((right) => isGrantable(authenticated(user), right));
+      const added = isAllowed ? addEdits(new OwnRoles(policy, user), rights, own) : undefined;
+      return [user, added && { edits: [...added, ...dropEdits(own)], rights, dropped: own }] as const;
+    });
+  return fixByRules(new Map(repairs));
+}
 
 function judge(
   role: Role,
@@ -102,11 +75,11 @@ function judge(
   const users = distinct(subjects.flatMap(({ user }) => user ?? []));
   const victims = victimsOf(users, dead, scope);
   const isTold = ({ user, entries }: Victim) =>
-    entries.every(({ requests }) => requests.some((request) => isExplained(denialOf(user, request))));
+    entries.every(({ meant }) => meant.some((request) => isExplained(denialOf(user, request))));
   const running = victims.filter(({ runs }) => runs);
-  const victim = running.find(({ entries }) => entries.some(isShipped)) ?? running[0];
+  const victim = running.find(({ entries }) => entries.some((entry) => isShipped(entry, policy))) ?? running[0];
   const isRole = role.kind === 'Role';
-  const shipped = victim?.entries.find(isShipped);
+  const shipped = victim?.entries.find((entry) => isShipped(entry, policy));
   const lead = shipped ?? dead[0];
   if (!lead || victims.some(isTold) || (!isRole && !victim)) return [];
 
@@ -115,25 +88,23 @@ function judge(
   const names = distinct(dead.map(({ written }) => written));
   const holder = binding ? `for that, ${describeObject(binding)}` : `this rule of ${describeObject(role)}`;
   const remedy = `${isRole ? 'Move' : 'Give'} the rule for ${listed(names)} ${isRole ? 'to' : 'in'} a ClusterRole that a ClusterRoleBinding binds`;
-  const { definedAt } = lead.resource;
+  const definedAt = definitionOf(lead, policy);
+  const isError = shipped !== undefined && !deliberate;
   return [
     {
       code: isRole ? 'in-role' : 'behind-role-binding',
       args: { role: describeObject(role), resources: names, user: victim?.user },
-      severity: shipped && !deliberate ? 'error' : 'warning',
+      severity: isError ? 'error' : 'warning',
       at: binding ? binding.at.get('kind') : lead.rule.at.get('resources'),
       message: `${listed(names)} ${names.length > 1 ? 'are' : 'is'} cluster-scoped, so ${holder} grants nothing${victim ? `, and ${victim.user} gets the right from nowhere else in the input` : ''}.`,
-      remedy: `${remedy}${victim ? '.' : ', or remove it.'}`,
+      remedy: `${remedy}${isError ? '.' : ' if it is needed, or remove it.'}`,
       assumes: victim && rightsAssumed(scope, policy, victim.user),
       chain: definedAt && [{ at: definedAt, text: 'the CustomResourceDefinition has scope: Cluster' }],
-      fix:
-        victim && subjects.every(({ user }) => user)
-          ? fixOf(`${remedy}.`, moveEdits(role, dead, victims, policy), true)
-          : undefined,
+      fix: isError && subjects.every(({ user }) => user) ? moveFix(dead, victims, policy) : undefined,
       predicts: (failure) =>
         failure.kind === 'denial' &&
         users.includes(failure.user) &&
-        dead.some(({ requests }) => requests.some((request) => isSameAction(request, failure.request))),
+        dead.some(({ meant }) => meant.some((request) => isSameAction(request, failure.request))),
     },
   ];
 }
@@ -142,11 +113,14 @@ export const clusterScopedResourceInRole = {
   name: 'cluster-scoped-resource-in-role',
   summary: 'A Role or RoleBinding is used for a cluster-scoped resource',
   about:
-    'A request for a cluster-scoped resource has no namespace, so only a ClusterRoleBinding can allow it, although `kubectl auth can-i -n` says yes. It is an error when a workload gets the right from nowhere else and the CRD ships in the same input; otherwise a warning.',
+    'A request for a cluster-scoped resource has no namespace, so only a ClusterRoleBinding can allow it, although `kubectl auth can-i -n` says yes. It is an error when a workload gets the right from nowhere else and the CRD ships in the same input; otherwise a warning. A rule that never worked does not show that it is needed, so a warning has no fix until a log shows the denial.',
   check: (scope, isExplained) =>
     [...scope.policy.roles.values()].flatMap((role) => {
       const bindings = scope.policy.bindingsTo(role).filter(({ namespace }) => namespace !== undefined);
-      const dead = isBuiltIn(role) || (role.kind !== 'Role' && !bindings.length) ? [] : deadEntries(role, scope.policy);
+      const dead =
+        isBuiltIn(role) || (role.kind !== 'Role' && !bindings.length)
+          ? []
+          : role.rules.flatMap((rule) => clusterScopedEntries(scope.policy, rule));
       return dead.length ? judge(role, bindings, dead, scope, isExplained) : [];
     }),
   causes: {

@@ -1,5 +1,6 @@
 import { anyOf, symptom } from '../diagnosis/failure.js';
 import { eachSetup, fixOf, type Fault, type Rule } from '../diagnosis/rule.js';
+import { shownArgument } from '../documents/secrets/text.js';
 import { didYouMean } from '../documents/suggest.js';
 import { ADDED, REMOVED_FLAGS } from '../releases/history.js';
 import { knownReleases, own } from '../releases/release.js';
@@ -62,7 +63,7 @@ function judgeFlag(flag: Flag, setup: SchedulerSetup): Fault[] {
   const fault = flagFault(
     'bad-value',
     flag,
-    `--${name} is ${JSON.stringify(value)}, so the scheduler exits at start.`,
+    `--${name} is ${JSON.stringify(shownArgument(value))}, so the scheduler exits at start.`,
     `Write ${expected}.`,
   );
   return [
@@ -76,7 +77,9 @@ function judgeFlag(flag: Flag, setup: SchedulerSetup): Fault[] {
 }
 
 function judgeStray({ word, after }: Flags['strays'][number], { launch }: SchedulerSetup): Fault | Gap {
-  const { text, at, unresolved } = word;
+  const { at, unresolved } = word;
+  // A word after a secret may be the rest of it.
+  const text = shownArgument(word.text, after && `--${after.name}`);
   if (unresolved)
     return {
       code: 'placeholder',
@@ -98,7 +101,7 @@ function judgeStray({ word, after }: Flags['strays'][number], { launch }: Schedu
         ? `Write ${meant}; where the distribution adds the dashes, leave them out.`
         : 'Remove it, or write it as --name=value.',
     assumes: assuming(launch, 'program'),
-    values: [text],
+    values: [word.text],
     predicts: symptom('flag'),
   };
 }
@@ -112,7 +115,7 @@ export const flagInvalid = {
   check: eachSetup(function* (setup) {
     const { flags } = setup;
     for (const { at, text } of flags.joined) {
-      const message = `${JSON.stringify(text)} is one argument, and no shell splits it, so the scheduler exits at start.`;
+      const message = `${JSON.stringify(shownArgument(text))} is one argument, and no shell splits it, so the scheduler exits at start.`;
       const remedy = 'Give each flag its own item, written as --name=value.';
       yield {
         code: 'joined',

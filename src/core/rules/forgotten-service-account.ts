@@ -1,8 +1,9 @@
 import type { Cause } from '../diagnosis/causes.js';
 import { denialOf, denialsOf } from '../diagnosis/failure.js';
+import { fixByBindings } from '../diagnosis/granting-fix.js';
 import { deniedError } from '../diagnosis/grants.js';
 import { inputRightsAssumed, ownBindings, rightsAssumed, spareAccount } from '../diagnosis/rights.js';
-import { fixOf, type CauseWording, type Fault, type IsExplained, type Rule } from '../diagnosis/rule.js';
+import type { CauseWording, Fault, IsExplained, Rule } from '../diagnosis/rule.js';
 import { togetherAssumed, type Scope } from '../diagnosis/scope.js';
 import { describeObject } from '../documents/objects.js';
 import { nearest } from '../documents/suggest.js';
@@ -68,7 +69,15 @@ function judge(workload: Workload, setup: SchedulerSetup | undefined, scope: Sco
         : 'Give the scheduler an account of its own with serviceAccountName, and grant nothing to default. schedkit render deployment writes the account and its roles.',
       assumes: assumptionsOf(workload, spare, scope),
       values: [at.text],
-      fix: spare ? fixOf(summary, [{ op: 'set', at, value: spare }], true) : undefined,
+      fix: spare
+        ? fixByBindings(
+            summary,
+            [{ op: 'set', at, value: spare }],
+            describeObject(object),
+            ownBindings(scope.policy, serviceAccountUser(workload.namespace, spare)),
+            scope.policy,
+          )
+        : undefined,
       setup,
       predicts: denialsOf(user),
     },

@@ -124,11 +124,8 @@ function typeFaults({ workloads, inventory }: Scope): Fault[] {
   }
   for (const { field } of inventory.ofKind('ConfigMap', '')) configMap.decode(field, faults);
   return faults.map((fault) => {
-    const { path, expected = '' } = fault.args;
     const object = objectAround(fault.at);
-    // A type fault quotes short values, and an environment variable may be a secret.
-    const message = fault.at.key === 'value' ? `${path} must be ${expected}.` : fault.message;
-    return { ...fault, args: { ...fault.args, object }, message: `${object} is refused: ${message}` };
+    return { ...fault, args: { ...fault.args, object }, message: `${object} is refused: ${fault.message}` };
   });
 }
 

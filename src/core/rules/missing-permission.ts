@@ -1,9 +1,11 @@
 import type { Cause } from '../diagnosis/causes.js';
 import { denialOf, denialsOf } from '../diagnosis/failure.js';
+import { fixByRules } from '../diagnosis/granting-fix.js';
 import { deniedError, nearMissWording, withGrant } from '../diagnosis/grants.js';
 import { lacksOf, ownBindings, rightsAssumed, type Lack } from '../diagnosis/rights.js';
-import { eachSetup, fixOf, type CauseWording, type Fault, type Rule } from '../diagnosis/rule.js';
+import { eachSetup, type CauseWording, type Fault, type Rule } from '../diagnosis/rule.js';
 import type { Scope } from '../diagnosis/scope.js';
+import { isWritten } from '../documents/edit.js';
 import { keyOfPlace, type Place } from '../documents/locate.js';
 import { describeObject, distinct } from '../documents/objects.js';
 import { listed } from '../documents/suggest.js';
@@ -11,7 +13,7 @@ import { AUTHENTICATION_READER, isGrantable, readsAuthentication } from '../rbac
 import type { NearMiss } from '../rbac/near-miss.js';
 import { isBuiltIn, type Binding } from '../rbac/objects.js';
 import type { Policy } from '../rbac/policy.js';
-import { isWritten, repairEdits } from '../rbac/repair.js';
+import { repair } from '../rbac/repair.js';
 import {
   describeRequests,
   describeTarget,
@@ -89,6 +91,9 @@ function lackFault(
   const requests = requestsOf(lacks);
   const grantable = requests.filter((request) => isGrantable(identity, request));
   const beside = launch.pod && !launch.pod.workload.staticPod ? launch.pod.workload.object.field : undefined;
+  const fix = bindings.every((binding) => policy.roleOf(binding))
+    ? fixByRules(new Map([[user, repair(policy, identity, grantable, beside)]]))
+    : undefined;
   const sentences = [
     `As ${user} this ${releaseChoice.assumption ? '' : `${release.name} `}scheduler ${describeLacks(blocking, others)}`,
     closest?.reason,
@@ -110,9 +115,7 @@ function lackFault(
       .filter(({ at }) => keyOfPlace(at) !== keyOfPlace(closest?.at))
       .slice(0, 5)
       .map(({ at, reason }) => ({ at, text: reason })),
-    fix: bindings.every((binding) => policy.roleOf(binding))
-      ? fixOf(`Grant ${describeRequests(grantable)}.`, repairEdits(policy, identity, grantable, beside), true)
-      : undefined,
+    fix: fix && { ...fix, isKnownNeed: true },
     predicts: denialsOf(user, (denied) =>
       requestsOf([...lacks, ...aside]).some((request) => isSameAction(request, denied)),
     ),

@@ -1,16 +1,16 @@
 import type { Cause } from '../diagnosis/causes.js';
 import type { Prediction } from '../diagnosis/failure.js';
+import { fixByBindings } from '../diagnosis/granting-fix.js';
 import { deniedError } from '../diagnosis/grants.js';
 import { inputRightsAssumed } from '../diagnosis/rights.js';
-import { fixOf, type Fault, type Rule } from '../diagnosis/rule.js';
+import type { Fault, Rule } from '../diagnosis/rule.js';
 import { togetherAssumed, type Scope } from '../diagnosis/scope.js';
-import type { Edit } from '../documents/edit.js';
+import { isWritten, type Edit } from '../documents/edit.js';
 import { describeObject, distinct } from '../documents/objects.js';
 import { listed } from '../documents/suggest.js';
 import { ruleAllows } from '../rbac/matching.js';
 import { meantRole } from '../rbac/meant-role.js';
 import { isBuiltIn, namesUser, type Binding, type Role } from '../rbac/objects.js';
-import { isWritten } from '../rbac/repair.js';
 import { absentFromCluster } from '../setup/volumes.js';
 import type { Assumption } from '../statement.js';
 import { missingPermission } from './missing-permission.js';
@@ -74,7 +74,16 @@ function judge(binding: Binding, scope: Scope): Fault {
     remedy: reachable ? `Refer to that one. ${IMMUTABLE}` : meant ? move : 'Create the role.',
     assumes: assumptionsOf(binding, meant, users, scope),
     values: [binding.roleName, meant?.name],
-    fix: reachable && !isBuiltIn(reachable) ? fixOf(`Refer to ${describeObject(reachable)}.`, edits, true) : undefined,
+    fix:
+      reachable && !isBuiltIn(reachable)
+        ? fixByBindings(
+            `Refer to ${describeObject(reachable)}.`,
+            edits,
+            listed(binding.subjects.map((subject) => subject.user ?? `the group ${subject.name}`)),
+            [{ ...binding, roleKind: reachable.kind, roleName: reachable.name }],
+            policy,
+          )
+        : undefined,
     predicts: consequences(binding, meant),
   };
 }
@@ -93,11 +102,8 @@ export const roleNotFound = {
     'The API server accepts such a binding, and it grants nothing. The role may exist only in the cluster, so this is a warning, unless a workload depends on it and either the cluster was read or the input shows which role was meant.',
   supersedes: [missingPermission],
   check: (scope, isExplained) =>
-    scope.policy.bindings
-      .filter(
-        (binding) =>
-          !isBuiltIn(binding) && !scope.policy.roleOf(binding) && !isExplained({ kind: 'role-missing', binding }),
-      )
+    scope.policy.dangling
+      .filter((binding) => !isBuiltIn(binding) && !isExplained({ kind: 'role-missing', binding }))
       .map((binding) => judge(binding, scope)),
   causes: {
     dangling(cause) {

@@ -1,15 +1,16 @@
 import { anyOf, denialsOf, symptom } from '../diagnosis/failure.js';
+import { fixByBindings, rightsThrough } from '../diagnosis/granting-fix.js';
 import { ownBindings } from '../diagnosis/rights.js';
-import { fixOf, type Fault, type Rule } from '../diagnosis/rule.js';
+import type { Fault, Rule } from '../diagnosis/rule.js';
 import type { Scope } from '../diagnosis/scope.js';
-import type { Edit } from '../documents/edit.js';
+import { isWritten, type Edit } from '../documents/edit.js';
 import type { Field } from '../documents/field.js';
 import { describeObject } from '../documents/objects.js';
 import { listed } from '../documents/suggest.js';
+import { unshownEscalations } from '../rbac/escalation.js';
 import { subjectFor } from '../rbac/grant.js';
 import { ruleAllows } from '../rbac/matching.js';
-import { namesUser } from '../rbac/objects.js';
-import { isWritten } from '../rbac/repair.js';
+import { namesUser, type Binding } from '../rbac/objects.js';
 import { ANONYMOUS, SCHEDULER_USER, type AccessRequest } from '../rbac/request.js';
 import type { Workload } from '../setup/workload.js';
 
@@ -49,20 +50,24 @@ function referencesIn(spec: Field): (readonly [Field, string])[] {
   ].filter(([at]) => at.exists);
 }
 
-/** Hands the account's bindings to the scheduler's user, except any that grant by wildcard. */
-function rebind({ user: account }: Workload, user: string, { policy, runAs }: Scope): Edit[] {
+/** The account's bindings that can go to the scheduler's user: none with a wildcard, or a cluster-wide way to more rights. */
+function rebind(
+  { user: account }: Workload,
+  user: string,
+  { policy, runAs }: Scope,
+): { binding: Binding; edit: Edit }[] {
   const shared = runAs(account).some(({ staticPod }) => !staticPod);
-  return ownBindings(policy, account).flatMap((binding): Edit[] => {
+  return ownBindings(policy, account).flatMap((binding) => {
     const subject = binding.subjects.find((each) => each.user === account);
-    const wildcard = policy
-      .rulesOf(binding)
-      .some(({ verbs, resources, apiGroups }) => [...verbs, ...resources, ...apiGroups].includes('*'));
-    if (!subject || wildcard || !isWritten(binding.at) || namesUser(binding, user)) return [];
-    return [
-      shared
-        ? { op: 'append', at: binding.at.get('subjects'), value: subjectFor(user) }
-        : { op: 'set', at: subject.at, value: subjectFor(user) },
-    ];
+    const rights = rightsThrough(policy, binding);
+    const isTooMuch =
+      unshownEscalations(rights, []).length > 0 ||
+      rights.some(({ verb, group, resource }) => [verb, group, resource].includes('*'));
+    if (!subject || isTooMuch || !isWritten(binding.at) || namesUser(binding, user)) return [];
+    const edit: Edit = shared
+      ? { op: 'append', at: binding.at.get('subjects'), value: subjectFor(user) }
+      : { op: 'set', at: subject.at, value: subjectFor(user) };
+    return { binding, edit };
   });
 }
 
@@ -96,7 +101,7 @@ function judge(workload: Workload, scope: Scope): Fault[] {
     .filter(({ exists }) => exists);
   const meantRules = ownBindings(scope.policy, workload.user).flatMap((binding) => scope.policy.rulesOf(binding));
   const wasMeantFor = (request: AccessRequest) => meantRules.some((rule) => ruleAllows(rule, request));
-  const edits = [...fields.map((field): Edit => ({ op: 'remove', at: field })), ...moved];
+  const edits = [...fields.map((field): Edit => ({ op: 'remove', at: field })), ...moved.map(({ edit }) => edit)];
   return [
     {
       code: named ? 'account' : 'object',
@@ -109,10 +114,12 @@ function judge(workload: Workload, scope: Scope): Fault[] {
       chain: others.slice(named ? 0 : 1).map(([place, kind]) => ({ at: place, text: `also names ${kind}` })),
       fix:
         named && !others.length
-          ? fixOf(
+          ? fixByBindings(
               `Remove the account${moved.length ? `, and bind its roles to the user ${user}` : ''}.`,
               edits,
-              moved.length > 0,
+              user,
+              moved.map(({ binding }) => binding),
+              scope.policy,
             )
           : undefined,
       predicts: anyOf(symptom('static-pod'), moved.length > 0 && denialsOf(user, wasMeantFor)),

@@ -1,19 +1,26 @@
 import type { Cause } from '../diagnosis/causes.js';
 import { denialsOf } from '../diagnosis/failure.js';
+import { fixByBindings } from '../diagnosis/granting-fix.js';
 import { deniedError } from '../diagnosis/grants.js';
 import { lacksOf } from '../diagnosis/rights.js';
-import { fixOf, type CauseWording, type Fault, type Fix, type Rule } from '../diagnosis/rule.js';
+import type { CauseWording, Fault, Fix, Rule } from '../diagnosis/rule.js';
 import { pairing, togetherAssumed, type Scope } from '../diagnosis/scope.js';
 import { describeObject, groupBy } from '../documents/objects.js';
 import { subjectFor } from '../rbac/grant.js';
 import { ruleAllows } from '../rbac/matching.js';
 import { misdirectedSubjects } from '../rbac/near-miss.js';
-import type { BindingSubject } from '../rbac/objects.js';
+import type { Binding, BindingSubject } from '../rbac/objects.js';
+import type { Policy } from '../rbac/policy.js';
 import { serviceAccountOf } from '../rbac/request.js';
 import type { Workload } from '../setup/workload.js';
 import { missingPermission } from './missing-permission.js';
 
-function redirect(subject: BindingSubject, user: string): { remedy: string; fix: Fix | undefined } {
+function redirect(
+  binding: Binding,
+  subject: BindingSubject,
+  user: string,
+  policy: Policy,
+): { remedy: string; fix: Fix | undefined } {
   const { namespace = '', name = '' } = serviceAccountOf(user) ?? {};
   const ofKind = subject.kind === 'ServiceAccount';
   const remedy = ofKind
@@ -22,7 +29,16 @@ function redirect(subject: BindingSubject, user: string): { remedy: string; fix:
   const edit = ofKind
     ? { at: subject.at.get('namespace'), value: namespace }
     : { at: subject.at, value: subjectFor(user) };
-  return { remedy, fix: fixOf(remedy, [{ op: 'set', ...edit }], true) };
+  return {
+    remedy,
+    fix: fixByBindings(
+      remedy,
+      [{ op: 'set', ...edit }],
+      `${user}, in place of the ${describeObject(subject)},`,
+      [binding],
+      policy,
+    ),
+  };
 }
 
 function judge({ user, object, namespace, account }: Workload, alone: boolean, scope: Scope): Fault[] {
@@ -55,7 +71,7 @@ function judge({ user, object, namespace, account }: Workload, alone: boolean, s
         severity: needed && (ofKind || setup) ? 'error' : 'warning',
         at: subject.at.get(ofKind ? 'namespace' : 'kind'),
         message: `${describeObject(binding)} grants ${binding.roleName} to the ${subject.kind} ${subject.name}${ofKind ? ` in ${subject.namespace ?? ''}` : ''}, but ${describeObject({ ...object, namespace: undefined })} runs as the ServiceAccount ${account} in ${namespace}.`,
-        ...redirect(subject, user),
+        ...redirect(binding, subject, user, policy),
         assumes,
         values: [subject.namespace, namespace],
         predicts: denialsOf(
@@ -70,7 +86,8 @@ function judge({ user, object, namespace, account }: Workload, alone: boolean, s
 }
 
 function fromLog(cause: Cause): ReturnType<CauseWording> {
-  const redirected = cause.miss?.subject && redirect(cause.miss.subject, cause.identity.user);
+  const { miss, identity, scope } = cause;
+  const redirected = miss?.subject && redirect(miss.binding, miss.subject, identity.user, scope.policy);
   // Where only the log says that this user exists, an edit would be a grant from the log alone.
   return { ...deniedError(cause), remedy: redirected?.remedy ?? '', fix: cause.inInput ? redirected?.fix : undefined };
 }

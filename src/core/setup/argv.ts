@@ -62,6 +62,10 @@ export function shellCommands(script: string): string[][] | undefined {
   return plain.some(([first = '']) => /^(if|for|while|until|case|cd|\{)$/.test(first)) ? undefined : plain;
 }
 
+/** A word for a shell command. */
+export const quoted = (word: string): string =>
+  /^[\w./:=@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
 const unescapeQuoted = (text: string) => text.replace(/\\\n/g, '').replace(/\\(["\\$`])/g, '$1');
 
 /** Programs that start the program named by their first plain argument. */

@@ -2,6 +2,7 @@ import posix from 'path-browserify';
 import type { Field } from '../documents/field.js';
 import type { Place } from '../documents/locate.js';
 import { hasMarkedPlaceholder, hasPlaceholder } from '../documents/placeholders.js';
+import { withoutSecrets } from '../documents/secrets/text.js';
 import { ANONYMOUS, authenticated, SCHEDULER_USER, serviceAccountOf, type Identity } from '../rbac/request.js';
 import type { Lookup, Step } from './files.js';
 import type { Flags } from './flags.js';
@@ -77,6 +78,9 @@ function inCluster({ account }: Launch, flags: Flags, chain: readonly Step[]): C
   return { source: 'in-cluster', identity: authenticated(account.user), cluster, chain: [...chain, step] };
 }
 
+/** People also paste a kubeconfig in the place of its path. No file has that name, so its credentials are left out. */
+const asPath = withoutSecrets;
+
 /** The path of the kubeconfig that counts, which under `--config` is the file's and never the flag's. */
 function chooseKubeconfig(
   launch: Launch,
@@ -90,18 +94,17 @@ function chooseKubeconfig(
   }
   if (!config) {
     if (!flag?.value) return { chain: [{ at: launch.at, text: 'neither --config nor --kubeconfig is set' }] };
-    const text = `${flag.byDistribution ? `${launch.title} passes ` : ''}--kubeconfig=${flag.value}`;
-    return { named: { path: flag.value, at: flag.at }, chain: [{ at: flag.at, text }] };
+    const path = asPath(flag.value);
+    const text = `${flag.byDistribution ? `${launch.title} passes ` : ''}--kubeconfig=${path}`;
+    return { named: { path, at: flag.at }, chain: [{ at: flag.at, text }] };
   }
   const ignored = flag ? `, so ${flag.byDistribution ? `${launch.title}'s ` : ''}--kubeconfig is ignored` : '';
   const configFlag = flags.get('config');
   const chain: Step[] = configFlag ? [{ at: configFlag.at, text: `--config is set${ignored}` }] : [];
   const at = config.get('clientConnection', 'kubeconfig');
   if (!at.nonEmpty) return { chain: [...chain, { at, text: 'the file has no clientConnection.kubeconfig' }] };
-  return {
-    named: { path: at.nonEmpty, at },
-    chain: [...chain, { at, text: `clientConnection.kubeconfig is ${at.nonEmpty}` }],
-  };
+  const path = asPath(at.nonEmpty);
+  return { named: { path, at }, chain: [...chain, { at, text: `clientConnection.kubeconfig is ${path}` }] };
 }
 
 /** `config` is the root of the config file; `'unknown'` if one is named and could not be read. */

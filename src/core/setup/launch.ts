@@ -44,6 +44,8 @@ export interface Launch {
   readonly release?: string;
   /** Where it states none: the releases that its form allows, and one that something in it hints at. */
   readonly releases?: ReleaseRange;
+  /** The releases that its installer gives. It is taken to be one of them, unless its config shows an older one. */
+  readonly installedReleases?: ReleaseRange;
   readonly likelyRelease?: string;
   readonly files: FileView;
   readonly mounts?: readonly Mount[];

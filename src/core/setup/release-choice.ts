@@ -53,7 +53,7 @@ export function chooseRelease(launch: Launch, config: Field | undefined, options
   const isOlder = (readers?.goneBy ?? Infinity) <= POSSIBLE_RELEASES.since;
   const { since, goneBy = since } = readers && isOlder && !launch.releases ? readers : POSSIBLE_RELEASES;
   const all = Array.from({ length: goneBy - since }, (_, index) => since + index);
-  const minors = [launch.releases, readers].reduce(narrowed, all);
+  const minors = [launch.releases, readers, launch.installedReleases].reduce(narrowed, all);
   const possible = minors.map((minor) => `1.${minor}`);
   const likely = [launch.likelyRelease, options.clusterRelease, options.likelyRelease, NEWEST_RELEASE];
   const name = likely.find((each) => each && possible.includes(each)) ?? possible.at(-1) ?? NEWEST_RELEASE;

@@ -1,28 +1,24 @@
-import { mkdir, mkdtemp, readdir, rename, rm, stat } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { causeOf, SchedkitError } from '../../core/errors.js';
-import { runCommand } from '../processes/process.js';
+import { runCommand } from '../processes/command.js';
+import { cacheFolder, installInto, type CacheOptions } from './cache.js';
 import { findConda, installFromConda } from './conda.js';
-import { downloadEtcd, downloadKubernetes } from './downloads.js';
+import { downloadEtcd, downloadKubernetes, type DownloadOptions } from './downloads.js';
+import { etcdFor, isEtcdFrom, MIRRORED_ETCD, OLDEST_USABLE_ETCD } from './etcd.js';
 import { isExecutable, onPath } from './executables.js';
 
 const KUBERNETES_PROGRAMS = ['kube-apiserver', 'kube-scheduler', 'kube-controller-manager', 'kubeadm'] as const;
 export type Program = (typeof KUBERNETES_PROGRAMS)[number] | 'etcd';
 
 const ARCHITECTURES: Record<string, string> = { x64: 'amd64', arm64: 'arm64', ppc64: 'ppc64le', s390x: 's390x' };
-const STAGING = '.installing-';
-const ABANDONED_MS = 24 * 3600_000;
+/** How long a download may be silent while there is another way. */
+const BRIEF_STALL_MS = 10_000;
 
-export interface BinaryOptions {
+export interface BinaryOptions extends CacheOptions {
   /** Take the binaries from this folder, and from nowhere else. */
   readonly binDir?: string;
-  /** Default: `$XDG_CACHE_HOME/schedkit`, or `~/.cache/schedkit`. */
-  readonly cacheDir?: string;
   /** Stands in for dl.k8s.io; etcd's releases are looked for under `<mirror>/etcd`. */
   readonly mirror?: string;
-  /** Where `PATH` and `XDG_CACHE_HOME` are read, and what conda runs with. Default: none, so neither is searched. */
-  readonly env?: NodeJS.ProcessEnv;
   readonly progress?: (message: string) => void;
   readonly signal?: AbortSignal;
 }
@@ -35,35 +31,26 @@ export async function releaseOfBinary(path: string): Promise<string | undefined>
   return /\bv(1\.\d+)\./.exec(stdout)?.[1];
 }
 
-export function cacheDirOf({ cacheDir, env }: BinaryOptions): string {
-  const base = env?.XDG_CACHE_HOME?.startsWith('/') ? env.XDG_CACHE_HOME : join(homedir(), '.cache');
-  return resolve(cacheDir ?? join(base, 'schedkit'));
+/** One way to get a program into a folder of the cache. */
+interface Way {
+  readonly what: string;
+  readonly folder: string;
+  /** Puts programs into the given folder, and returns their names. */
+  readonly fill: (staging: string, download: DownloadOptions) => Promise<readonly Program[]>;
 }
 
-/** Finds a program of a minor release: in `binDir`, else the cache, else on PATH, else by installing it. */
-export async function findBinary(program: Program, release: string, options: BinaryOptions = {}): Promise<string> {
-  if (options.binDir !== undefined) {
-    const path = resolve(options.binDir, program);
-    if (isExecutable(path)) return path;
-    throw new SchedkitError('missing-tool', `${options.binDir} has no executable ${program}`);
-  }
-  const folder = join(
-    cacheDirOf(options),
-    'v1',
-    `${process.platform}-${process.arch}`,
-    program === 'etcd' ? 'etcd' : `kubernetes-${release}`,
-  );
-  const cached = join(folder, program);
-  if (isExecutable(cached)) return cached;
-  const found = onPath(program, options.env ?? {});
-  if (found && (program === 'etcd' || (await releaseOfBinary(found)) === release)) return found;
-  await install(program, release, folder, options);
-  return cached;
+/** None if there is no conda, or a mirror takes its place. */
+function byConda(spec: string, programs: readonly Program[], folder: string, options: BinaryOptions): Way[] {
+  const { env = {}, mirror, signal } = options;
+  const conda = mirror === undefined ? findConda(env) : undefined;
+  if (!conda) return [];
+  const fill = (staging: string) =>
+    installFromConda(conda, spec, programs, staging, { env, signal }).then(() => programs);
+  return [{ what: `Installing ${spec} from conda-forge`, folder, fill }];
 }
 
-/** A program enters the cache by one rename, so whatever is in the cache is whole, however installs end or overlap. */
-async function install(program: Program, release: string, folder: string, options: BinaryOptions): Promise<void> {
-  const { env = {}, mirror, progress, signal } = options;
+/** Tries each way in turn, and returns the path of the program. */
+async function install(program: Program, what: string, ways: readonly Way[], options: BinaryOptions): Promise<string> {
   const architecture = ARCHITECTURES[process.arch];
   if (process.platform !== 'linux' || !architecture) {
     throw new SchedkitError(
@@ -72,50 +59,65 @@ async function install(program: Program, release: string, folder: string, option
         'Use a Linux container or virtual machine, or give your own builds with --bin-dir.',
     );
   }
-  const staging = await stage(folder);
-  try {
-    const conda = mirror === undefined ? findConda(env) : undefined;
-    const what = program === 'etcd' ? 'etcd' : `${program} ${release}`;
-    let programs: readonly Program[] = [];
-    let condaSaid = '';
-    if (conda) {
-      progress?.(`Installing ${what} from conda-forge into ${folder}`);
-      const [spec, inPackage] =
-        program === 'etcd' ? ['etcd', [program]] : [`kubernetes-server=${release}`, KUBERNETES_PROGRAMS];
-      await installFromConda(conda, spec, inPackage, staging, { env, signal }).then(
-        () => (programs = inPackage),
-        (error: unknown) => (condaSaid = `${causeOf(error)}\n`),
-      );
+  const causes: string[] = [];
+  for (const way of ways) {
+    options.progress?.(`${way.what} into ${way.folder}`);
+    try {
+      await installInto(way.folder, (staging) => way.fill(staging, { ...options, architecture }));
+      return join(way.folder, program);
+    } catch (error) {
+      if (error instanceof SchedkitError && error.code === 'unwritable') throw error;
+      causes.push(causeOf(error));
+      if (options.signal?.aborted) break;
     }
-    if (!programs.length) {
-      signal?.throwIfAborted();
-      progress?.(`Downloading ${what} into ${folder}`);
-      const settings = { mirror, architecture, signal, progress };
-      await (
-        program === 'etcd' ? downloadEtcd(staging, settings) : downloadKubernetes(program, release, staging, settings)
-      ).catch((error: unknown) => {
-        throw new SchedkitError(
-          'missing-tool',
-          `${condaSaid}${causeOf(error)}\nGive a folder that has ${what} with --bin-dir, or set --mirror.`,
-        );
-      });
-      programs = [program];
-    }
-    for (const name of programs) await rename(join(staging, name), join(folder, name));
-  } finally {
-    await rm(staging, { recursive: true, force: true });
   }
+  causes.push(`Give a folder that has ${what} with --bin-dir, or set --mirror.`);
+  throw new SchedkitError('missing-tool', causes.join('\n'));
 }
 
-async function stage(folder: string): Promise<string> {
-  try {
-    await mkdir(folder, { recursive: true });
-    for (const name of (await readdir(folder)).filter((entry) => entry.startsWith(STAGING))) {
-      const age = Date.now() - ((await stat(join(folder, name)).catch(() => undefined))?.mtimeMs ?? Date.now());
-      if (age > ABANDONED_MS) await rm(join(folder, name), { recursive: true, force: true });
-    }
-    return await mkdtemp(join(folder, STAGING));
-  } catch (error) {
-    throw new SchedkitError('unwritable', `cannot use the binary cache ${folder}: ${causeOf(error)}`);
-  }
+async function findKubernetes(program: Program, release: string, options: BinaryOptions): Promise<string> {
+  const folder = cacheFolder(`kubernetes-${release}`, options);
+  if (isExecutable(join(folder, program))) return join(folder, program);
+  const found = onPath(program, options.env ?? {});
+  if (found && (await releaseOfBinary(found)) === release) return found;
+  const byDownload: Way = {
+    what: `Downloading ${program} ${release}`,
+    folder,
+    fill: (staging, download) => downloadKubernetes(program, release, staging, download).then(() => [program]),
+  };
+  const ways = [...byConda(`kubernetes-server=${release}`, KUBERNETES_PROGRAMS, folder, options), byDownload];
+  return install(program, `${program} ${release}`, ways, options);
+}
+
+/** Takes an etcd that the release supports. An older one that runs is taken if it is at hand, or if no other can be had. */
+async function findEtcd(release: string, options: BinaryOptions): Promise<string> {
+  const { oldest, download } = etcdFor(release);
+  const folderOf = (version: string) => cacheFolder(version === MIRRORED_ETCD ? 'etcd' : `etcd-${version}`, options);
+  const cached = [download, MIRRORED_ETCD].map((version) => join(folderOf(version), 'etcd')).filter(isExecutable);
+  const found = onPath('etcd', options.env ?? {});
+  for (const path of [...new Set(cached), ...(found ? [found] : [])]) if (await isEtcdFrom(oldest, path)) return path;
+  if (cached[0]) return cached[0];
+  if (found && (await isEtcdFrom(OLDEST_USABLE_ETCD, found))) return found;
+
+  const fromConda = (version: string, folder: string) => byConda(`etcd>=${version},<4`, ['etcd'], folder, options);
+  const olderFromConda = fromConda(OLDEST_USABLE_ETCD, folderOf(MIRRORED_ETCD));
+  const stallMs = olderFromConda.length ? BRIEF_STALL_MS : undefined;
+  const downloads = [...new Set(options.mirror === undefined ? [download] : [download, MIRRORED_ETCD])].map(
+    (version): Way => ({
+      what: `Downloading etcd ${version}`,
+      folder: folderOf(version),
+      fill: (staging, settings) => downloadEtcd(version, staging, { ...settings, stallMs }).then(() => ['etcd']),
+    }),
+  );
+  const ways = [...fromConda(oldest, folderOf(download)), ...downloads, ...olderFromConda];
+  return install('etcd', `etcd ${oldest} or later`, ways, options);
+}
+
+/** Finds a program for a minor release: in `binDir`, else the cache, else on PATH, else by installing it. */
+export async function findBinary(program: Program, release: string, options: BinaryOptions = {}): Promise<string> {
+  if (options.binDir === undefined)
+    return program === 'etcd' ? findEtcd(release, options) : findKubernetes(program, release, options);
+  const path = resolve(options.binDir, program);
+  if (isExecutable(path)) return path;
+  throw new SchedkitError('missing-tool', `${options.binDir} has no executable ${program}`);
 }

@@ -1,8 +1,9 @@
 import { constants } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { withoutSecrets } from '../../core/documents/secrets/text.js';
 import { SchedkitError } from '../../core/errors.js';
-import { runCommand } from '../processes/process.js';
+import { runCommand } from '../processes/command.js';
 import { onPath } from './executables.js';
 
 export function findConda(env: NodeJS.ProcessEnv): string | undefined {
@@ -32,7 +33,7 @@ export async function installFromConda(
   const { ok, stdout, stderr } = await runCommand(conda, args, { env, signal, timeoutMs: 20 * 60_000 });
   if (!ok) {
     const said = (stderr.trim() || stdout.trim()).split('\n').slice(-4).join(' ').replace(/\s+/g, ' ');
-    throw new SchedkitError('missing-tool', `conda-forge did not supply ${spec}: ${said}`);
+    throw new SchedkitError('missing-tool', `conda-forge did not supply ${spec}: ${withoutSecrets(said)}`);
   }
   for (const program of programs)
     await copyFile(join(prefix, 'bin', program), join(into, program), constants.COPYFILE_FICLONE);

@@ -1,14 +1,21 @@
 import { setMaxListeners } from 'node:events';
-import { request as httpRequest, type IncomingHttpHeaders } from 'node:http';
-import { request as httpsRequest, type RequestOptions } from 'node:https';
+import type { RequestOptions } from 'node:https';
+import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Field } from '../../core/documents/field.js';
 import { toJson } from '../../core/documents/json-values.js';
+import { withoutSecrets } from '../../core/documents/secrets/text.js';
 import { decodeText } from '../../core/documents/text.js';
 import { causeOf, SchedkitError } from '../../core/errors.js';
+import { describeRoute } from '../network/proxy.js';
+import { send } from '../network/send.js';
+import { withDeadline } from '../processes/service.js';
 
 export interface Endpoint {
   readonly server: string;
+  readonly proxy?: URL;
+  /** Is told when the server refuses the credentials. */
+  readonly onUnauthorized?: () => void;
   /** TLS settings and credentials. Asked for on every request, since a token may be renewed. */
   readonly options: () => RequestOptions | Promise<RequestOptions>;
 }
@@ -40,8 +47,9 @@ export class ApiClient {
     for (let tries = 1; ; tries++) {
       const { status, headers, text } = await this.send(method, path, settings);
       if (status !== 429 || tries === MAX_THROTTLED_TRIES) {
+        if (status === 401) this.connection.onUnauthorized?.();
         const body = Field.of(parseBody(text), path, 'cluster');
-        const message = body.get('message').text ?? `HTTP ${status} ${text.trim().slice(0, 300)}`;
+        const message = withoutSecrets(body.get('message').text ?? `HTTP ${status} ${text.slice(0, 300).trim()}`);
         return { status, ok: status >= 200 && status < 300, body, message };
       }
       const waitMs = Math.min(Number(headers['retry-after']) * 1000 || 1000, this.timeoutMs);
@@ -57,41 +65,25 @@ export class ApiClient {
   }
 
   private async send(method: string, path: string, { body, headers, signal }: RequestSettings) {
-    const { server } = this.connection;
+    const { server, proxy } = this.connection;
     // Many requests at once may share one signal.
     if (signal) setMaxListeners(0, signal);
-    const failure = (cause: string) => new SchedkitError('cluster', `cannot reach ${server}: ${cause}`);
+    const failure = (cause: string) =>
+      new SchedkitError('cluster', `cannot reach ${describeRoute(server, proxy)}: ${cause}`);
     const options = await this.connection.options();
     const url = new URL(server.replace(/\/$/, '') + path);
     const type = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
     const content = body === undefined ? undefined : toJson(body);
     const own = { accept: 'application/json', 'user-agent': 'schedkit', 'content-type': type, ...headers };
-    return new Promise<{ status: number; headers: IncomingHttpHeaders; text: string }>((resolve, reject) => {
-      const send = url.protocol === 'http:' ? httpRequest : httpsRequest;
-      const request = send(url, { ...options, method, signal, headers: Object.assign({}, options.headers, own) });
-      const timer = setTimeout(
-        () => request.destroy(new Error(`no answer in ${this.timeoutMs / 1000} s`)),
-        this.timeoutMs,
-      );
-      const fail = (error: Error) => {
-        clearTimeout(timer);
-        reject(failure(causeOf(error)));
-      };
-      request.on('error', fail).on('response', (response) => {
-        const chunks: Buffer[] = [];
-        response.on('error', fail).on('data', (chunk: Buffer) => chunks.push(chunk));
-        response.on('end', () => {
-          clearTimeout(timer);
-          resolve({
-            status: response.statusCode ?? 0,
-            headers: response.headers,
-            text: decodeText(Buffer.concat(chunks)),
-          });
-        });
-      });
-      if (content !== undefined) request.setHeader('content-length', Buffer.byteLength(content));
-      request.end(content);
+    const sending = { ...options, method, proxy, content, headers: Object.assign({}, options.headers, own) };
+    const answer = await withDeadline(signal, this.timeoutMs, async (waiting) => {
+      const response = await send(url, { ...sending, signal: waiting });
+      return { status: response.statusCode ?? 0, headers: response.headers, text: decodeText(await buffer(response)) };
+    }).catch((error: unknown) => {
+      throw failure(causeOf(error));
     });
+    if (answer === 'timed-out') throw failure(`no answer in ${this.timeoutMs / 1000} s`);
+    return answer;
   }
 }
 

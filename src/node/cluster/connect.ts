@@ -1,70 +1,75 @@
-import { existsSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
-import { delimiter, join } from 'node:path';
-import { causeOf, SchedkitError } from '../../core/errors.js';
+import { isIP } from 'node:net';
+import { checkServerIdentity } from 'node:tls';
+import type { Field } from '../../core/documents/field.js';
+import { describePlace } from '../../core/documents/locate.js';
+import { hostOf, parseProxy, proxyFor } from '../network/proxy.js';
+import type { SharedStreams } from '../processes/command.js';
 import { ApiClient } from './api-client.js';
+import { credentialsOf, impersonationHeaders } from './credentials.js';
+import { dataOrFile, readContext, refusedAt } from './kubeconfig-files.js';
 
 export interface ClusterOptions {
   /** Default: the files in `env.KUBECONFIG`, and else `.kube/config` under `env.HOME`. */
   readonly kubeconfig?: string;
   readonly context?: string;
-  /** For each request. Default: 30 s. */
+  /** For each request, and for an exec plugin. Default: 30 s, and 5 minutes for a plugin at a terminal. */
   readonly timeoutMs?: number;
+  /** The streams of this process through which an exec plugin may ask the user. Default: none. */
+  readonly pluginStreams?: SharedStreams;
 }
 
-function kubeconfigFiles({ kubeconfig }: ClusterOptions, { KUBECONFIG, HOME }: NodeJS.ProcessEnv): string[] {
-  if (kubeconfig !== undefined) return [kubeconfig];
-  const candidates = KUBECONFIG ? KUBECONFIG.split(delimiter) : HOME ? [join(HOME, '.kube', 'config')] : [];
-  const files = candidates.filter((path) => path && existsSync(path));
-  if (!files.length) throw new SchedkitError('cluster', 'there is no kubeconfig; give --kubeconfig, or set KUBECONFIG');
-  return files;
+interface Surroundings {
+  readonly env?: NodeJS.ProcessEnv;
+  readonly cwd?: string;
+  readonly signal?: AbortSignal;
 }
 
-/** A client for the server of a kubeconfig. As with kubectl, the first file to define a name wins. */
-export async function connect(options: ClusterOptions, env: NodeJS.ProcessEnv = {}): Promise<ApiClient> {
-  const files = kubeconfigFiles(options, env);
-  const { KubeConfig } = await import('@kubernetes/client-node');
-  const loaded = files.map((path) => {
-    const config = new KubeConfig();
-    try {
-      config.loadFromFile(path, { onInvalidEntry: 'filter' });
-    } catch (error) {
-      // The rest of a parser's message quotes the file, which holds credentials.
-      throw new SchedkitError(
-        'unreadable',
-        `cannot read the kubeconfig ${path}: ${causeOf(error).split('\n')[0] ?? ''}`,
-      );
-    }
-    return config;
-  });
-  const merged = new KubeConfig();
-  const currentContext = options.context ?? loaded.map((config) => config.currentContext).find(Boolean) ?? '';
-  merged.loadFromOptions({
-    clusters: loaded.flatMap(({ clusters }) => clusters),
-    users: loaded.flatMap(({ users }) => users),
-    contexts: loaded.flatMap(({ contexts }) => contexts),
-    currentContext,
-  });
-  const server = merged.getCurrentCluster()?.server;
-  if (!server || !URL.canParse(server)) {
-    const fault = merged.getContextObject(currentContext)
-      ? `no server for the context "${currentContext}"`
-      : currentContext
-        ? `no context "${currentContext}"`
-        : 'no current context';
-    throw new SchedkitError('cluster', `${files.join(', ')} has ${fault}`);
-  }
-  const requestOptions = async () => {
-    const settings: RequestOptions = {};
-    try {
-      await merged.applyToHTTPSOptions(settings);
-    } catch (error) {
-      throw new SchedkitError(
-        'cluster',
-        `cannot get the credentials of the context "${currentContext}": ${causeOf(error).split('\n')[0] ?? ''}`,
-      );
-    }
-    return settings;
+function serverOf(cluster: Field): URL {
+  const at = cluster.get('server');
+  const written = at.text ?? '';
+  const url = URL.parse(written.includes('://') ? written : `http://${written}`);
+  if (!url || !/^https?:$/.test(url.protocol)) throw refusedAt(at, 'the server is no http or https URL');
+  return url;
+}
+
+function trustOf(cluster: Field, server: URL): RequestOptions {
+  const [ca, insecure] = [dataOrFile(cluster, 'certificate-authority'), cluster.get('insecure-skip-tls-verify')];
+  if (ca && insecure.value === true)
+    throw refusedAt(insecure, 'insecure-skip-tls-verify and a certificate authority rule each other out');
+  const name = cluster.get('tls-server-name').nonEmpty ?? hostOf(server);
+  const trust = {
+    ca,
+    rejectUnauthorized: insecure.value !== true,
+    // Go trusts the given authority even if another has signed it.
+    allowPartialTrustChain: true,
+    servername: isIP(name) ? '' : name,
   };
-  return new ApiClient({ server, options: requestOptions }, options.timeoutMs);
+  // Through a proxy, Node would compare the certificate with the name of the proxy.
+  return { ...trust, checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate) };
+}
+
+/** A client for the server of a kubeconfig, which makes the requests that kubectl would. */
+export function connect(options: ClusterOptions, { env = {}, cwd = '.', signal }: Surroundings): ApiClient {
+  const { timeoutMs, pluginStreams: shares } = options;
+  const { cluster, user } = readContext(options, env, cwd);
+  const server = serverOf(cluster);
+  const written = cluster.get('proxy-url');
+  const proxy = written.nonEmpty
+    ? parseProxy(written.nonEmpty, `${describePlace(written)}: proxy-url`)
+    : proxyFor(server, env);
+
+  // Credentials are never sent in the clear. `kubectl proxy` adds its own.
+  const isTls = server.protocol === 'https:';
+  const trust = isTls ? trustOf(cluster, server) : {};
+  const credentials = isTls && user ? credentialsOf(user, cluster, { env, shares, timeoutMs, signal }) : undefined;
+  const impersonation = user && impersonationHeaders(user);
+  const requestOptions = async () => {
+    const own = await credentials?.options();
+    return { ...trust, ...own, headers: Object.assign({}, impersonation, own?.headers) };
+  };
+  return new ApiClient(
+    { ...credentials, server: server.href.replace(/\/$/, ''), proxy, options: requestOptions },
+    timeoutMs,
+  );
 }

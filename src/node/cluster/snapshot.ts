@@ -1,6 +1,8 @@
 import { LIVE_KINDS } from '../../core/distributions/catalog.js';
-import { Field, isMapping } from '../../core/documents/field.js';
+import { toYaml } from '../../core/documents/emit.js';
+import { isMapping, type Field } from '../../core/documents/field.js';
 import { describeObject, objectsIn, type KubeObject } from '../../core/documents/objects.js';
+import { withoutSecrets } from '../../core/documents/secrets/text.js';
 import { SchedkitError } from '../../core/errors.js';
 import { releaseIn } from '../../core/releases/version.js';
 import type { Gap } from '../../core/statement.js';
@@ -70,7 +72,7 @@ export class Snapshot {
     if (status === 401)
       throw new SchedkitError(
         'cluster',
-        `${this.client.connection.server} refuses the kubeconfig's credentials (Unauthorized)`,
+        `${withoutSecrets(this.client.connection.server)} refuses the kubeconfig's credentials (Unauthorized)`,
       );
     if (ok && isMapping(body.value)) return body;
     this.unread.push({ code: 'cluster', what, why: ok ? 'the answer is no JSON object' : message });
@@ -109,5 +111,8 @@ function objectOf(item: Field, { apiVersion, kind }: Pick<Listing, 'apiVersion' 
     name: item.get('metadata', 'name').text ?? '',
     namespace: item.get('metadata', 'namespace').text,
   });
-  return objectsIn(Field.of({ ...item.value, apiVersion, kind }, `${name} in the cluster`, 'cluster').document);
+  const value = { apiVersion, kind, ...item.value };
+  const manifest = () => toYaml({ ...value, status: undefined });
+  const source = { name: `${name} in the cluster`, origin: 'cluster', text: '', manifest } as const;
+  return objectsIn({ source, value, start: 0, end: 0 });
 }

@@ -38,7 +38,7 @@ function encode(source: Source, before: Buffer): Buffer {
   return byteOrderMark === 'utf-16be' ? bytes.swap16() : bytes;
 }
 
-/** Writes each edited file in the encoding and with the mode that it had. */
+/** Writes each edited file in the encoding and with the mode and the owner that it had. */
 export function writeDraft({ edited }: Draft, store: FileStore): void {
   const files = [...edited].map(([original, current]) => {
     const path = store.realPathOf(original) ?? original.path ?? '';

@@ -1,4 +1,4 @@
-import { chmodSync, lstatSync, mkdirSync, readFileSync, rmdirSync } from 'node:fs';
+import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { RenderedFile } from '../../core/distributions/plan.js';
 import { causeOf, SchedkitError } from '../../core/errors.js';
@@ -48,7 +48,7 @@ export function placeFiles(root: string, files: readonly Placement[], force: boo
     }
     writeAtomically(files);
   } catch (error) {
-    for (const folder of created.reverse()) rmdirSync(folder);
+    for (const folder of created.reverse()) if (!readdirSync(folder).length) rmdirSync(folder);
     throw error instanceof SchedkitError
       ? error
       : new SchedkitError('unwritable', `cannot write ${current}: ${causeOf(error)}`);

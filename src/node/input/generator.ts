@@ -2,9 +2,12 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { FailedRender } from '../../core/diagnosis/scope.js';
 import { toYaml } from '../../core/documents/emit.js';
+import { secretsIn } from '../../core/documents/secrets/ranges.js';
+import { withoutSecrets } from '../../core/documents/secrets/text.js';
 import type { Source } from '../../core/documents/source.js';
 import type { Entry } from '../../core/engine/session.js';
-import { runCommand, withoutCluster } from '../processes/process.js';
+import { runCommand } from '../processes/command.js';
+import { withoutCluster } from '../processes/environment.js';
 import { inWorkspace } from '../processes/workspace.js';
 import { slashed } from './file-store.js';
 import { requireReadableSize } from './size-limit.js';
@@ -25,6 +28,8 @@ export interface Renderer {
   readonly definition: Source;
   /** The files that the tool reads as YAML. */
   readonly files: () => Source[];
+  /** Other files that it reads, and may quote. */
+  readonly values?: () => Source[];
   /** How to run the tool, or why it cannot be run. */
   readonly command: RenderCommand | Pick<FailedRender, 'code' | 'why'>;
   readonly templateOf: Source['templateOf'];
@@ -62,16 +67,17 @@ export async function generate(
     return runCommand(command.binary, command.args(kubeconfig), { env: withoutCluster(env), timeoutMs: 120_000 });
   });
   if (!ok) {
+    const output = withoutSecrets(stderr, secretsIn([...renderer.files(), ...(renderer.values?.() ?? [])]));
     // Deprecation warnings come first, and say nothing of the failure.
-    const said = stderr
-      .slice(Math.max(0, stderr.search(/^error: /im)))
+    const said = output
+      .slice(Math.max(0, output.search(/^error: /im)))
       .replaceAll(`${folder.path}/`, '')
       .replace(/^Use --debug flag.*/m, '')
       .replace(/\s+/g, ' ');
     return failed({
       code: 'tool-failed',
       why: `${command.label} failed: ${said.trim().slice(0, 1000)}`,
-      ...renderer.readFailure(stderr),
+      ...renderer.readFailure(output),
     });
   }
   const name = `${folder.name} (${command.label})`;

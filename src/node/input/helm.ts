@@ -52,6 +52,7 @@ export function helmRenderer(
     folder: chart,
     definition,
     files: () => [definition, read('values.yaml') ?? []].flat(),
+    values: () => options.values.filter(existsSync).map((path) => store.read(path, path)),
     command: commandFor(chart, options, env),
     readFailure: (output) =>
       output.includes('missing in charts/ directory')

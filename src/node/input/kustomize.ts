@@ -103,6 +103,7 @@ export function kustomizeRenderer(kustomization: Kustomization, env: NodeJS.Proc
     folder,
     definition: source,
     files: () => manifests,
+    values: () => files,
     command: commandFor(kustomization, env),
     readFailure: (output) => unloadable(output, folder) ?? { culprit: culpritInKustomization(output, manifests) },
     templateOf(document) {

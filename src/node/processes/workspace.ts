@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { onSuddenDeath } from './process.js';
+import { onSuddenDeath } from './guard.js';
 
 /** A private (0700) temporary folder that goes away, however this process ends. */
 export interface Workspace {

@@ -3,6 +3,7 @@ import { denialOf } from '../../core/diagnosis/failure.js';
 import { ownBindings, spareAccount } from '../../core/diagnosis/rights.js';
 import type { Scope } from '../../core/diagnosis/scope.js';
 import { denialsIn } from '../../core/logs/denials.js';
+import { misgroupedEntries } from '../../core/rbac/dead-entries.js';
 import { VERBS } from '../../core/rbac/grant.js';
 import { meantRole } from '../../core/rbac/meant-role.js';
 import { misdirectedSubjects } from '../../core/rbac/near-miss.js';
@@ -25,15 +26,14 @@ function requestsOfRule(rule: RoleRule, binding: Binding, workload: Workload, { 
   const { resources } = policy;
   const alsoClusterWide =
     rule.role.kind === 'ClusterRole' && policy.bindingsTo(rule.role).some(({ namespace }) => !namespace);
+  const misgrouped = misgroupedEntries(policy, rule);
   return rule.resources.flatMap((written) => {
     const [resource = '', subresource] = written.split('/');
     const groups = rule.apiGroups.filter((group) => group !== '*');
     const listedIn = groups.flatMap((group) => resources.find(group, resource) ?? [])[0];
-    // A built-in resource under a built-in group that does not have it is meant where it is.
-    const misplaced = groups.every((group) => !group.includes('.') || group.endsWith('.k8s.io'))
-      ? resources.named(resource)[0]
-      : undefined;
-    const known = listedIn ?? misplaced;
+    // A resource under a group that does not have it is meant where it is.
+    const home = misgrouped.find((entry) => entry.written === written)?.meant[0]?.group;
+    const known = home === undefined ? listedIn : resources.find(home, resource);
     const group = known?.group ?? groups[0];
     const unscoped =
       binding.namespace !== undefined && known?.namespaced === false && (alsoClusterWide || resource === 'namespaces');

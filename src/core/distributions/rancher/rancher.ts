@@ -2,7 +2,8 @@ import posix from 'path-browserify';
 import { firstRoot } from '../../documents/parse.js';
 import { hasPlaceholder } from '../../documents/placeholders.js';
 import { NothingToTuneError } from '../../errors.js';
-import type { Argument } from '../../setup/argv.js';
+import { FIRST_DESCRIBED } from '../../releases/history.js';
+import { quoted, type Argument } from '../../setup/argv.js';
 import {
   hostMount,
   imageView,
@@ -18,7 +19,7 @@ import { DEFAULT_PORT } from '../../setup/setup.js';
 import type { Assumption } from '../../statement.js';
 import { kubeconfigFlags, nameOfArgument, overDefaults } from '../arguments.js';
 import type { Distribution, Survey } from '../distribution.js';
-import { quoted, yamlFile, type Target } from '../plan.js';
+import { yamlFile, type Target } from '../plan.js';
 import { productOf, productOfPath, type Product } from './product.js';
 import { serversIn, type Server, type ServerSettings } from './settings.js';
 
@@ -103,6 +104,8 @@ function serverLaunch(
     at,
     args,
     build: stock ? 'stock' : 'unknown',
+    // No file of a server states its release, and the installer takes it from a channel.
+    installedReleases: stock ? { since: FIRST_DESCRIBED } : undefined,
     files: mounts
       ? mountedView(
           mounts,

@@ -1,0 +1,63 @@
+// Comments that go with a value which an edit moves.
+import { isCollection, Parser, type CST } from 'yaml';
+import { toYaml } from './emit.js';
+import { isList, isMapping, type Field, type Key } from './field.js';
+import { descend, endOf, parseTree, startOf } from './syntax-tree.js';
+
+const commentsOf = new WeakMap<object, readonly string[]>();
+
+/** A value that is written with these comments above it, where it is an item of a list. */
+export function withComments<T extends object>(value: T, comments: readonly string[]): T {
+  if (comments.length) commentsOf.set(value, comments);
+  return value;
+}
+
+/** The comments of a value and of all that is in it, each with its path. */
+export function commentsBelow(value: unknown, path: readonly Key[] = []): [readonly Key[], readonly string[]][] {
+  if (!isList(value) && !isMapping(value)) return [];
+  const own = commentsOf.get(value);
+  const below = Object.entries(value).flatMap(([key, item]) =>
+    commentsBelow(item, [...path, isList(value) ? Number(key) : key]),
+  );
+  return own ? [[path, own], ...below] : below;
+}
+
+export function toCommentedYaml(value: unknown, layout?: Parameters<typeof toYaml>[1]): string {
+  let text = toYaml(value, layout);
+  for (const [path, comments] of commentsBelow(value)) {
+    const at = text.lastIndexOf('\n', startOf(descend(parseTree(text), path).node)) + 1;
+    const indentation = ' '.repeat(text.slice(at).search(/\S/));
+    text = text.slice(0, at) + comments.map((comment) => `${indentation}${comment}\n`).join('') + text.slice(at);
+  }
+  return text;
+}
+
+/** Every comment of a text. A `#` in a string is none. */
+function commentTokens(token: unknown): CST.SourceToken[] {
+  if (typeof token !== 'object' || token === null) return [];
+  return 'type' in token && token.type === 'comment'
+    ? [token as CST.SourceToken]
+    : Object.values(token).flatMap(commentTokens);
+}
+
+/** Where the comment lines directly above a line begin. */
+export const startOfCommentsAbove = (text: string, lineStart: number): number =>
+  lineStart - (/(?<=(?<=^|\n)((?:[ \t]*#.*\r?\n)*))$/.exec(text.slice(0, lineStart))?.[1]?.length ?? 0);
+
+/** The comments of an item of a list: those in it and, if it has lines of its own, those beside it and above it. */
+export function commentsOfItem(item: Field): string[] {
+  const { source, start, end } = item.document;
+  const text = source.text.slice(start, end);
+  if (!text.includes('#')) return [];
+  const { node, container } = descend(parseTree(text), item.path);
+  let [from, to] = [startOf(node), endOf(node, text)];
+  const lineEnd = to + text.slice(to).search(/\n|$/);
+  if (isCollection(container) && !container.flow) {
+    from = startOfCommentsAbove(text, text.lastIndexOf('\n', text.lastIndexOf('-', from - 1)) + 1);
+    to = lineEnd;
+  } else if (/\n[ \t]*$/.test(text.slice(0, from)) && /^[\s,]*#/.test(text.slice(to, lineEnd))) to = lineEnd;
+  return commentTokens([...new Parser().parse(text)])
+    .filter(({ offset }) => offset >= from && offset < to)
+    .sort((a, b) => a.offset - b.offset)
+    .map((token) => token.source.trimEnd());
+}
