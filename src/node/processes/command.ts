@@ -1,7 +1,7 @@
-import { spawn, type StdioOptions } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import { decodeText } from '../../core/documents/text.js';
 import { causeOf, errnoOf } from '../../core/errors.js';
+import { onPath } from '../binaries/executables.js';
 import { CLEAN_ENVIRONMENT } from './environment.js';
 import { startGuarded } from './guard.js';
 
@@ -40,18 +40,22 @@ export async function runCommand(
   options: CommandOptions = {},
 ): Promise<CommandResult> {
   const { cwd, env = CLEAN_ENVIRONMENT, shares, timeoutMs = 60_000, signal } = options;
-  const detached = !shares?.isTerminal && process.platform !== 'win32';
-  const stdio: StdioOptions = [shares?.stdin ? 'inherit' : 'ignore', 'pipe', shares?.stderr ? 'inherit' : 'pipe'];
-  const { child, release } = startGuarded(
-    () => spawn(binary, args, { cwd, env, detached, stdio, signal, killSignal: 'SIGKILL' }),
-    detached,
-  );
-  let stopped: 'timed-out' | 'too-much' | undefined;
+  const { child } = startGuarded(onPath(binary, env) ?? binary, args, {
+    cwd,
+    env,
+    detached: !shares?.isTerminal,
+    stdin: shares?.stdin ? 'inherit' : 'ignore',
+    stderr: shares?.stderr ? 'inherit' : 'pipe',
+  });
+  let stopped: 'timed-out' | 'too-much' | 'aborted' | undefined;
   const stop = (why: typeof stopped) => {
     stopped ??= why;
     child.kill('SIGKILL');
   };
   const timer = setTimeout(stop, Math.min(timeoutMs, 2 ** 31 - 1), 'timed-out');
+  const abort = () => stop('aborted');
+  signal?.addEventListener('abort', abort);
+  if (signal?.aborted) abort();
   const collect = (stream: Readable | null) => {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -65,13 +69,17 @@ export async function runCommand(
   child.on('error', (error) => (failure = error));
   await new Promise((resolve) => child.on('close', resolve));
   clearTimeout(timer);
-  await release();
+  signal?.removeEventListener('abort', abort);
 
   const ok = child.exitCode === 0 && !stopped;
   const ending = child.signalCode
     ? `it was ended by ${child.signalCode}`
     : `it exited with status ${child.exitCode ?? '?'}`;
-  const causes = { 'timed-out': `no answer in ${timeoutMs / 1000} s`, 'too-much': 'it printed more than 256 MiB' };
+  const causes = {
+    'timed-out': `no answer in ${timeoutMs / 1000} s`,
+    'too-much': 'it printed more than 256 MiB',
+    aborted: 'it was interrupted',
+  };
   const said = stderr() + (stopped ? causes[stopped] : failure ? causeOf(failure) : '');
   return {
     ok,

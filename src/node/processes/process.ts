@@ -28,18 +28,16 @@ export interface LaunchOptions {
 /** Starts a long-running program. Whatever it starts in turn ends with it. */
 export function launch(binary: string, args: readonly string[], { cwd, env, onLine }: LaunchOptions = {}): Child {
   // In its own process group, Ctrl-C reaches only the supervisor, which stops its children in order.
-  const { child, release } = startGuarded(
-    () =>
-      spawn(binary, args, {
-        cwd,
-        env: { ...CLEAN_ENVIRONMENT, ...env },
-        detached: true,
-        stdio: ['ignore', 'pipe', 'pipe'],
-      }),
-    true,
-  );
+  const { child, release } = startGuarded(binary, args, {
+    cwd,
+    env: { ...CLEAN_ENVIRONMENT, ...env },
+    detached: true,
+    stdin: 'ignore',
+    stderr: 'pipe',
+  });
+  const pipes = [child.stdout, child.stderr].filter((pipe) => pipe !== null);
   const lastLines: string[] = [];
-  for (const input of [child.stdout, child.stderr]) {
+  for (const input of pipes) {
     createInterface({ input, crlfDelay: Infinity }).on('line', (line) => {
       if (lastLines.push(line) > KEPT_LINES) lastLines.shift();
       onLine?.(line);
@@ -52,7 +50,7 @@ export function launch(binary: string, args: readonly string[], { cwd, env, onLi
     child.on('close', (code, signal) => {
       resolve(signal ? `was ended by ${signal}` : `exited with status ${code ?? '?'}`);
     });
-  }).finally(release);
+  });
   return {
     pid: child.pid,
     ended,
@@ -61,7 +59,7 @@ export function launch(binary: string, args: readonly string[], { cwd, env, onLi
     },
     lastLines,
     async release() {
-      for (const pipe of [child.stdout, child.stderr]) {
+      for (const pipe of pipes) {
         // A Go program dies when it writes to a pipe that nobody reads.
         spawn('cat', [], { detached: true, env: CLEAN_ENVIRONMENT, stdio: [pipe, 'ignore', 'ignore'] }).unref();
         pipe.destroy();
