@@ -184,7 +184,9 @@ const SLIPS = [
 ];
 
 const marked = fc
-  .array(fc.constantFrom('', '7', 'x9', ' ', '/', '+', '=', '.', '-', '@', '#', ',', ':', '!'), { maxLength: 2 })
+  .array(fc.constantFrom('', '_', '_', '7', 'x9', ' ', '/', '+', '=', '.', '-', '@', '#', ',', ':', '!'), {
+    maxLength: 2,
+  })
   .map((gaps) => ['CANARY1', ...gaps.map((gap) => `${gap}CANARY2`)].join(''));
 const settings = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 20) };
 

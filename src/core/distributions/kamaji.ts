@@ -87,7 +87,7 @@ function recognise(object: KubeObject, layout: Layout, { inventory, node, namesp
     problems.push({
       code: 'split-flag',
       args: { flag: nameOfArgument(before) },
-      values: [word.text],
+      values: shownArgument(value) === value ? [word.text] : [],
       signal: 'flag',
       severity: 'error',
       at: before.at,

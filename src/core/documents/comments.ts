@@ -41,8 +41,15 @@ function commentTokens(token: unknown): CST.SourceToken[] {
 }
 
 /** Where the comment lines directly above a line begin. */
-export const startOfCommentsAbove = (text: string, lineStart: number): number =>
-  lineStart - (/(?<=(?<=^|\n)((?:[ \t]*#.*\r?\n)*))$/.exec(text.slice(0, lineStart))?.[1]?.length ?? 0);
+export function startOfCommentsAbove(text: string, lineStart: number): number {
+  let start = lineStart;
+  while (start > 1) {
+    const above = text.lastIndexOf('\n', start - 2) + 1;
+    if (!text.slice(above, start).trimStart().startsWith('#')) break;
+    start = above;
+  }
+  return start;
+}
 
 /** The comments of an item of a list: those in it and, if it has lines of its own, those beside it and above it. */
 export function commentsOfItem(item: Field): string[] {

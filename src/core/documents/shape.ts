@@ -1,8 +1,9 @@
 import type { Statement } from '../statement.js';
 import { parseDuration } from './duration.js';
 import { formatPath, isList, isMapping, setChild, type Field } from './field.js';
+import { hasMarkedPlaceholder } from './placeholders.js';
 import { Decimal } from './scalars.js';
-import { holdsSecret, secrecyOf } from './secrets/fields.js';
+import { mayBeSecret } from './secrets/fields.js';
 import { nearest } from './suggest.js';
 import { bytesOfBase64 } from './text.js';
 
@@ -32,8 +33,7 @@ function describeValue(at: Field): string {
   const { value } = at;
   if (isList(value)) return 'a list';
   if (isMapping(value)) return 'a mapping';
-  if (typeof value !== 'boolean' && at.exists && (holdsSecret(at) || secrecyOf(at)))
-    return typeof value === 'string' ? 'a string' : 'a number';
+  if (mayBeSecret(at)) return typeof value === 'string' ? 'a string' : 'a number';
   if (value instanceof Decimal) return `the decimal number ${value.value}`;
   if (typeof value === 'string') return value.length > 60 ? 'a string' : `the string ${JSON.stringify(value)}`;
   if (typeof value === 'number' || typeof value === 'bigint') return `the number ${value}`;
@@ -43,7 +43,8 @@ function describeValue(at: Field): string {
 function wrongType(at: Field, expected: string, remedy = `Write ${expected}.`): ShapeFault {
   const path = formatPath(at.path);
   const message = `${path || 'The document'} must be ${expected}, but is ${describeValue(at)}.`;
-  return { code: 'wrong-type', args: { path, expected }, severity: 'error', at, message, remedy, values: [at.scalar] };
+  const values = mayBeSecret(at) && !hasMarkedPlaceholder(at.text) ? [] : [at.scalar];
+  return { code: 'wrong-type', args: { path, expected }, severity: 'error', at, message, remedy, values };
 }
 
 function scalar<T>(

@@ -63,5 +63,5 @@ export const unshownEscalations = (
 /** A sentence on those of some rights that lead to more, if there are any. */
 export function callOut(rights: readonly AccessRequest[]): string[] {
   const escalating = rights.filter(leadsToMoreRights);
-  return escalating.length ? [`Take care, since this leads to more rights: ${describeRequests(escalating)}.`] : [];
+  return escalating.length ? [`Take care, since this leads to more rights: ${describeRequests(escalating, 10)}.`] : [];
 }

@@ -38,20 +38,16 @@ export class OwnRoles {
     return bindings.flatMap((binding) => this.policy.roleOf(binding) ?? []);
   }
 
-  /** Whether a role can be edited, and reaches this user alone. */
-  isOwn(role: Role): boolean {
-    const isMine = ({ subjects }: Binding) => subjects.every(({ user }) => user === this.user);
+  /** Whether a role can be edited, and reaches this user alone, in this scope alone. */
+  isPrivate(role: Role, namespace: string | undefined): boolean {
+    const isMine = (binding: Binding) =>
+      binding.namespace === namespace && binding.subjects.every(({ user }) => user === this.user);
     return (
       this.canEdit(role.at) &&
       !role.name.startsWith('system:') &&
       !isAggregated(this.policy, role) &&
       this.policy.bindingsTo(role).every(isMine)
     );
-  }
-
-  /** Whether it also reaches the user in this scope alone. */
-  isPrivate(role: Role, namespace: string | undefined): boolean {
-    return this.isOwn(role) && this.policy.bindingsTo(role).every((binding) => binding.namespace === namespace);
   }
 
   privateIn(namespace: string | undefined): Role[] {

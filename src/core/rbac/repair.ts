@@ -1,7 +1,9 @@
 // The edits that give an identity rights.
+import { partition } from 'es-toolkit/array';
 import { commentsOfItem, withComments } from '../documents/comments.js';
 import type { Edit } from '../documents/edit.js';
 import type { Field } from '../documents/field.js';
+import { keyOfPlace } from '../documents/locate.js';
 import { distinct, groupBy } from '../documents/objects.js';
 import { entriesMeantFor, isDroppable, type DeadEntry } from './dead-entries.js';
 import { leadsToMoreRights } from './escalation.js';
@@ -71,33 +73,59 @@ function restOf({ rule, meant }: DeadEntry, identity: Identity, needed: readonly
     : meant.filter((right) => isGrantable(identity, right) && (!leadsToMoreRights(right) || isListed(right)));
 }
 
-/** Corrects an entry where it stands, if it is alone in its rule and would then give only rights that are to be given. */
-function mendEntry({ rule, meant }: DeadEntry, rights: readonly AccessRequest[], roles: OwnRoles): Edit[] | undefined {
+/** Edits to one rule, and the rights that they give. */
+interface Mend {
+  readonly edits: readonly Edit[];
+  readonly gives: readonly AccessRequest[];
+}
+
+const areAmong = (some: readonly AccessRequest[], rights: readonly AccessRequest[]) =>
+  some.length > 0 && some.every((each) => rights.some((right) => isSameRight(right, each)));
+
+/** Corrects an entry where it stands, if it is alone in its rule and in a role of the right scope. */
+function correction({ rule, meant }: DeadEntry, roles: OwnRoles): Mend | undefined {
   const [first] = meant;
   const isAlone = rule.resources.length === 1 && rule.apiGroups.length === 1 && !rule.verbs.includes('*');
-  const isGiven = meant.every((each) => rights.some((right) => isSameRight(right, each)));
-  if (!first || !isAlone || !isGiven || !roles.isPrivate(rule.role, first.namespace)) return undefined;
-  const corrections = [
+  if (!first || !isAlone || !roles.isPrivate(rule.role, first.namespace)) return undefined;
+  const values = [
     [rule.at.get('apiGroups', 0), first.group],
     [rule.at.get('resources', 0), ruleResource(first)],
   ] as const;
-  return corrections.flatMap(([at, value]) => (at.text === value ? [] : { op: 'set', at, value }));
+  return { gives: meant, edits: values.flatMap(([at, value]) => (at.text === value ? [] : { op: 'set', at, value })) };
 }
 
-/** Adds a verb to a rule of the identity's own, if that gives just some of the rights, and returns those. */
-function addVerb(verb: string, rights: readonly AccessRequest[], roles: OwnRoles, namespace: string | undefined) {
-  for (const rule of roles.privateIn(namespace).flatMap(({ rules }) => rules)) {
-    const given = rule.resources.length === 1 ? rightsOf({ ...rule, verbs: [verb] }, namespace) : [];
-    if (given.length && given.every((each) => rights.some((right) => isSameRight(right, each))))
-      return { given, edit: { op: 'append', at: rule.at.get('verbs'), value: verb } as const };
-  }
-  return undefined;
+/** The ways to give a right by one more verb in a rule of the identity's own that has a single resource. */
+function verbAdditions({ verb, namespace }: AccessRequest, roles: OwnRoles): Mend[] {
+  return roles
+    .privateIn(namespace)
+    .flatMap(({ rules }) => rules.filter(({ resources, verbs }) => resources.length === 1 && !verbs.includes(verb)))
+    .map((rule) => ({
+      gives: rightsOf({ ...rule, verbs: [verb] }, namespace),
+      edits: [{ op: 'append', at: rule.at.get('verbs'), value: verb }],
+    }));
 }
 
-/**
- * Allows some requests: in the rule that is wrong where there is one, and else in new rules. `beside` is where new
- * objects go if the identity has no binding. Nothing, if there is no place for them.
- */
+/** The edits that give some rights: in the rules that are wrong, as far as that gives no others, and else in new rules. */
+function giveRights(
+  rights: readonly AccessRequest[],
+  dead: readonly DeadEntry[],
+  roles: OwnRoles,
+): Omit<Repair, 'rights'> | undefined {
+  const edits: Edit[] = [];
+  let open = rights;
+  const tryMend = (mend: Mend | undefined) => {
+    if (!mend || !areAmong(mend.gives, open)) return false;
+    open = open.filter((right) => !areAmong([right], mend.gives));
+    edits.push(...mend.edits);
+    return true;
+  };
+  const dropped = dead.filter((entry) => !tryMend(correction(entry, roles)));
+  for (const right of rights) verbAdditions(right, roles).some(tryMend);
+  const added = addEdits(roles, open, dropped);
+  return added && { edits: [...edits, ...added, ...dropEdits(dropped)], dropped };
+}
+
+/** Allows some requests. `beside` is where new objects go if the identity has no binding. Nothing, without a place for them. */
 export function repair(
   policy: Policy,
   identity: Identity,
@@ -105,42 +133,20 @@ export function repair(
   beside?: Field,
 ): Repair | undefined {
   const roles = new OwnRoles(policy, identity.user, beside);
-  const plain = requests.filter((request) => !readsAuthentication(request));
+  const [reading, plain] = partition(requests, readsAuthentication);
   const found = roles.bindings.flatMap((binding) => plain.flatMap((each) => entriesMeantFor(policy, binding, each)));
-  const rights = smallestRights([...plain, ...found.flatMap((entry) => restOf(entry, identity, plain))]);
-
-  const edits: Edit[] = [];
-  const dropped: DeadEntry[] = [];
-  let open = rights;
-  const settle = (given: readonly AccessRequest[], by: readonly Edit[]) => {
-    open = open.filter((right) => !given.some((each) => isSameRight(each, right)));
-    edits.push(...by);
-  };
-  const dead = [...groupBy(found, ({ rule }) => rule).values()].flatMap((own) =>
-    distinct(own, ({ written }) => written),
+  const rights = smallestRights([...found.flatMap((entry) => restOf(entry, identity, plain)), ...plain]);
+  // An entry stays if its role is also bound for someone, or somewhere, that gets nothing in its place.
+  const isReplaced = ({ rule: { role } }: DeadEntry) => roles.isPrivate(role, policy.bindingsTo(role)[0]?.namespace);
+  const dead = distinct(found, ({ rule, written }) => `${keyOfPlace(rule.at)} ${written}`).filter(
+    (entry) => isReplaced(entry) && isDroppable(policy, entry),
   );
-  for (const entry of dead.filter((each) => roles.isOwn(each.rule.role) && isDroppable(policy, each))) {
-    const mended = mendEntry(entry, open, roles);
-    // A dead entry stays if its role is also bound where nothing takes its place.
-    const isReplaced = roles.isPrivate(entry.rule.role, policy.bindingsTo(entry.rule.role)[0]?.namespace);
-    if (mended) settle(entry.meant, mended);
-    else if (isReplaced) dropped.push(entry);
-  }
-  for (const { verb, namespace } of rights) {
-    const added = addVerb(verb, open, roles, namespace);
-    if (added && !dropped.some(({ rule }) => rule.at === added.edit.at.parent)) settle(added.given, [added.edit]);
-  }
+  const given = giveRights(rights, dead, roles);
+  if (!given || !reading.length) return given && { ...given, rights };
 
-  const added = addEdits(roles, open, dropped);
-  const reader = plain.length < requests.length ? policy.role('kube-system', AUTHENTICATION_READER) : undefined;
-  const bound = plain.length < requests.length ? roles.bindReader() : [];
-  if (!added || !bound) return undefined;
-  return {
-    edits: [...edits, ...added, ...bound, ...dropEdits(dropped)],
-    rights: [
-      ...rights,
-      ...(reader?.rules.flatMap((rule) => rightsOf(rule, 'kube-system')) ?? requests.filter(readsAuthentication)),
-    ],
-    dropped,
-  };
+  const bound = roles.bindReader();
+  const reader = policy
+    .role('kube-system', AUTHENTICATION_READER)
+    ?.rules.flatMap((rule) => rightsOf(rule, 'kube-system'));
+  return bound && { ...given, edits: [...given.edits, ...bound], rights: [...rights, ...(reader ?? reading)] };
 }

@@ -8,6 +8,7 @@ import type { Field } from '../documents/field.js';
 import { describeObject, distinct } from '../documents/objects.js';
 import { listed } from '../documents/suggest.js';
 import { clusterScopedEntries, isDroppable, type DeadEntry } from '../rbac/dead-entries.js';
+import { callOut } from '../rbac/escalation.js';
 import { isGrantable, smallestRights } from '../rbac/grant.js';
 import { isBuiltIn, type Binding, type Role } from '../rbac/objects.js';
 import { OwnRoles } from '../rbac/own-roles.js';
@@ -97,7 +98,9 @@ function judge(
       severity: isError ? 'error' : 'warning',
       at: binding ? binding.at.get('kind') : lead.rule.at.get('resources'),
       message: `${listed(names)} ${names.length > 1 ? 'are' : 'is'} cluster-scoped, so ${holder} grants nothing${victim ? `, and ${victim.user} gets the right from nowhere else in the input` : ''}.`,
-      remedy: `${remedy}${isError ? '.' : ' if it is needed, or remove it.'}`,
+      remedy: isError
+        ? `${remedy}.`
+        : [`${remedy} if it is needed, or remove it.`, ...callOut(dead.flatMap(({ meant }) => meant))].join(' '),
       assumes: victim && rightsAssumed(scope, policy, victim.user),
       chain: definedAt && [{ at: definedAt, text: 'the CustomResourceDefinition has scope: Cluster' }],
       fix: isError && subjects.every(({ user }) => user) ? moveFix(dead, victims, policy) : undefined,

@@ -101,7 +101,7 @@ function judgeStray({ word, after }: Flags['strays'][number], { launch }: Schedu
         ? `Write ${meant}; where the distribution adds the dashes, leave them out.`
         : 'Remove it, or write it as --name=value.',
     assumes: assuming(launch, 'program'),
-    values: [word.text],
+    values: text === word.text ? [text] : [],
     predicts: symptom('flag'),
   };
 }

@@ -49,7 +49,7 @@ function storedCredentials(user: Field): RequestOptions {
   const [username, password = ''] = [user.get('username').nonEmpty, user.get('password').scalar];
   const [cert, key] = [dataOrFile(user, 'client-certificate'), dataOrFile(user, 'client-key')];
   if (cert && !key) throw refusedAt(user, 'the user has a client certificate, but no client-key or client-key-data');
-  return { cert, key, auth: username && `${username}:${password}`, headers: bearing(tokenOf(user)) };
+  return { cert, key, ...(username && { auth: `${username}:${password}` }), headers: bearing(tokenOf(user)) };
 }
 
 /** As in client-go, a plugin is run only for a user that has no token, password or certificate of its own. */

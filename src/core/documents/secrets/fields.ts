@@ -24,7 +24,7 @@ export const isInSecretData = (field: Field): boolean => lineOf(field).some(isSe
 function isNamedSecret(field: Field): boolean {
   for (const { key, parent } of lineOf(field)) {
     if (typeof key !== 'string' || !parent) continue;
-    if (key === 'key' && !/^(tolerations|taints)$/.test(String(parent.parent?.key)))
+    if (key === 'key' && !/^(tolerations|taints|items|match[A-Z]\w+)$/.test(String(parent.parent?.key)))
       return !BESIDE_PLAIN_KEY.some((other) => parent.get(other).exists);
     const name = (key === 'value' ? (parent.get('name').text ?? parent.get('key').text) : undefined) ?? key;
     if (isSecretName(name)) return true;
@@ -57,6 +57,11 @@ export function secrecyOf(field: Field): Guarded['secrecy'] | undefined {
   if (shownScalar(field) === HIDDEN) return 'secret';
   return isFreeText(field) && !isPlainValue(scalar) ? 'doubtful' : undefined;
 }
+
+export const mayBeSecret = (field: Field): boolean =>
+  field.scalar !== undefined &&
+  typeof field.value !== 'boolean' &&
+  (holdsSecret(field) || secrecyOf(field) !== undefined);
 
 /** A copy of a field's value without its secrets. */
 export function shownValue(field: Field): unknown {

@@ -11,7 +11,7 @@ import { guardedInText, HIDDEN, isSecretRange, type Guarded } from './text.js';
 const shifted = (ranges: readonly Guarded[], by: number): Guarded[] =>
   ranges.map((range) => ({ ...range, start: range.start + by, end: range.end + by }));
 
-const LINE = /^(?<head>[\s-]*(?:["']?(?<key>[\w./-]+)["']?(?::(?:[^\S\n]+|$)|=(?=[^=\s])))?)(?<value>.*?)\s*$/;
+const LINE = /^(?<head>[\s-]*(?:["']?(?<key>[\w./-]+)["']?(?::(?:[^\S\n]+|$)|=(?=[^=\s])))?)(?<value>.*)/s;
 
 /** Text that is no YAML has no fields to go by. If it may hold a secret, only its indentation and its keys are shown. */
 function guardedInUnparsed(text: string): Guarded[] {
@@ -20,8 +20,9 @@ function guardedInUnparsed(text: string): Guarded[] {
   const hasHint = /\b(data|env|key)["']?:/.test(text) || (text.match(/[\w.-]+/g) ?? []).some(isSecretName);
   if (!isSecret && !hasHint && !found.some(isSecretRange)) return found;
   let [secretBelow, previous] = [Infinity, ''];
-  for (const { 0: line, index } of text.matchAll(/^.*\S.*$/gm)) {
-    const { head = '', key = '', value = '' } = LINE.exec(line)?.groups ?? {};
+  for (const { 0: line, index } of text.matchAll(/[^\n]+/g)) {
+    if (/^[\s-]*((apiVersion|kind): +[\w./]+\s*)?$/.test(line)) continue;
+    const { head = '', key = '', value = '' } = LINE.exec(line.trimEnd())?.groups ?? {};
     const indentation = line.search(/[^\s-]|$/);
     if (indentation <= secretBelow)
       secretBelow = isSecretName(key === 'value' ? previous : key) ? indentation : Infinity;

@@ -85,11 +85,15 @@ function guardedAfterName(text: string, { 0: written, index, groups = {} }: RegE
 /** The secrets in a text, and the values of flags of which nothing is known. */
 export function guardedInText(text: string): Guarded[] {
   const found: Guarded[] = [];
-  let hiddenUntil = 0;
+  const until = { secret: 0, doubtful: 0 };
   for (const match of text.matchAll(NAMED)) {
-    const guarded = match.index < hiddenUntil ? undefined : guardedAfterName(text, match);
-    if (guarded) found.push(guarded);
-    if (guarded?.secrecy === 'secret') hiddenUntil = guarded.end;
+    // Within a value that is guarded already, only a secret in a doubtful one is news.
+    const { flag, name = flag ?? '' } = match.groups ?? {};
+    if (match.index < (isSecretName(name) ? until.secret : Math.max(until.secret, until.doubtful))) continue;
+    const guarded = guardedAfterName(text, match);
+    if (!guarded) continue;
+    found.push(guarded);
+    until[guarded.secrecy] = guarded.end;
   }
   for (const { 0: secret, index } of text.matchAll(FORMS))
     found.push({ start: index, end: index + secret.length, secrecy: 'secret' });
