@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
@@ -7,6 +8,8 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     isolate: false,
+    // On two cores the default is one worker, and the real servers leave it waiting much of the time.
+    maxWorkers: Math.max(2, availableParallelism() - 1),
     chaiConfig: { truncateThreshold: 600 },
     reporters: ['default', './test/support/tally-reporter.ts'],
   },

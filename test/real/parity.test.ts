@@ -4,7 +4,7 @@ import { rbacParity } from '../../scripts/parity/rbac.js';
 import { toYaml } from '../../src/core/documents/emit.js';
 import { NEWEST_RELEASE } from '../../src/core/releases/version.js';
 import { freePorts } from '../../src/node/processes/ports.js';
-import { runCommand } from '../../src/node/processes/process.js';
+import { runCommand } from '../../src/node/processes/command.js';
 import { checkFiles, explainText, folder, summaryOf } from '../support/files.js';
 import { config, connected, CUSTOM, second } from '../support/manifests.js';
 import { binaries, describeReal, usePlane } from '../support/real.js';

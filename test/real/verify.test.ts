@@ -34,7 +34,7 @@ describeReal('verify', (real) => {
     return Object.assign(running, { pidOf, leftNothing });
   }
 
-  test.each(['workload-change-notifier', 'core-node-agent-topology', 'python-backup-runner'])(
+  test.each(['workload-change-notifier', 'node-health-probe'])(
     'agrees with check once %s is fixed from its log',
     async (name) => {
       const cwd = folder();
