@@ -33,7 +33,18 @@ const SECRET_NAMES = [
     'privateKey',
   ],
   ...['secretAccessKey', 'AWS_SECRET_ACCESS_KEY', 'apikey', 'APIKey', 'certificateKey', 'credentials', 'authorization'],
-  ...['etcd-s3-secret-key', 'signing_key', 'bootstraptoken', 'connectionString', 'passwordHash', 'datastore-endpoint'],
+  ...[
+    'etcd-s3-secret-key',
+    'signing_key',
+    'bootstraptoken',
+    'connectionString',
+    'passwordHash',
+    'privkey',
+    'secretvalue',
+    'PassWord',
+    'X-Api-Key',
+    'datastore-endpoint',
+  ],
 ];
 
 test.each([
@@ -47,6 +58,9 @@ test.each([
   'bypass',
   'tokensPerSecond',
   'author',
+  'tokenizer',
+  'keywords',
+  'secretname',
 ])('%s is no secret', (name) => expect(isSecretName(name)).toBe(false));
 
 /** All that any format would print of a command's outcome. */

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { withoutSecrets } from '../core/documents/secrets/text.js';
 import { Digest } from '../core/logs/digest.js';
 import type { Symptom } from '../core/logs/events.js';
 import { refusalIn } from '../core/logs/refusal.js';
@@ -46,7 +45,7 @@ export async function askBinary(
     const digest = new Digest(binary);
     for (const [index, line] of stderr.split('\n').entries()) digest.add(line, index + 1);
     const symptom = digest.summary().events.findLast((event) => event.kind !== 'denial');
-    const message = withoutSecrets(refusalIn(stderr), secrets).replaceAll(input, 'the config') || 'it wrote no config';
+    const message = refusalIn(stderr, secrets).replaceAll(input, 'the config') || 'it wrote no config';
     return { accepted: false, message, symptom, needsCluster: timedOut || message.includes(NO_SERVER) };
   } finally {
     await Promise.all([input, output].map((path) => rm(path, { force: true })));

@@ -1,7 +1,6 @@
 import type { RaisedFault } from '../core/diagnosis/rule.js';
 import { keyOfPlace } from '../core/documents/locate.js';
 import { distinct } from '../core/documents/objects.js';
-import { secretsIn } from '../core/documents/secrets/ranges.js';
 import { predictorsOf } from '../core/engine/diagnose.js';
 import type { Examination } from '../core/engine/judge.js';
 import { SchedkitError } from '../core/errors.js';
@@ -12,7 +11,7 @@ import { releaseOfBinary } from '../node/binaries/binaries.js';
 import { isExecutable } from '../node/binaries/executables.js';
 import { inWorkspace } from '../node/processes/workspace.js';
 import { askBinary, type Verdict } from './ask-binary.js';
-import { sanitizedLaunch } from './sanitized-launch.js';
+import { sanitizedLaunch, secretsGiven } from './sanitized-launch.js';
 
 export async function releaseOfScheduler(binary: string): Promise<string | undefined> {
   if (!isExecutable(binary)) throw new SchedkitError('missing-tool', `${binary} is not an executable file`);
@@ -75,10 +74,7 @@ export function withBinaryVerdicts(start: Examination, binary: string): Promise<
     )) {
       const { config, args } = sanitizedLaunch(setup, undefined, true) ?? {};
       if (config === undefined) continue;
-      const secrets = secretsIn([
-        { name: 'config', origin: 'generated', text: [config, args?.join(' ')].join('\n---\n') },
-      ]);
-      const verdict = await askBinary(binary, config, folder, args, secrets);
+      const verdict = await askBinary(binary, config, folder, args, secretsGiven(config, args));
       if (verdict.accepted) examination = afterLoading(examination, setup);
       else if (!verdict.needsCluster) examination = afterRefusal(examination, setup, binary, verdict);
       else {

@@ -4,6 +4,7 @@ import { applyEdits, changed } from '../core/documents/edit.js';
 import { toYaml } from '../core/documents/emit.js';
 import { formatPath, type Field } from '../core/documents/field.js';
 import { firstRoot } from '../core/documents/parse.js';
+import { secretsIn } from '../core/documents/secrets/ranges.js';
 import type { Source } from '../core/documents/source.js';
 import type { FieldChange } from '../core/documents/splice.js';
 import { own } from '../core/releases/release.js';
@@ -86,3 +87,7 @@ export function sanitizedLaunch(
     ],
   };
 }
+
+/** The secrets that a binary is given, and may quote in its own words. */
+export const secretsGiven = (config = '', args: readonly string[] = []): string[] =>
+  secretsIn([config, toYaml(args)].map((text) => ({ name: 'launch', origin: 'generated', text })));

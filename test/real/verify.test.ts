@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, rmSync } from 'node:fs';
+import { chmodSync, cpSync, readdirSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -33,6 +33,20 @@ describeReal('verify', (real) => {
       vi.waitUntil(() => !processesUsing(temporary).length && !readdirSync(temporary).length, PATIENT);
     return Object.assign(running, { pidOf, leftNothing });
   }
+
+  test('keeps a secret that the scheduler quotes out of the report', async () => {
+    const cwd = folder(second({ args: ['--token=CANARY1'], image: CUSTOM }));
+    const schedulerBinary = join(
+      folder({ own: '#!/bin/sh\necho "Error: cannot log in with $(echo "$*" | sed s/--token=//)" >&2; exit 1' }),
+      'own',
+    );
+    chmodSync(schedulerBinary, 0o755);
+    for (const command of [check, verify]) {
+      const printed = JSON.stringify(await command({ ...real, cwd, paths: ['.'], schedulerBinary }));
+      expect(printed).toMatch(/cannot log in with .*<redacted>/);
+      expect(printed).not.toContain('CANARY');
+    }
+  });
 
   test.each(['workload-change-notifier', 'node-health-probe'])(
     'agrees with check once %s is fixed from its log',

@@ -2,7 +2,8 @@
 import type { Fix, RaisedFault } from '../diagnosis/rule.js';
 import { describePlace } from '../documents/locate.js';
 import { distinct } from '../documents/objects.js';
-import { literally, placeholderIn } from '../documents/placeholders.js';
+import { hasMarkedPlaceholder, literally, placeholderIn } from '../documents/placeholders.js';
+import { HIDDEN, shownArgument } from '../documents/secrets/text.js';
 import { callOut, unshownEscalations } from '../rbac/escalation.js';
 import { describeRequests } from '../rbac/request.js';
 import { withAssumptions, type AssumptionKind, type Gap } from '../statement.js';
@@ -29,7 +30,11 @@ const SETTLED_BY_LOG: Record<AssumptionKind, boolean> = {
 
 /** A fault about a value that is a placeholder is not known to be one. If the value only may be a placeholder, that is assumed not so. */
 export function againstPlaceholders(fault: RaisedFault): RaisedFault | Gap {
-  const placeholders = (fault.values ?? []).flatMap((value) => placeholderIn(value) ?? []);
+  // An assumption quotes the word that may be a placeholder, and a secret in capitals looks like one.
+  const placeholders = (fault.values ?? []).flatMap(
+    (value = '') =>
+      placeholderIn(hasMarkedPlaceholder(value) ? value : shownArgument(value).replaceAll(HIDDEN, '')) ?? [],
+  );
   const [first] = placeholders;
   if (!first) return fault;
   if (!placeholders.some(({ marked }) => marked))

@@ -37,12 +37,9 @@ export function excerptOf(source: Source, { line, column, endColumn }: Position)
   const to = isLong ? Math.min(lineEnd, markEnd + NEAR) : lineEnd;
 
   // One marked letter is the place of a syntax error, and no value.
+  const marksValue = !/^\w?$/.test(text.slice(markStart, markEnd));
   const all = guardedIn(source, from, to);
-  const hidden = merged(
-    !/^\w?$/.test(text.slice(markStart, markEnd))
-      ? all.flatMap((range) => outsideMark(range, markStart, markEnd, text))
-      : all,
-  );
+  const hidden = merged(marksValue ? all.flatMap((range) => outsideMark(range, markStart, markEnd, text)) : all);
   const upTo = (offset: number) => (from > lineStart ? '…' : '') + withRangesHidden(text, hidden, from, offset);
   const shownStart = Math.max(
     from,

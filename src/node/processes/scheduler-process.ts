@@ -19,7 +19,13 @@ export class SchedulerProcess {
   private readonly digest = new Digest('kube-scheduler');
   private lines = 0;
 
-  constructor(binary: string, args: readonly string[], { onLine, ...options }: LaunchOptions) {
+  /** `secrets` are those of its config and flags, which are taken out of its words. */
+  constructor(
+    binary: string,
+    args: readonly string[],
+    { onLine, ...options }: LaunchOptions,
+    private readonly secrets: readonly string[] = [],
+  ) {
     this.child = launch(binary, [...args, TELLING], {
       ...options,
       onLine: (line) => {
@@ -47,10 +53,14 @@ export class SchedulerProcess {
     return { ...summary, facts: { ...summary.facts, isScheduler: true } };
   }
 
+  get lastWords(): string {
+    return refusalIn(this.child.lastLines.join('\n'), this.secrets);
+  }
+
   /** How it ended, with its last word. */
   async ending(): Promise<string> {
     const how = await this.child.ended;
-    const said = this.child.wasKilled ? '' : refusalIn(this.child.lastLines.join('\n'));
+    const said = this.child.wasKilled ? '' : this.lastWords;
     return `kube-scheduler ${how}${said ? `: ${said}` : ''}`;
   }
 }

@@ -2,9 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { RaisedFault } from '../../core/diagnosis/rule.js';
 import type { Scope } from '../../core/diagnosis/scope.js';
 import { distinct } from '../../core/documents/objects.js';
-import { secretsIn } from '../../core/documents/secrets/ranges.js';
-import { withoutSecrets } from '../../core/documents/secrets/text.js';
-import type { Source } from '../../core/documents/source.js';
 import { predictorsOf } from '../../core/engine/diagnose.js';
 import type { Examination, Judgement } from '../../core/engine/judge.js';
 import { causeOf, SchedkitError } from '../../core/errors.js';
@@ -25,7 +22,6 @@ class Recorder {
 
   constructor(
     private readonly faults: readonly RaisedFault[],
-    private readonly sources: readonly Source[],
     private readonly onStep: ProofOptions['onStep'],
   ) {}
 
@@ -33,8 +29,7 @@ class Recorder {
 
   readonly step: Proof['step'] = async (name, at, work) => {
     const started = performance.now();
-    const { status, messages: said = [], failures = [], concerns = () => true } = await work();
-    const messages = said.map((text) => withoutSecrets(text, secretsIn(this.sources)));
+    const { status, messages = [], failures = [], concerns = () => true } = await work();
     const predictors = failures.flatMap((failure) => predictorsOf(failure, this.faults.filter(concerns)));
     const predictedBy = status === 'failed' ? distinct(predictors.map(({ rule }) => rule.name)) : undefined;
     const done = { name, status, ms: Math.round(performance.now() - started), messages, predictedBy };
@@ -82,11 +77,7 @@ export async function prove(
   judgement: Judgement,
   options: ProofOptions,
 ): Promise<{ judgement: Judgement } & Pick<VerifyReport, 'steps' | 'kept'>> {
-  const recorder = new Recorder(
-    judgement.faults,
-    judgement.scopes.flatMap(({ sources }) => sources),
-    options.onStep,
-  );
+  const recorder = new Recorder(judgement.faults, options.onStep);
   const planes: ControlPlane[] = [];
   let examination: Examination = judgement;
   let kept: VerifyReport['kept'];

@@ -14,7 +14,7 @@ import { SchedulerProcess } from '../../node/processes/scheduler-process.js';
 import { until, withDeadline } from '../../node/processes/service.js';
 import { addPod, nodeOfPod } from '../fixtures.js';
 import { isAbout } from '../own-binary.js';
-import { sanitizedLaunch } from '../sanitized-launch.js';
+import { sanitizedLaunch, secretsGiven } from '../sanitized-launch.js';
 import { failedIf, NODE, planeUserOf, tokenOfAccount, type Outcome, type Proof } from './proof.js';
 
 const LEASES = { apiVersion: 'coordination.k8s.io/v1', resource: 'leases' };
@@ -131,7 +131,7 @@ async function start(proof: Proof, setup: SchedulerSetup, { binary, ownBuild }: 
   };
   await arrangeLease(proof, setup);
   const flags = Object.entries(own).flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${value}`));
-  return new SchedulerProcess(binary, [...flags, ...args], { cwd: proof.plane.directory });
+  return new SchedulerProcess(binary, [...flags, ...args], { cwd: proof.plane.directory }, secretsGiven(config, args));
 }
 
 /** Starts the real scheduler as the identity that it would have, and sees one pod bound for each profile. Returns whether it started. */
@@ -187,7 +187,7 @@ export async function proveScheduling(proof: Proof, setup: SchedulerSetup, trial
         scheduler = running;
         void running.ending().then((words) => (ending = words));
         const silent = () =>
-          `it was not ready in ${trial.timeoutMs / 1000} s; it last said: ${running.child.lastLines.at(-1) ?? 'nothing'}`;
+          `it was not ready in ${trial.timeoutMs / 1000} s; it last said: ${running.lastWords || 'nothing'}`;
         const outcome = await expect(
           () => running.synced && (!config.leaderElection.leaderElect || running.election === 'leader'),
           silent,

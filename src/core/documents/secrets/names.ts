@@ -1,7 +1,9 @@
 // What the name of a key, a flag or a variable says of its value, in any spelling.
 
+/** These are words of their own also where nothing parts them from the next, as in `dbpassword`. */
+const STEM = /((?:token(?!i[sz])|passw(?:or)?d|passphrase|secret|credential|key)(?:s$)?)/;
 const SECRET_WORD =
-  /(token|passw(or)?d|passphrase|secret|credential|(api|access|private|secret|auth|licen[cs]e|signing|encryption)key(id)?)s?$|^(pass|pwd?|creds|dsn|jwt|psk|bearer|cookie)$/;
+  /^((token|passw(or)?d|passphrase|secret|credential)s?|pass|pwd?|pat|creds|dsn|jwt|psk|bearer|cookie)$/;
 /** These are secret only at the end: `--authorization-mode` is not. */
 const SECRET_ENDING = /(^| )(auth|authorization|client certificate|connection string|datastore endpoint)$/;
 /** A last word that makes the value a way to find a secret, or a setting about one. */
@@ -16,7 +18,8 @@ const PLAIN_KEY_OF =
 function wordsOf(name: string): string[] {
   // The prefix of a label or an annotation is a domain.
   const own = name.slice(name.lastIndexOf('/') + 1);
-  return (own.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g) ?? []).map((word) => word.toLowerCase());
+  const words = own.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g) ?? [];
+  return words.flatMap((word) => word.toLowerCase().split(STEM)).filter(Boolean);
 }
 
 /** Whether the value under a name is a name, a path or a setting, even below a key such as `secret`. */
@@ -32,7 +35,7 @@ export function isSecretName(name: string): boolean {
   return /^keys?$/.test(stem.at(-1) ?? '') && words.length > 1 && !PLAIN_KEY_OF.test(stem.at(-2) ?? '');
 }
 
-const SETTING = /^(true|false|yes|no|null|nil|\d{0,3}|(\d+[hms])+|\$\w+|\$\{\w+\}|\$\(\w+\)|<redacted>)$/i;
+const SETTING = /^(true|false|yes|no|null|nil|\d{0,3}|(\d+[hms])+|\$\{\w+\}|\$\(\w+\)|<redacted>)$/i;
 /** Base64 may start with a slash too, but it has capitals and no dot. */
 const PATH = /^(\.{0,2}|~)\/([a-z\d_/@-]*|[\w/@-]*\.[\w./@-]*)$/;
 

@@ -43,7 +43,7 @@ const QUOTED = /(\\*["'])((?:\\.|.)*?)\1/y;
 const BARE = /(?:[^\s"'\\]|\\(?![\s"'\\])|["'](?=\w))+/y;
 
 /** A word of a sentence, or a name without digits. */
-export const isProse = (word: string): boolean =>
+const isProse = (word: string): boolean =>
   /^(?:[A-Za-z][a-z]+(?:[A-Z][a-z]+)*|[a-z]+(?:[./-][a-z]+)+)[.,;]?$/.test(word);
 
 /** The value that starts at an offset: in quotes, or up to the quote that `word` opened, or else one word. */
