@@ -85,6 +85,7 @@ function doubtOfPairing({ fault, scope }: Occurrence): Doubt[] {
   const strangers = scope.reader.files.members.filter(
     (member) => !anchors.every((anchor) => knownTogether(anchor, member)),
   );
+  if (!strangers.length) return [];
   const involved = [setup?.launch.at, setup?.loaded?.root, ...chain.map((step) => step.at)].map((place) =>
     memberAt(place, scope),
   );

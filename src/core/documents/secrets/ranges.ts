@@ -1,4 +1,5 @@
 // Where the secrets of a source stand in its text.
+import sortedIndexBy from 'es-toolkit/compat/sortedIndexBy';
 import { isAlias, isMap, isScalar, isSeq, type Scalar, type Document as Tree } from 'yaml';
 import { Field, isList, isMapping, type Document } from '../field.js';
 import { parse } from '../parse.js';
@@ -135,12 +136,14 @@ export function guardedIn(source: Source, from: number, to: number): Guarded[] {
   const addUnparsed = (start: number, end: number) => {
     if (start < end && start < to && end > from) add(start, () => guardedInUnparsed(source.text.slice(start, end)));
   };
-  let reached = 0;
-  for (const document of parse(source).documents) {
+  const { documents } = parse(source);
+  const endingBy = (offset: number) => sortedIndexBy<{ end: number }>(documents, { end: offset + 1 }, ({ end }) => end);
+  const first = endingBy(from);
+  let reached = documents[first - 1]?.end ?? 0;
+  for (const document of documents.slice(first, endingBy(to) + 1)) {
     addUnparsed(reached, document.start);
     reached = document.end;
-    if (document.start >= to) return found.flat();
-    if (document.end <= from) continue;
+    if (document.start >= to) break;
     for (const part of partsWithin(document, from, to)) add(part.start, () => guardedInPart(document, part));
   }
   addUnparsed(reached, source.text.length);

@@ -151,6 +151,8 @@ export function withoutSecrets(text: string, known: readonly string[] = []): str
 export function shownArgument(word: string, before = ''): string {
   if (/^--?[\w.-]+$/.test(before) && isSecretName(before) && !word.startsWith('--') && !isPlainValue(word))
     return HIDDEN;
+  // Most words are too short and too plain to be any form of a secret.
+  if (/^[\w./-]{0,20}$/.test(word)) return word;
   const [, head = '', name = '', value = ''] = /^((-{0,2}[\w.-]+)(?:=|\s+))(.+)$/s.exec(word) ?? [];
   const isAssigned = name.startsWith('-') || head.endsWith('=');
   return isAssigned && isSecretName(name) && !isPlainValue(value) ? head + HIDDEN : withoutSecrets(word);
