@@ -2,7 +2,7 @@
 import { isCollection, Parser, type CST } from 'yaml';
 import { toYaml } from './emit.js';
 import { isList, isMapping, type Field, type Key } from './field.js';
-import { descend, endOf, parseTree, startOf } from './syntax-tree.js';
+import { descend, endOf, parseTree, startOf, treeOf } from './syntax-tree.js';
 
 const commentsOf = new WeakMap<object, readonly string[]>();
 
@@ -56,7 +56,7 @@ export function commentsOfItem(item: Field): string[] {
   const { source, start, end } = item.document;
   const text = source.text.slice(start, end);
   if (!text.includes('#')) return [];
-  const { node, container } = descend(parseTree(text), item.path);
+  const { node, container } = descend(treeOf(item.document, { start, end }), item.path);
   let [from, to] = [startOf(node), endOf(node, text)];
   const lineEnd = to + text.slice(to).search(/\n|$/);
   if (isCollection(container) && !container.flow) {

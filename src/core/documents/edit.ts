@@ -2,7 +2,7 @@ import { isEqual } from 'es-toolkit/predicate';
 import { toCommentedYaml } from './comments.js';
 import { childOf, Field, isList, isMapping, setChild, type Document, type Key } from './field.js';
 import { isJson, toJson } from './json-values.js';
-import { groupBy } from './objects.js';
+import { groupBy, isBootstrapped } from './objects.js';
 import { parseYaml } from './parse.js';
 import { hasFile, outermost, withText, type Source } from './source.js';
 import { splice, type FieldChange } from './splice.js';
@@ -143,9 +143,9 @@ export function isWritten({ document }: Field): boolean {
 
 /** Whether a field of the cluster can be patched. A pod cannot, and the API server restores its built-in RBAC. */
 export function isPatchable(at: Field): boolean {
-  const root = Field.root(editedDocument(at));
-  const isRestored = root.get('metadata', 'labels', 'kubernetes.io/bootstrapping').exists;
-  return root.document.source.manifest !== undefined && root.get('kind').text !== 'Pod' && !isRestored;
+  const document = editedDocument(at);
+  const isPod = Field.root(document).get('kind').text === 'Pod';
+  return document.source.manifest !== undefined && !isPod && !isBootstrapped(document);
 }
 
 /** Whether an edit can be shown: as a diff of the input, or as a command for the cluster. */

@@ -31,6 +31,10 @@ export function objectsIn(document: Document): KubeObject[] {
   return objectsAt(Field.root(document));
 }
 
+/** Whether an object of a cluster is one that the API server creates, and restores when it starts. */
+export const isBootstrapped = (document: Document): boolean =>
+  Field.root(document).get('metadata', 'labels', 'kubernetes.io/bootstrapping').exists;
+
 export function describeObject({ kind, name, namespace }: Pick<KubeObject, 'kind' | 'name' | 'namespace'>): string {
   const scoped = namespace !== undefined && !kind.startsWith('Cluster');
   return `${kind} ${scoped ? `${namespace}/` : ''}${name}`.trimEnd();

@@ -1,5 +1,5 @@
-import { Field } from '../documents/field.js';
-import type { KubeObject } from '../documents/objects.js';
+import type { Field } from '../documents/field.js';
+import { isBootstrapped, type KubeObject } from '../documents/objects.js';
 import { serviceAccountUser } from './request.js';
 
 export const RBAC_GROUP = 'rbac.authorization.k8s.io';
@@ -45,10 +45,7 @@ export const namesUser = ({ subjects }: Binding, user: string): boolean =>
 /** Whether a role, rule or binding is one that the API server creates, as generated or as read from a cluster. */
 export function isBuiltIn({ at: { document } }: { at: Field }): boolean {
   const { origin } = document.source;
-  return (
-    origin === 'built-in' ||
-    (origin === 'cluster' && Field.root(document).get('metadata', 'labels', 'kubernetes.io/bootstrapping').exists)
-  );
+  return origin === 'built-in' || (origin === 'cluster' && isBootstrapped(document));
 }
 
 const namespaceOf = ({ kind, namespace }: KubeObject, fallback: string) =>

@@ -5,8 +5,7 @@ import { Field, isList, isMapping } from '../documents/field.js';
 import { toJson } from '../documents/json-values.js';
 import { describeObject, objectsIn, type KubeObject } from '../documents/objects.js';
 import { parse } from '../documents/parse.js';
-import { guardedIn } from '../documents/secrets/ranges.js';
-import { isSecretRange } from '../documents/secrets/text.js';
+import { secretsIn } from '../documents/secrets/ranges.js';
 import type { Source } from '../documents/source.js';
 import { quoted } from '../setup/argv.js';
 import { unifiedDiff } from './diff.js';
@@ -49,10 +48,8 @@ function jsonPatch(before: Field, after: Field): Operation[] {
   return [{ op: before.value === undefined ? 'add' : 'replace', path: pointerTo(after), value: after.value }];
 }
 
-function holdsSecret(value: unknown): boolean {
-  const text = toYamlDocuments([value]);
-  return guardedIn({ name: 'patch', origin: 'generated', text }, 0, text.length).some(isSecretRange);
-}
+const wouldLeak = (value: unknown) =>
+  secretsIn([{ name: 'command', origin: 'generated', text: toYamlDocuments([value]) }]).length > 0;
 
 const withInput = (command: string, objects: readonly unknown[]) =>
   `${command} -f - <<'END'\n${toYamlDocuments(objects)}END\n`;
@@ -66,11 +63,11 @@ function changeCommand(kubectl: string, object: KubeObject, after: Field): strin
     // A roleRef cannot be changed in place.
     const [labels, annotations] = ['labels', 'annotations'].map((key) => after.get('metadata', key).value);
     const replacement = { ...after.value, metadata: { name, namespace, labels, annotations } };
-    return holdsSecret(replacement) ? undefined : withInput(`${kubectl} replace --force`, [replacement]);
+    return wouldLeak(replacement) ? undefined : withInput(`${kubectl} replace --force`, [replacement]);
   }
   const changes = jsonPatch(field, after);
   if (!changes.length) return '';
-  if (holdsSecret(changes)) return undefined;
+  if (wouldLeak(changes)) return undefined;
   // The patch counts list items, so it must fail on an object that has changed since.
   const version = ['generation', 'resourceVersion']
     .map((key) => field.get('metadata', key))

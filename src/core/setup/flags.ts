@@ -93,7 +93,8 @@ function typeOfFlag({ data }: Release, name: string): string | undefined {
   return own(data.flags, name) ?? (REMOVED_FLAGS.has(name) || ADDED.flags.has(name) ? 'string' : undefined);
 }
 
-const isIpAddress = (text: string) => ipaddr.IPv4.isValidFourPartDecimal(text) || ipaddr.IPv6.isValid(text);
+export const isIpAddress = (text: string): boolean =>
+  ipaddr.IPv4.isValidFourPartDecimal(text) || ipaddr.IPv6.isValid(text);
 
 /** What a flag's value must be, if it is not that. */
 export function expectedValue({ name, value = '' }: Flag, { data, exact }: Release): string | undefined {

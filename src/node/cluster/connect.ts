@@ -3,7 +3,7 @@ import { isIP } from 'node:net';
 import { checkServerIdentity } from 'node:tls';
 import type { Field } from '../../core/documents/field.js';
 import { describePlace } from '../../core/documents/locate.js';
-import { hostOf, parseProxy, proxyFor } from '../network/proxy.js';
+import { hostOf, parseAddress, parseProxy, proxyFor } from '../network/proxy.js';
 import type { SharedStreams } from '../processes/command.js';
 import { ApiClient } from './api-client.js';
 import { credentialsOf, impersonationHeaders } from './credentials.js';
@@ -27,8 +27,7 @@ interface Surroundings {
 
 function serverOf(cluster: Field): URL {
   const at = cluster.get('server');
-  const written = at.text ?? '';
-  const url = URL.parse(written.includes('://') ? written : `http://${written}`);
+  const url = parseAddress(at.text ?? '');
   if (!url || !/^https?:$/.test(url.protocol)) throw refusedAt(at, 'the server is no http or https URL');
   return url;
 }

@@ -19,6 +19,7 @@ export interface IssuedCredentials {
   readonly token?: string;
   readonly cert?: string;
   readonly key?: string;
+  readonly expiresAt: number;
 }
 
 const API_GROUP = 'client.authentication.k8s.io';
@@ -82,17 +83,9 @@ export class ExecPlugin {
   credentials(): Promise<IssuedCredentials> {
     const known = issued.get(this.key);
     if (known && Date.now() < known.expiresAt) return known.credentials;
-    const status = this.run();
-    const entry = {
-      expiresAt: Infinity,
-      credentials: status.then((field) => ({
-        token: field.get('token').nonEmpty,
-        cert: field.get('clientCertificateData').nonEmpty,
-        key: field.get('clientKeyData').nonEmpty,
-      })),
-    };
-    status.then(
-      (field) => (entry.expiresAt = Date.parse(field.get('expirationTimestamp').text ?? '') || Infinity),
+    const entry = { credentials: this.run(), expiresAt: Infinity };
+    entry.credentials.then(
+      ({ expiresAt }) => (entry.expiresAt = expiresAt),
       () => (entry.expiresAt = 0),
     );
     issued.set(this.key, entry);
@@ -104,8 +97,8 @@ export class ExecPlugin {
     issued.delete(this.key);
   }
 
-  /** The status that the plugin prints. Nothing of its standard output goes into a message. */
-  private async run(): Promise<Field> {
+  /** Nothing of the plugin's standard output goes into a message. */
+  private async run(): Promise<IssuedCredentials> {
     const { exec, command, env, apiVersion } = this;
     const { shares, signal, timeoutMs = shares?.isTerminal ? LOGIN_TIMEOUT_MS : TIMEOUT_MS } = this.options;
     const failure = (why: string) =>
@@ -123,13 +116,16 @@ export class ExecPlugin {
 
     const printed = firstRoot({ name: command, origin: 'generated', text: stdout });
     const status = printed.get('status');
-    if (
-      !status.get('token').nonEmpty &&
-      !(status.get('clientCertificateData').nonEmpty && status.get('clientKeyData').nonEmpty)
-    )
+    const [token, cert, key, expiry = ''] = [
+      'token',
+      'clientCertificateData',
+      'clientKeyData',
+      'expirationTimestamp',
+    ].map((name) => status.get(name).nonEmpty);
+    if (!token && !(cert && key))
       throw failure('printed no ExecCredential with a token, or with a certificate and its key');
     if ((printed.get('apiVersion').nonEmpty ?? apiVersion) !== apiVersion)
       throw failure(`answers in another version than the kubeconfig's ${apiVersion}`);
-    return status;
+    return { token, cert, key, expiresAt: Date.parse(expiry) || Infinity };
   }
 }

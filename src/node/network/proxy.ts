@@ -3,12 +3,12 @@ import type { Agent } from 'node:http';
 import ipaddr from 'ipaddr.js';
 import { withoutSecrets } from '../../core/documents/secrets/text.js';
 import { SchedkitError } from '../../core/errors.js';
+import { isIpAddress } from '../../core/setup/flags.js';
 
 /** The name or the address in a URL, without the brackets of IPv6. */
 export const hostOf = ({ hostname }: URL): string => hostname.replace(/^\[|\]$/g, '');
 
-const addressOf = (host: string) =>
-  ipaddr.IPv4.isValidFourPartDecimal(host) || ipaddr.IPv6.isValid(host) ? ipaddr.process(host) : undefined;
+const addressOf = (host: string) => (isIpAddress(host) ? ipaddr.process(host) : undefined);
 
 /** Whether one entry of NO_PROXY covers a URL. */
 function covers(entry: string, url: URL): boolean {
@@ -27,9 +27,13 @@ function covers(entry: string, url: URL): boolean {
   return name.startsWith('.') ? host.endsWith(name) : host === name || host.endsWith(`.${name}`);
 }
 
-/** The address of a proxy, which may be written without its scheme. `from` says where it was written. */
+/** A server or a proxy that is written without its scheme speaks plain HTTP. */
+export const parseAddress = (written: string): URL | null =>
+  URL.parse(written.includes('://') ? written : `http://${written}`);
+
+/** `from` says where the proxy was written. */
 export function parseProxy(written: string, from: string): URL {
-  const proxy = URL.parse(written.includes('://') ? written : `http://${written}`);
+  const proxy = parseAddress(written);
   if (proxy && /^(https?|socks5h?):$/.test(proxy.protocol)) return proxy;
   throw new SchedkitError('usage', `${from} is no http, https or socks5 URL`);
 }

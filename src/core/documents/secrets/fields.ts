@@ -42,7 +42,7 @@ export function shownScalar(field: Field): string {
   return shownArgument(scalar, flag);
 }
 
-export const holdsSecret = (field: Field): boolean => field.scalar !== undefined && shownScalar(field) !== field.scalar;
+const holdsSecret = (field: Field): boolean => field.scalar !== undefined && shownScalar(field) !== field.scalar;
 
 /** What people put under these keys is free text, so its name need not tell that it is secret. */
 const isFreeText = (field: Field) =>

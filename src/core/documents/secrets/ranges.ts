@@ -5,7 +5,7 @@ import { Field, isList, isMapping, type Document } from '../field.js';
 import { parse } from '../parse.js';
 import { embeddedSource, type Source } from '../source.js';
 import { keyOf, partsWithin, treeOf, type DocumentPart } from '../syntax-tree.js';
-import { holdsSecret, isInSecretData, secrecyOf, shownScalar } from './fields.js';
+import { isInSecretData, secrecyOf, shownScalar } from './fields.js';
 import { isPlainValue, isSecretName } from './names.js';
 import { guardedInText, HIDDEN, isSecretRange, type Guarded } from './text.js';
 
@@ -63,7 +63,8 @@ function guardedInScalar(node: Scalar, field: Field, text: string): Guarded[] {
     // The secret after `--name=` runs to the end of the item, through any spaces.
     const shown = shownScalar(field);
     const head = shown.endsWith(HIDDEN) ? written.indexOf(shown.slice(0, -HIDDEN.length)) : -1;
-    if (head < 0) return whole(holdsSecret(field) && !guardedInText(written).some(isSecretRange) ? 'secret' : secrecy);
+    if (head < 0)
+      return whole(shown !== field.scalar && !guardedInText(written).some(isSecretRange) ? 'secret' : secrecy);
     return [{ start: start + head + shown.length - HIDDEN.length, end: start + written.length, secrecy: 'secret' }];
   }
   const around = whole(embedded.isObject ? undefined : secrecy);
