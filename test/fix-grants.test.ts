@@ -1,5 +1,6 @@
 // What a fix grants, and what it leaves alone.
 import { describe, expect, test } from 'vitest';
+import { toYamlDocuments } from '../src/core/documents/emit.js';
 import { accessReviewer, check } from '../src/index.js';
 import { checkFiles, explainText, filesIn, folder, objectsOf, read, summaryOf } from './support/files.js';
 import { account, ACCOUNT, binding, crd, denial, klog, role, rule, workload } from './support/manifests.js';
@@ -231,5 +232,29 @@ describe('events', () => {
       kind: 'Role',
       rules: [rule('create patch', 'events', 'events.k8s.io')],
     });
+  });
+});
+
+describe('a moved entry keeps its comments', () => {
+  const commented = (objects) => toYamlDocuments(objects).replace(/(?<=- (nodes|zones|regions))$/gm, ' # why $1');
+  const own = (...rules) => ({ 'b.yaml': [role('b', undefined, ...rules), binding('ClusterRole/b')] });
+
+  test('where one more verb in another rule would do', async () => {
+    const files = { 'a.yaml': commented(controller(rule('get', 'pods nodes'))), ...own(rule('list', 'nodes')) };
+    const { cwd, left } = await fixed(files, denied('get', 'nodes', undefined, 'n1'));
+    expect([read(cwd, 'b.yaml').match(/# why \w+/g), left]).toEqual([['# why nodes'], []]);
+  });
+
+  test('and one that needs no new rule stays with them', async () => {
+    const files = {
+      'a.yaml': commented(controller(rule('get', 'zones', 'example.com'), rule('get', 'regions', 'example.com'))),
+      'crds.yaml': [crd('zones', 'Cluster'), crd('regions', 'Cluster')],
+      ...own(rule('get', 'regions', 'example.com')),
+    };
+    const { cwd } = await fixed(files);
+    expect(['a.yaml', 'b.yaml'].map((name) => read(cwd, name).match(/# why \w+/g))).toEqual([
+      ['# why regions'],
+      ['# why zones'],
+    ]);
   });
 });

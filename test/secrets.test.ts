@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { toFlowYaml, toYaml } from '../src/core/documents/emit.js';
 import { isSecretName } from '../src/core/documents/secrets/names.js';
+import { commandsFor } from '../src/core/report/kubectl.js';
 import { check, formatReport, SchedkitError } from '../src/index.js';
 import { checkFiles, cli, explainText, filesIn, folder } from './support/files.js';
 import {
@@ -360,4 +361,12 @@ describe.skipIf(!toolsPath)('what helm and kustomize say', () => {
     expect(output).toMatch(/render-failed|invalid-yaml/);
     expect(output).not.toContain('CANARY');
   });
+});
+
+test('a change to a cluster that would put a secret into a command is printed as comments', () => {
+  const sourceOf = (fields) => ({ name: 'a', origin: 'cluster', text: toYaml(second({ fields })['config.yaml']) });
+  const fields = withArgs({ token: 'CANARY1' });
+  const printedFor = commandsFor(sourceOf(fields), sourceOf({ ...fields, parallelism: 4 }));
+  expect(printedFor).toMatch(/^# Make this change[^]*^# \+ +parallelism: 4$/m);
+  expect(printedFor).not.toMatch(/CANARY|^[^#\n]/m);
 });

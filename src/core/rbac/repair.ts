@@ -38,29 +38,42 @@ function itemsOf(entry: DeadEntry, all: readonly DeadEntry[]): Field[] {
   return rule.at.get('resources').items.filter(({ text }) => text === written);
 }
 
-export const dropEdits = (entries: readonly DeadEntry[]): Edit[] =>
-  entries.flatMap((entry) => itemsOf(entry, entries).map((at): Edit => ({ op: 'remove', at, isMoved: true })));
+const commentsOf = (entry: DeadEntry, all: readonly DeadEntry[]) => itemsOf(entry, all).flatMap(commentsOfItem);
 
-/** New rules for some rights. Each has the comments of the dropped entries whose place it takes. */
-export function addEdits(
+const isMeantFor = ({ meant }: DeadEntry, right: AccessRequest) => meant.some((each) => isSameAction(each, right));
+
+/**
+ * New rules for some rights, in the place of some dead entries, whose comments they take. An entry with comments stays
+ * if no new rule is there to take them.
+ */
+export function replaceEntries(
   roles: OwnRoles,
   rights: readonly AccessRequest[],
-  dropped: readonly DeadEntry[],
-): Edit[] | undefined {
+  dead: readonly DeadEntry[],
+): Omit<Repair, 'rights'> | undefined {
+  const dropped = dead.filter(
+    (entry) => rights.some((right) => isMeantFor(entry, right)) || !commentsOf(entry, dead).length,
+  );
   const unplaced = new Set(dropped);
-  const edits = [...groupBy(rights, ({ namespace }) => namespace)].map(([namespace, own]) => {
+  const edits: Edit[] = [];
+  for (const [namespace, own] of groupBy(rights, (right) => right.namespace)) {
     const rules = smallestRules(own).map((rule) => {
-      const takesPlace = ({ meant }: DeadEntry) =>
-        rightsOf(rule, namespace).some((right) => meant.some((each) => isSameAction(each, right)));
-      const moved = [...unplaced].filter((entry) => takesPlace(entry) && unplaced.delete(entry));
+      const given = rightsOf(rule, namespace);
+      const moved = [...unplaced].filter((entry) => given.some((right) => isMeantFor(entry, right)));
+      for (const entry of moved) unplaced.delete(entry);
       return withComments(
         rule,
-        moved.flatMap((entry) => itemsOf(entry, dropped).flatMap(commentsOfItem)),
+        moved.flatMap((entry) => commentsOf(entry, dropped)),
       );
     });
-    return roles.add(namespace, rules, dropped[0]?.rule.at);
-  });
-  return edits.includes(undefined) ? undefined : edits.flatMap((each) => each ?? []);
+    const added = roles.add(namespace, rules, dropped[0]?.rule.at);
+    if (!added) return undefined;
+    edits.push(...added);
+  }
+  const removals = dropped
+    .flatMap((entry) => itemsOf(entry, dropped))
+    .map((at): Edit => ({ op: 'remove', at, isMoved: true }));
+  return { edits: [...edits, ...removals], dropped };
 }
 
 /** What else an entry was meant to allow, once it is shown to be needed. A wildcard, or a way to more rights, is left out. */
@@ -119,10 +132,12 @@ function giveRights(
     edits.push(...mend.edits);
     return true;
   };
-  const dropped = dead.filter((entry) => !tryMend(correction(entry, roles)));
-  for (const right of rights) verbAdditions(right, roles).some(tryMend);
-  const added = addEdits(roles, open, dropped);
-  return added && { edits: [...edits, ...added, ...dropEdits(dropped)], dropped };
+  const moving = dead.filter((entry) => !tryMend(correction(entry, roles)));
+  // A moved entry gets a rule of its own, which its comments can stand above.
+  for (const right of rights)
+    if (!moving.some((entry) => isMeantFor(entry, right))) verbAdditions(right, roles).some(tryMend);
+  const replaced = replaceEntries(roles, open, moving);
+  return replaced && { ...replaced, edits: [...edits, ...replaced.edits] };
 }
 
 /** Allows some requests. `beside` is where new objects go if the identity has no binding. Nothing, without a place for them. */

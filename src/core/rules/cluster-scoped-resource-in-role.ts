@@ -13,7 +13,7 @@ import { isGrantable, smallestRights } from '../rbac/grant.js';
 import { isBuiltIn, type Binding, type Role } from '../rbac/objects.js';
 import { OwnRoles } from '../rbac/own-roles.js';
 import type { Policy } from '../rbac/policy.js';
-import { addEdits, dropEdits } from '../rbac/repair.js';
+import { replaceEntries } from '../rbac/repair.js';
 import { authenticated, isSameAction } from '../rbac/request.js';
 
 /** A user of the role, with the dead entries that it is not granted from anywhere else. */
@@ -56,10 +56,9 @@ function moveFix(dead: readonly DeadEntry[], victims: readonly Victim[], policy:
     .filter(({ runs }) => runs)
     .map(({ user, entries }, index) => {
       const rights = smallestRights(shippedOf(entries).flatMap(({ meant }) => meant));
-      const own = index ? [] : dropped;
       const isAllowed = rights.every((right) => isGrantable(authenticated(user), right));
-      const added = isAllowed ? addEdits(new OwnRoles(policy, user), rights, own) : undefined;
-      return [user, added && { edits: [...added, ...dropEdits(own)], rights, dropped: own }] as const;
+      const replaced = isAllowed ? replaceEntries(new OwnRoles(policy, user), rights, index ? [] : dropped) : undefined;
+      return [user, replaced && { ...replaced, rights }] as const;
     });
   return fixByRules(new Map(repairs));
 }
