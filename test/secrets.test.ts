@@ -370,3 +370,10 @@ test('a change to a cluster that would put a secret into a command is printed as
   expect(printedFor).toMatch(/^# Make this change[^]*^# \+ +parallelism: 4$/m);
   expect(printedFor).not.toMatch(/CANARY|^[^#\n]/m);
 });
+
+test('a value with = in a broken file is not taken for a name and a value', async () => {
+  const text = '{"kind": "Pod", "args": [\n  "--token",\n  "CANARY1=CANARY2"\n  "CANARY1=CANARY2"\n]}\n';
+  const output = await printed(checkFiles({ 'a.yaml': text }));
+  expect(output).toContain('"excerpt"');
+  expect(output).not.toContain('CANARY');
+});

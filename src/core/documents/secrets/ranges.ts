@@ -28,8 +28,9 @@ function guardedInUnparsed(text: string): Guarded[] {
     if (indentation <= secretBelow)
       secretBelow = isSecretName(key === 'value' ? previous : key) ? indentation : Infinity;
     previous = value;
-    // In a Secret, what looks like NAME=VALUE is a line of a value.
-    const start = index + (isSecret && head.endsWith('=') ? indentation : head.length);
+    // NAME=VALUE has a name only as a flag, or at the start of a line. Elsewhere, and in a Secret, it is all a value.
+    const isAllValue = head.endsWith('=') && (isSecret || !/^\w|--/.test(head));
+    const start = index + (isAllValue ? indentation : head.length);
     const secrecy = isSecret || secretBelow < Infinity ? 'secret' : 'doubtful';
     if (!/^[|>]?[-+]?$/.test(value) && (isSecret || !isPlainValue(value)))
       found.push({ start, end: index + head.length + value.length, secrecy });
