@@ -8,9 +8,9 @@ const BASE = ['documents', 'releases', 'config', 'rbac'];
 /** Each folder of src/core/, with the others that it may import. docs/architecture.md gives the reasons. */
 const CORE_LAYERS = {
   documents: [],
-  releases: [],
-  config: ['documents', 'releases'],
+  releases: ['documents'],
   rbac: ['documents', 'releases'],
+  config: ['documents', 'releases', 'rbac'],
   logs: ['documents', 'rbac'],
   setup: [...BASE, 'logs'],
   distributions: [...BASE, 'logs', 'setup'],

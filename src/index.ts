@@ -3,6 +3,7 @@ export { accessReviewer, canI, listAccess, whoCan } from './commands/access.js';
 export type { AccessPath, Answer, HeldRule, Holder, Question, Subject } from './commands/access.js';
 export { check, type CheckOptions } from './commands/check.js';
 export { explain, type ExplainOptions } from './commands/explain.js';
+export { learn, type Learned, type LearnOptions } from './commands/learn.js';
 export { k3sSchedulerArgs, render } from './commands/render.js';
 export type { Rendering, RenderOptions, TargetName, TuningOptions } from './commands/render.js';
 export { listRules, type RuleInfo } from './commands/rules.js';

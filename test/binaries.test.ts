@@ -2,8 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { findBinary } from '../src/index.js';
+import { obtain, withStandIns } from '../src/node/binaries/obtainable.js';
 import { proxyFor } from '../src/node/network/proxy.js';
 import { filesIn, folder, read } from './support/files.js';
 import { httpProxy, PROXIED_HOST, serve } from './support/servers.js';
@@ -49,6 +50,59 @@ test('--bin-dir comes first, then the cache, then PATH if its version fits', asy
   ]);
   await expect(find({ cacheDir: folder() }, '1.33')).rejects.toThrow('cannot download');
   await expect(find({ binDir: folder() })).rejects.toThrow('has no executable kube-scheduler');
+});
+
+describe('where not every release can be had', () => {
+  const PATCH = `/release/v1.34.7/bin/linux/${ARCH}/kube-scheduler`;
+  const get = async (versions, options) => {
+    const said = [];
+    const obtained = await obtain('kube-scheduler', versions, {
+      cacheDir: folder(),
+      progress: (line) => said.push(line),
+      ...options,
+    });
+    return [obtained.version, said.filter((line) => line.includes('cannot be had'))];
+  };
+
+  test('the newest that can is taken, and that is said', async () => {
+    const mirror = await mirrorOf(RELEASE);
+    expect(await get(withStandIns('1.36'), { mirror })).toEqual([
+      '1.34',
+      ['Kubernetes 1.36 cannot be had here, so 1.34.3 is used'],
+    ]);
+    await expect(get(withStandIns('1.33'), { mirror })).rejects.toThrow('stable-1.33.txt: HTTP 404');
+  });
+
+  test('a stated patch release is kept if it can be had', async () => {
+    const mirror = await mirrorOf({
+      ...RELEASE,
+      [PATCH]: program('v1.34.7'),
+      [`${PATCH}.sha256`]: sha256(program('v1.34.7')),
+    });
+    expect(await get(['v1.34.7+k3s1'], { mirror })).toEqual(['1.34.7', []]);
+    expect(await get(['1.34.8'], { mirror })).toEqual([
+      '1.34',
+      ['Kubernetes 1.34.8 cannot be had here, so 1.34.3 is used'],
+    ]);
+    const cacheDir = withProgram(`${PLATFORM}/kubernetes-1.34/kube-scheduler`, 'v1.34.9');
+    expect(await get(['1.34.9'], { cacheDir, mirror })).toEqual(['1.34.9', []]);
+  });
+
+  test('one that could not be installed is not tried again at once, unless it has come since', async () => {
+    const proxy = await serve((request, response) => response.writeHead(403).end());
+    const cacheDir = withProgram(`${PLATFORM}/kubernetes-1.34/kube-scheduler`, 'v1.34.3');
+    const tries = async (env) => {
+      const said = [];
+      const options = { cacheDir, env: { HTTPS_PROXY: proxy, ...env }, progress: (line) => said.push(line) };
+      const { release } = await obtain('kube-scheduler', withStandIns('1.36'), options);
+      return [release, said.filter((line) => line.startsWith('Downloading')).length];
+    };
+    expect([await tries(), await tries(), await tries({ PATH: withProgram('kube-scheduler', 'v1.36.1') })]).toEqual([
+      ['1.34', 2],
+      ['1.34', 0],
+      ['1.36', 0],
+    ]);
+  });
 });
 
 test('two downloads at once leave one whole program', async () => {

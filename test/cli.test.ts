@@ -7,7 +7,7 @@ import { role, rule } from './support/manifests.js';
 
 test('the library has its published exports', () => {
   expect(Object.keys(library).sort().join(' ')).toBe(
-    'KNOWN_RELEASES NothingToTuneError RelativeDataDirError SchedkitError SchedulerFailure Supervisor VERSION accessReviewer canI check configJsonSchema explain findBinary formatReport k3sSchedulerArgs listAccess listRules render run startControlPlane startService verify whoCan writeRendering',
+    'KNOWN_RELEASES NothingToTuneError RelativeDataDirError SchedkitError SchedulerFailure Supervisor VERSION accessReviewer canI check configJsonSchema explain findBinary formatReport k3sSchedulerArgs learn listAccess listRules render run startControlPlane startService verify whoCan writeRendering',
   );
 });
 
@@ -30,7 +30,7 @@ test.each(createProgram().commands.map((command) => command.name()))('%s has hel
 test.each([
   [['chekc'], 'Did you mean check?'],
   [['check', '--formt', 'json'], 'Did you mean --format?'],
-  [['check', '--kubernetes-version', 'latest'], 'write it like 1.34'],
+  [['check', '--kubernetes-version', 'latest'], 'write it like 1.36'],
   [['check', '--kubeconfig', 'a'], 'need --live'],
   [['rules', 'shared-leas'], 'Did you mean shared-lease?'],
   [['render', 'k4s'], 'Did you mean k3s?'],

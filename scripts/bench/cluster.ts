@@ -6,7 +6,7 @@ import { toYamlDocuments } from '../../src/core/documents/emit.js';
 import { Field } from '../../src/core/documents/field.js';
 import { objectsIn } from '../../src/core/documents/objects.js';
 import { findBinary, render, run, startControlPlane, writeRendering } from '../../src/index.js';
-import { NEWEST_RELEASE } from '../../src/core/releases/version.js';
+import { PACKAGED_RELEASE } from '../../src/node/binaries/obtainable.js';
 import { addNode, addPod, nodeOfPod } from '../../src/sandbox/fixtures.js';
 import { freePorts } from '../../src/node/processes/ports.js';
 import { until } from '../../src/node/processes/service.js';
@@ -76,8 +76,8 @@ export async function reviews(folder: string): Promise<Row[]> {
 
 export async function verify(folder: string): Promise<Row[]> {
   const [etcd, scheduler] = [
-    await findBinary('etcd', NEWEST_RELEASE, binaries),
-    await findBinary('kube-scheduler', NEWEST_RELEASE, binaries),
+    await findBinary('etcd', PACKAGED_RELEASE, binaries),
+    await findBinary('kube-scheduler', PACKAGED_RELEASE, binaries),
   ];
   const bin = join(folder, 'bin');
   execFileSync('sh', [

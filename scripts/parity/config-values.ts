@@ -1,5 +1,5 @@
 // Random configs as values: mostly valid, with each field now and then at or past its bounds.
-import { EXTENSION_POINTS, PLUGIN_SETS } from '../../src/core/config/schema.js';
+import { EXTENSION_POINTS, extensionPointsIn } from '../../src/core/config/schema.js';
 import { knownReleases, type Release } from '../../src/core/releases/release.js';
 import type { Random } from './random.js';
 
@@ -64,6 +64,7 @@ const NAMES = [
 const ALL_PLUGINS = [
   ...new Set(knownReleases().flatMap(({ data }) => [...Object.keys(data.plugins), ...data.retiredPlugins])),
 ];
+const LATER_FIELDS = ['bindingTimeout', 'filterTimeout', 'placementScore', 'podGroupPostFilter'];
 const NOT_PLUGINS = ['Coscheduling', 'SelectorSpread', 'NodeResourcesMostAllocated', 'nodeports', 'Mine', '*', ''];
 
 export function randomConfig(random: Random, { data }: Release): Record<string, unknown> {
@@ -139,7 +140,8 @@ export function randomConfig(random: Random, { data }: Release): Record<string, 
   const args: Record<string, () => object> = {
     DefaultPreemption: () =>
       some({ minCandidateNodesPercentage: integer(0, 3), minCandidateNodesAbsolute: integer(0, 3) }, 0.7),
-    DynamicResources: () => some({ filterTimeout: duration('0s', '30s') }, 0.7),
+    DynamicResources: () =>
+      some({ filterTimeout: duration('0s', '30s'), bindingTimeout: duration('1s', '5m', '999ms') }, 0.6),
     InterPodAffinity: () =>
       some({ hardPodAffinityWeight: integer(0, 100), ignorePreferredTermsOfExistingPods: bool }, 0.7),
     NodeAffinity: () => ({
@@ -202,12 +204,17 @@ export function randomConfig(random: Random, { data }: Release): Record<string, 
       0.55,
     );
   };
+  const sets = [...(random.chance(wildness) ? EXTENSION_POINTS : extensionPointsIn(data.fields)), 'multiPoint'];
+  // A field that some release has somewhere, in a place where none has it.
+  const astray = () =>
+    random.chance(wildness / 2) ? { [random.pick(LATER_FIELDS)]: random.pick(['5m', {}, ['x']]) } : {};
   const profile = (index: number) => ({
     ...all({ schedulerName: word(`scheduler-${index}`) }),
     ...some({ percentageOfNodesToScore: integer(0, 100) }),
+    ...astray(),
     ...some(
       {
-        plugins: () => some(Object.fromEntries(PLUGIN_SETS.map((set) => [set, pluginSet(set)])), density / 3),
+        plugins: () => some(Object.fromEntries(sets.map((set) => [set, pluginSet(set)])), density / 3),
         pluginConfig,
       },
       0.75,
@@ -252,6 +259,7 @@ export function randomConfig(random: Random, { data }: Release): Record<string, 
       ? random.pick(['kubescheduler.config.k8s.io/v1beta3', 'kubescheduler.config.k8s.io/v2', 'v1', undefined])
       : 'kubescheduler.config.k8s.io/v1',
     kind: 'KubeSchedulerConfiguration',
+    ...astray(),
     ...some({
       parallelism: integer(1, 64),
       leaderElection: () =>

@@ -1,13 +1,13 @@
 // Compares schedkit's authorizer with a real API server's SubjectAccessReview, on random policies.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { resourcePath } from '../../src/node/cluster/api-client.js';
+import { resourcePath, type ApiClient } from '../../src/node/cluster/api-client.js';
 import { Field } from '../../src/core/documents/field.js';
-import { Inventory, objectsIn } from '../../src/core/documents/objects.js';
+import { Inventory, objectsIn, type KubeObject } from '../../src/core/documents/objects.js';
 import { Policy } from '../../src/core/rbac/policy.js';
 import { readReview } from '../../src/core/rbac/review.js';
 import { releaseNamed } from '../../src/core/releases/release.js';
 import type { ControlPlane } from '../../src/sandbox/control-plane.js';
-import type { Tally } from './config.js';
+import type { Tally } from './comparison.js';
 import { Random } from './random.js';
 
 const API = 'rbac.authorization.k8s.io/v1';
@@ -113,6 +113,63 @@ function randomPolicy(random: Random, id: string) {
   return { objects: [...roles, ...namespaced, ...bindings].map((object) => ({ apiVersion: API, ...object })), review };
 }
 
+/** A policy with what the real server made of it. */
+interface Answered {
+  readonly objects: readonly { readonly object: unknown; readonly stored: boolean }[];
+  readonly reviews: readonly (readonly [spec: unknown, allowed: boolean])[];
+}
+
+const inventoryOf = (objects: readonly unknown[]) =>
+  new Inventory(objectsIn(Field.of(objects, 'policy', 'file').document));
+
+export function rbacDisagreements(release: string, { objects, reviews }: Answered): string[] {
+  const inventory = inventoryOf(objects.map(({ object }) => object));
+  const policy = new Policy(releaseNamed(release), inventory, { namespace: 'default' });
+  const isRefused = (value: unknown) => policy.refused.some(({ object }) => object.field.value === value);
+  const isAllowed = (spec: unknown) => {
+    const read = readReview({ spec });
+    return typeof read === 'string' ? undefined : policy.authorize(read.identity, read.request) !== undefined;
+  };
+  return [
+    ...objects.flatMap(({ object, stored }) =>
+      stored === isRefused(object) ? `the server ${stored ? 'stores' : 'refuses'} ${JSON.stringify(object)}` : [],
+    ),
+    ...reviews.flatMap(([spec, allowed]) =>
+      allowed === isAllowed(spec) ? [] : `the server ${allowed ? 'allows' : 'denies'} ${JSON.stringify(spec)}`,
+    ),
+  ];
+}
+
+async function settled(admin: ApiClient): Promise<void> {
+  const version = async () =>
+    JSON.stringify((await admin.expect('GET', `/apis/${API}/clusterroles`)).get('items').value);
+  for (let [before, now] = ['', await version()]; before !== now; [before, now] = [now, await version()])
+    await sleep(500);
+}
+
+async function askServer(admin: ApiClient, objects: readonly unknown[], specs: readonly unknown[]): Promise<Answered> {
+  const created = new Map<unknown, string>();
+  // Lower tiers go first and settle, so that no role is ever aggregated from rules that are about to be replaced.
+  const tierOf = ({ name, field }: KubeObject) =>
+    field.get('aggregationRule').exists ? Number(name.split('-').at(-1)) % 4 : 0;
+  for (const tier of [0, 1, 2, 3]) {
+    for (const { kind, name, namespace, field } of inventoryOf(objects).objects.filter(
+      (each) => tierOf(each) === tier,
+    )) {
+      const path = resourcePath({ apiVersion: API, resource: `${kind.toLowerCase()}s`, namespace });
+      if ((await admin.request('POST', path, { body: field.value })).ok) created.set(field.value, `${path}/${name}`);
+    }
+    await settled(admin);
+  }
+  const reviews: [unknown, boolean][] = [];
+  for (const spec of specs) {
+    const answer = await admin.expect('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', { body: { spec } });
+    reviews.push([spec, answer.get('status', 'allowed').value === true]);
+  }
+  for (const path of created.values()) await admin.expect('DELETE', path);
+  return { objects: objects.map((object) => ({ object, stored: created.has(object) })), reviews };
+}
+
 /** The plane must run the aggregation controller. */
 export async function rbacParity(
   { admin }: ControlPlane,
@@ -120,53 +177,17 @@ export async function rbacParity(
   count: number,
   seed: number,
 ): Promise<Tally> {
-  const disagreements: string[] = [];
-  let accepted = 0;
-  const settled = async () => {
-    const version = async () =>
-      JSON.stringify((await admin.expect('GET', `/apis/${API}/clusterroles`)).get('items').value);
-    for (let [before, now] = ['', await version()]; before !== now; [before, now] = [now, await version()])
-      await sleep(500);
-  };
+  const records: Answered[] = [];
+  const asSent = (values: readonly unknown[]) => JSON.parse(JSON.stringify(values)) as unknown[];
   for (let done = 0; done < count; done += REVIEWS_PER_POLICY) {
-    const random = new Random(seed * 1_000_000 + done);
-    const { objects, review } = randomPolicy(random, `p${seed}-${done}`);
-    const inventory = new Inventory(
-      objectsIn(Field.of(JSON.parse(JSON.stringify(objects)), 'policy', 'file').document),
-    );
-    const policy = new Policy(releaseNamed(release), inventory, { namespace: 'default' });
-    const created: string[] = [];
-    // Lower tiers go first and settle, so that no role is ever aggregated from rules that are about to be replaced.
-    const tierOf = ({ name, field }: (typeof inventory.objects)[number]) =>
-      field.get('aggregationRule').exists ? Number(name.split('-').at(-1)) % 4 : 0;
-    for (const tier of [0, 1, 2, 3]) {
-      for (const object of inventory.objects.filter((each) => tierOf(each) === tier)) {
-        const path = resourcePath({
-          apiVersion: API,
-          resource: `${object.kind.toLowerCase()}s`,
-          namespace: object.namespace,
-        });
-        const { ok, message } = await admin.request('POST', path, { body: object.field.value });
-        if (ok) created.push(`${path}/${object.name}`);
-        if (ok === policy.refused.some((refused) => refused.object === object))
-          disagreements.push(`${ok ? 'accepted' : message}: ${JSON.stringify(object.field.value)}`);
-      }
-      await settled();
-    }
-    for (const spec of Array.from({ length: Math.min(REVIEWS_PER_POLICY, count - done) }, review)) {
-      const answer = await admin.expect('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', {
-        body: { spec },
-      });
-      const real = answer.get('status', 'allowed').value === true;
-      const read = readReview(JSON.parse(JSON.stringify({ spec })));
-      if (real) accepted++;
-      if (typeof read === 'string' || real !== !!policy.authorize(read.identity, read.request)) {
-        disagreements.push(
-          `policy ${seed}-${done}: the server says ${JSON.stringify(answer.get('status').value)} to ${JSON.stringify(spec)}`,
-        );
-      }
-    }
-    for (const path of created) await admin.expect('DELETE', path);
+    const { objects, review } = randomPolicy(new Random(seed * 1_000_000 + done), `p${seed}-${done}`);
+    const specs = Array.from({ length: Math.min(REVIEWS_PER_POLICY, count - done) }, review);
+    records.push(await askServer(admin, asSent(objects), asSent(specs)));
   }
-  return { compared: count, accepted, disagreements };
+  return {
+    compared: count,
+    accepted: records.flatMap(({ reviews }) => reviews).filter(([, allowed]) => allowed).length,
+    disagreements: records.flatMap((record) => rbacDisagreements(release, record)),
+    records,
+  };
 }

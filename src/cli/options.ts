@@ -33,7 +33,14 @@ export function withExamples(command: Command, ...examples: string[]): Command {
 }
 
 export const versionOption = (): Option =>
-  new Option('--kubernetes-version <version>', 'such as 1.34; overrides what the input states');
+  new Option('--kubernetes-version <version>', 'such as 1.36 or 1.36.3; overrides what the input states');
+
+function withFactsOptions(command: Command): Command {
+  return command
+    .option('--facts <file>', 'what schedkit learn wrote of a release or a build; repeatable', repeated)
+    .option('--project-config <file>', 'in place of the nearest .schedkit.yaml')
+    .option('--no-project-config', 'read no .schedkit.yaml');
+}
 
 export interface InputFlags extends Pick<
   SessionOptions,
@@ -45,6 +52,7 @@ export interface InputFlags extends Pick<
   | 'namespace'
   | 'values'
   | 'projectConfig'
+  | 'facts'
 > {
   readonly live?: boolean;
   readonly kubeconfig?: string;
@@ -53,16 +61,15 @@ export interface InputFlags extends Pick<
 }
 
 export function withInputOptions(command: Command): Command {
-  return command
+  command
     .addOption(versionOption())
     .option('--cluster-version <version>', "the API server's release, if it differs from the scheduler's")
     .option('--host-root <dir>', "a folder that is the node's /")
     .option('--image <ref>', 'the image that runs a bare config file')
     .option('--feature-gates <list>', 'the gates for a bare config file: Name=true,…', gates)
     .option('-n, --namespace <namespace>', 'for objects that name none')
-    .option('--values <file>', 'a values file for Helm charts; repeatable', repeated)
-    .option('--project-config <file>', 'in place of the nearest .schedkit.yaml')
-    .option('--no-project-config', 'read no .schedkit.yaml');
+    .option('--values <file>', 'a values file for Helm charts; repeatable', repeated);
+  return withFactsOptions(command);
 }
 
 export function withLiveOptions(command: Command): Command {
@@ -113,7 +120,7 @@ export function withBinaryOptions(command: Command): Command {
 export const binaryOptions = (signal: AbortSignal): BinaryOptions => ({ env: process.env, progress: tell, signal });
 
 export function withTuningOptions(command: Command): Command {
-  return command
+  command
     .option('--config <file>', 'a KubeSchedulerConfiguration to start from')
     .option(
       '--preset <name>',
@@ -122,4 +129,5 @@ export function withTuningOptions(command: Command): Command {
     )
     .option('--set <path=value>', 'one field, as in profiles[0].schedulerName=batch; repeatable', repeated)
     .addOption(versionOption());
+  return withFactsOptions(command);
 }

@@ -3,6 +3,7 @@ import { VERSION } from '../core/report/index.js';
 import { printableLines } from '../core/report/printable.js';
 import { addCanI, addWhoCan } from './access.js';
 import { addCheck, addExplain } from './check.js';
+import { addLearn } from './learn.js';
 import { addCompletion, addRules, addSchema } from './reference.js';
 import { addRender } from './render.js';
 import { addRun } from './run.js';
@@ -30,6 +31,7 @@ export function createProgram(): Command {
     addRender,
     addRun,
     addVerify,
+    addLearn,
     addRules,
     addSchema,
     addCompletion,

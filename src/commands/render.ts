@@ -16,9 +16,11 @@ import type { AccessRequest } from '../core/rbac/request.js';
 import { Resources } from '../core/rbac/resources.js';
 import { featuresOf } from '../core/releases/features.js';
 import { CONFIG_VERSIONS } from '../core/releases/history.js';
-import { releaseNamed, type Release } from '../core/releases/release.js';
-import { NEWEST_RELEASE, parseRelease } from '../core/releases/version.js';
+import { defaultRelease, exactRelease, releaseNamed, whyNotExact, type Release } from '../core/releases/release.js';
+import { parseRelease, patchIn } from '../core/releases/version.js';
+import { ownBuildOf } from '../core/setup/own-build.js';
 import { CERTIFICATES } from '../node/certificates.js';
+import { readLearnt, type FactsOptions } from '../node/input/facts.js';
 import { readNamedFile } from '../node/input/file-store.js';
 
 export type TargetName =
@@ -35,15 +37,13 @@ export type TargetName =
   | 'microshift';
 
 /** What a config is made from: first `config`, then the presets, then `set`. */
-export interface TuningOptions {
+export interface TuningOptions extends FactsOptions {
   /** The path of a file, its text, or the config as a value. */
   readonly config?: string | { readonly text: string } | SchedulerConfig;
   readonly presets?: readonly PresetName[];
   /** `path=value`, as in `profiles[0].schedulerName=batch`. */
   readonly set?: readonly string[];
   readonly kubernetesVersion?: string;
-  /** What a relative path starts from. */
-  readonly cwd?: string;
 }
 
 export interface RenderOptions extends TuningOptions {
@@ -98,15 +98,16 @@ function grantsOf(grants: readonly string[], release: Release): AccessRequest[] 
   });
 }
 
-export function planOf(options: RenderOptions, custom = false): Plan {
+/** `custom` says that a build of the user's own will run it, even though no image is given. */
+export function planOf(options: RenderOptions, custom = false, learnt = readLearnt(options)): Plan {
   const image = options.image === undefined ? undefined : readImage(options.image);
   if (image && !/^\w[\w.:/@-]*$/.test(image.reference))
     throw new SchedkitError('usage', `${JSON.stringify(image.reference)} is no image reference`);
-  const release = releaseNamed(
-    options.kubernetesVersion === undefined
-      ? (image?.release ?? NEWEST_RELEASE)
-      : parseRelease(options.kubernetesVersion),
-  );
+  const { kubernetesVersion } = options;
+  const stated = kubernetesVersion === undefined ? image?.release : parseRelease(kubernetesVersion);
+  const build = custom ? 'unknown' : (image?.build ?? 'stock');
+  const own = ownBuildOf({ build, image, release: stated }, learnt);
+  const release = own ? exactRelease(own) : releaseNamed(stated ?? defaultRelease(learnt), learnt);
   const since = CONFIG_VERSIONS.v1?.since ?? 0;
   if (release.minor < since)
     throw new SchedkitError('usage', `the config that schedkit writes needs Kubernetes 1.${since} or later`);
@@ -123,9 +124,10 @@ export function planOf(options: RenderOptions, custom = false): Plan {
     tuning: { base: baseOf(options), presets: options.presets ?? [], settings: options.set ?? [] },
     binary: binaryOf({
       features: featuresOf(release),
-      build: custom ? 'unknown' : (image?.build ?? 'stock'),
+      build,
       certificates: CERTIFICATES,
     }),
+    patch: patchIn(kubernetesVersion) ?? (image?.release === release.name ? image.version : undefined),
     grants: grantsOf(options.grants ?? [], release),
   });
 }
@@ -138,7 +140,10 @@ export function render(name: TargetName, options: RenderOptions = {}): Rendering
       'usage',
       `there is no target "${name}".${didYouMean(name, TARGETS.keys())} Targets: ${[...TARGETS.keys()].join(', ')}`,
     );
-  const plan = planOf(options);
+  const learnt = readLearnt(options);
+  // A config alone names no image, so it is for the build whose facts are given.
+  const plan = planOf(options, name === 'config' && !options.image && learnt.some(({ custom }) => custom), learnt);
+  const inexact = whyNotExact(plan.release);
   const unused = (Object.keys(FLAGS) as PlanOption[]).filter(
     (key) => options[key]?.length && !target.takes.includes(key),
   );
@@ -148,7 +153,11 @@ export function render(name: TargetName, options: RenderOptions = {}): Rendering
   return {
     target: name,
     ...output,
-    notes: [...unused.map((key) => `--${FLAGS[key]} has no effect on ${name}.`), ...plan.notes],
+    notes: [
+      ...(inexact ? [`${inexact}.`] : []),
+      ...unused.map((key) => `--${FLAGS[key]} has no effect on ${name}.`),
+      ...plan.notes,
+    ],
   };
 }
 

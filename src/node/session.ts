@@ -1,25 +1,24 @@
-import { existsSync, statSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
 import { asStaticPod, volumesOutsideWorkloads } from '../core/distributions/catalog.js';
 import { Inventory, type KubeObject } from '../core/documents/objects.js';
 import type { Judgement } from '../core/engine/judge.js';
 import { partsOf } from '../core/engine/parts.js';
 import type { Input, Session } from '../core/engine/session.js';
 import { SchedkitError } from '../core/errors.js';
+import { defaultRelease } from '../core/releases/release.js';
 import { parseRelease } from '../core/releases/version.js';
 import { groupedByReason } from '../core/report/summary.js';
-import { RULE_NAMES } from '../core/rules/index.js';
 import { renderFailed } from '../core/rules/render-failed.js';
 import { objectsInVolume } from '../core/setup/volumes.js';
 import { workloadsIn } from '../core/setup/workload.js';
 import { CERTIFICATES } from './certificates.js';
 import { connect, type ClusterOptions } from './cluster/connect.js';
 import { Snapshot } from './cluster/snapshot.js';
+import { readLearnt, type FactsOptions } from './input/facts.js';
 import { readInput, renderError, type InputOptions } from './input/input.js';
-import { findProjectFile, NO_PROJECT, readProjectConfig, type ProjectConfig } from './input/project-config.js';
+import { NO_PROJECT, projectFileOf, readProjectConfig } from './input/project-config.js';
 
 /** What the commands that read a setup have in common. */
-export interface SessionOptions extends InputOptions {
+export interface SessionOptions extends InputOptions, FactsOptions {
   /** Overrides the release that the input states, such as `1.34`. */
   readonly kubernetesVersion?: string;
   /** The API server's release, where it differs from the scheduler's. */
@@ -28,20 +27,10 @@ export interface SessionOptions extends InputOptions {
   readonly image?: string;
   /** The gates under which such a config is read. */
   readonly featureGates?: Readonly<Record<string, boolean>>;
-  /** Default: the nearest `.schedkit.yaml` above the first path or the working directory. `false` for none. */
-  readonly projectConfig?: string | false;
   /** Also read this cluster, under the input. Without it, no cluster is contacted. */
   readonly live?: ClusterOptions;
   /** What certificates are judged against. */
   readonly now?: Date;
-}
-
-function projectOf({ projectConfig, paths = [], cwd = '.' }: SessionOptions): ProjectConfig {
-  if (projectConfig === false) return NO_PROJECT;
-  const first = resolve(cwd, paths[0] ?? '.');
-  const folder = existsSync(first) && statSync(first).isDirectory() ? first : dirname(first);
-  const file = projectConfig ?? findProjectFile(folder) ?? findProjectFile(resolve(cwd));
-  return file === undefined ? NO_PROJECT : readProjectConfig(file, cwd, RULE_NAMES);
 }
 
 /** The ConfigMaps that may hold a scheduler's config: a cluster has too many, and too large, to list. */
@@ -90,11 +79,18 @@ async function readCluster(
 
 export async function openSession(options: SessionOptions, needs: 'setups' | 'rbac' = 'setups'): Promise<Session> {
   if (options.namespace === '') throw new SchedkitError('usage', 'the namespace is empty');
-  const project = projectOf(options);
-  const [release, stated] = [options.kubernetesVersion ?? project.kubernetesVersion, options.clusterVersion].map(
-    (version) => (version === undefined ? undefined : parseRelease(version)),
+  const file = projectFileOf(options);
+  const project = file === undefined ? NO_PROJECT : readProjectConfig(file, options.cwd);
+  const learnt = readLearnt(options, project);
+  const ofScheduler = options.kubernetesVersion ?? project.kubernetesVersion;
+  const [release, stated] = [ofScheduler, options.clusterVersion].map((version) =>
+    version === undefined ? undefined : parseRelease(version),
   );
-  const input = await readInput(options, project.isIgnored, stated ?? release);
+  const input = await readInput(
+    options,
+    project.isIgnored,
+    options.clusterVersion ?? ofScheduler ?? defaultRelease(learnt),
+  );
   const cluster = options.live && (await readCluster(options.live, options, input, needs === 'setups'));
   const { namespace, image, featureGates, now = new Date() } = options;
   const clusterRelease = stated ?? cluster?.release ?? release;
@@ -102,6 +98,7 @@ export async function openSession(options: SessionOptions, needs: 'setups' | 'rb
     input,
     cluster,
     project,
+    learnt,
     certificates: CERTIFICATES,
     now,
     release,

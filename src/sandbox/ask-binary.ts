@@ -17,28 +17,28 @@ export type Verdict =
       readonly needsCluster: boolean;
     };
 
+interface Asking {
+  readonly args?: readonly string[];
+  readonly secrets?: readonly string[];
+  readonly server?: string;
+}
+
 const NO_SERVER = '127.0.0.1:1';
 
 /**
- * Has a real kube-scheduler load a config and build its plugins, with no cluster: its only server is a closed
- * loopback port. The config must name no kubeconfig that it should not read. A refusal quotes none of `secrets`.
+ * Has a real kube-scheduler load a config and build its plugins. Its only server is a closed loopback port, unless
+ * another is given. The config must name no kubeconfig that it should not read. A refusal quotes none of `secrets`.
  */
 export async function askBinary(
   binary: string,
   config: string | Buffer,
   folder: string,
-  args: readonly string[] = [],
-  secrets: readonly string[] = [],
+  { args = [], secrets = [], server = `https://${NO_SERVER}` }: Asking = {},
 ): Promise<Verdict> {
   const [input, output] = [join(folder, randomUUID()), join(folder, randomUUID())];
   await writeFile(input, config, { mode: 0o600 });
   try {
-    const own = [
-      `--config=${input}`,
-      `--master=https://${NO_SERVER}`,
-      '--secure-port=0',
-      `--write-config-to=${output}`,
-    ];
+    const own = [`--config=${input}`, `--master=${server}`, '--secure-port=0', `--write-config-to=${output}`];
     const { ok, timedOut, stderr } = await runCommand(binary, [...args, ...own], { cwd: folder });
     const written = ok ? await readFile(output, 'utf8').catch(() => undefined) : undefined;
     if (written !== undefined) return { accepted: true, written };

@@ -4,9 +4,10 @@ import { Agent } from 'node:https';
 import { join } from 'node:path';
 import { toYaml } from '../core/documents/emit.js';
 import { causeOf } from '../core/errors.js';
-import { NEWEST_RELEASE, parseRelease } from '../core/releases/version.js';
+import { NEWEST_RELEASE } from '../core/releases/version.js';
 import { findBinary, type BinaryOptions } from '../node/binaries/binaries.js';
 import { ETCD_ENVIRONMENT } from '../node/binaries/etcd.js';
+import { obtain, withStandIns } from '../node/binaries/obtainable.js';
 import { ApiClient } from '../node/cluster/api-client.js';
 import { freePorts } from '../node/processes/ports.js';
 import { processService } from '../node/processes/process-service.js';
@@ -20,7 +21,7 @@ export interface ControlPlaneUser {
 }
 
 export interface ControlPlaneOptions extends BinaryOptions {
-  /** Default: the newest release that schedkit fully knows. */
+  /** Default: the newest exact release whose binaries can be had. */
   readonly kubernetesVersion?: string;
   /** Users that get a token. Service accounts need no entry: ask the server for their token. */
   readonly users?: readonly ControlPlaneUser[];
@@ -57,8 +58,23 @@ export interface ControlPlane {
 const ADMIN = { name: 'schedkit-admin', groups: ['system:masters'] };
 const PORT_TRIES = 3;
 
+/** A kubeconfig with one cluster, and a user with this token or with none. */
+export const kubeconfigOf = (cluster: Readonly<Record<string, string>>, token?: string): object => ({
+  apiVersion: 'v1',
+  kind: 'Config',
+  clusters: [{ name: 'schedkit', cluster }],
+  users: [{ name: 'schedkit', user: token ? { token } : {} }],
+  contexts: [{ name: 'schedkit', context: { cluster: 'schedkit', user: 'schedkit' } }],
+  'current-context': 'schedkit',
+});
+
 export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
-  const release = parseRelease(options.kubernetesVersion ?? NEWEST_RELEASE);
+  const { kubernetesVersion } = options;
+  const { version: release } = await obtain(
+    'kube-apiserver',
+    kubernetesVersion === undefined ? withStandIns(NEWEST_RELEASE) : [kubernetesVersion],
+    options,
+  );
   const binaries = {
     etcd: await findBinary('etcd', release, options),
     apiServer: await findBinary('kube-apiserver', release, options),
@@ -113,16 +129,7 @@ async function start(
       }),
     });
   const kubeconfigFor = (token: string | undefined) =>
-    write(
-      toYaml({
-        apiVersion: 'v1',
-        kind: 'Config',
-        clusters: [{ name: 'schedkit', cluster: { server, 'certificate-authority': certificate } }],
-        users: [{ name: 'schedkit', user: token ? { token } : {} }],
-        contexts: [{ name: 'schedkit', context: { cluster: 'schedkit', user: 'schedkit' } }],
-        'current-context': 'schedkit',
-      }),
-    );
+    write(toYaml(kubeconfigOf({ server, 'certificate-authority': certificate }, token)));
   const admin = clientFor(tokenOf(ADMIN));
   const kubeconfig = kubeconfigFor(tokenOf(ADMIN));
   const answers = (path: string, waiting: AbortSignal) =>

@@ -74,7 +74,7 @@ export function withBinaryVerdicts(start: Examination, binary: string): Promise<
     )) {
       const { config, args } = sanitizedLaunch(setup, undefined, true) ?? {};
       if (config === undefined) continue;
-      const verdict = await askBinary(binary, config, folder, args, secretsGiven(config, args));
+      const verdict = await askBinary(binary, config, folder, { args, secrets: secretsGiven(config, args) });
       if (verdict.accepted) examination = afterLoading(examination, setup);
       else if (!verdict.needsCluster) examination = afterRefusal(examination, setup, binary, verdict);
       else {

@@ -37,6 +37,14 @@ function isAddress({ key, text }: Field): boolean {
   return text !== undefined && (byKey || /^(\/|\w+:\/\/|[\w.-]+:\d+$)/.test(text));
 }
 
+/** An object's value, with no address left in it that a plugin could contact. */
+export function withoutAddresses(root: Field): unknown {
+  return root.leaves.reduce((value, field) => {
+    const text = isAddress(field) ? NOWHERE : field.text?.replace(/\b\w+:\/\/[^\s"']+/g, NOWHERE);
+    return text === field.text ? value : withSetting(value, field.path.slice(root.path.length), text);
+  }, root.value);
+}
+
 function editsFor(root: Field, kubeconfig: string | undefined): (FieldChange & { at: Field })[] {
   const [at, extenders] = [root.get('clientConnection', 'kubeconfig'), root.get('extenders')];
   const args = root

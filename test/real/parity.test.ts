@@ -1,22 +1,27 @@
 import { expect, test } from 'vitest';
-import { compareConfig, configParity } from '../../scripts/parity/config.js';
+import { compare } from '../../scripts/parity/comparison.js';
+import { CONFIGS } from '../../scripts/parity/config.js';
+import { FLAGS } from '../../scripts/parity/flags.js';
 import { rbacParity } from '../../scripts/parity/rbac.js';
 import { toYaml } from '../../src/core/documents/emit.js';
-import { NEWEST_RELEASE } from '../../src/core/releases/version.js';
-import { freePorts } from '../../src/node/processes/ports.js';
 import { runCommand } from '../../src/node/processes/command.js';
 import { checkFiles, explainText, folder, summaryOf } from '../support/files.js';
 import { config, connected, CUSTOM, second } from '../support/manifests.js';
-import { binaries, describeReal, usePlane } from '../support/real.js';
+import { binaries, describeReal, realRelease, usePlane } from '../support/real.js';
 
 const args = (name, value) => ({ profiles: [{ pluginConfig: [{ name, args: value }] }] });
 
 describeReal('configs, against the real kube-scheduler', () => {
   test('200 random ones', async () => {
-    const { accepted, disagreements } = await configParity(binaries['kube-scheduler'], NEWEST_RELEASE, 200, 7);
+    const { accepted, disagreements } = await compare(CONFIGS, binaries['kube-scheduler'], await realRelease(), 200, 7);
     expect(disagreements).toEqual([]);
     expect(accepted).toBeGreaterThan(50);
     expect(accepted).toBeLessThan(150);
+  });
+
+  test('100 random command lines', async () => {
+    const { accepted, disagreements } = await compare(FLAGS, binaries['kube-scheduler'], await realRelease(), 100, 7);
+    expect([disagreements, accepted > 25, accepted < 75]).toEqual([[], true, true]);
   });
 
   test.each([
@@ -30,14 +35,9 @@ describeReal('configs, against the real kube-scheduler', () => {
     ['a retry period that only the election refuses', { leaderElection: { retryPeriod: '9s' } }, false],
     ['a key in the wrong case', { Parallelism: 1 }, false],
   ])('%s', async (_, fields, accepted, gates = {}) => {
-    const verdict = await compareConfig(
-      binaries['kube-scheduler'],
-      NEWEST_RELEASE,
-      toYaml(config(fields)),
-      new Map(Object.entries(gates)),
-      folder(),
-    );
-    expect([verdict.accepted, verdict.disagreement]).toEqual([accepted, undefined]);
+    const input = { text: toYaml(config(fields)), gates };
+    const answer = await CONFIGS.ask(binaries['kube-scheduler'], input);
+    expect([answer.accepted, await CONFIGS.differ(await realRelease(), input, answer)]).toEqual([accepted, undefined]);
   });
 
   test.each([
@@ -62,6 +62,9 @@ describeReal('configs, against the real kube-scheduler', () => {
       '--tls-cipher-suites=TLS_AES_128_GCM_SHA256,a',
       '--log-flush-frequency=5',
       '--port=0',
+      '--emulated-version=1.20',
+      '--vmodule=bad',
+      '--tls-cipher-suites=TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384',
     ],
     ...[
       '--feature-gates=',
@@ -72,17 +75,9 @@ describeReal('configs, against the real kube-scheduler', () => {
       '--feature-gates=CPUManagerPolicyOptions=true',
     ],
   ])('the argument %s', async (argument) => {
-    const { findings } = await checkFiles(second({ args: [argument] }));
-    const own = [
-      '--master=https://127.0.0.1:1',
-      '--bind-address=127.0.0.1',
-      `--secure-port=${await freePorts(1)}`,
-      '--write-config-to=out',
-    ];
-    const { ok: accepted } = await runCommand(binaries['kube-scheduler'], [...own, argument], { cwd: folder() });
-    expect(findings.some(({ rule, severity }) => severity === 'error' && /^(flag|feature)-/.test(rule))).toBe(
-      !accepted,
-    );
+    const input = { args: [argument], withConfig: true, serves: true };
+    const answer = await FLAGS.ask(binaries['kube-scheduler'], input);
+    expect(await FLAGS.differ(await realRelease(), input, answer)).toBeUndefined();
   });
 
   test.each([
@@ -119,7 +114,7 @@ describeReal('access reviews, against the real API server', (real) => {
   const plane = usePlane(real, { aggregation: true, audit: false });
 
   test('1,000 on random policies', async () => {
-    const { accepted, disagreements } = await rbacParity(plane, NEWEST_RELEASE, 1000, 7);
+    const { accepted, disagreements } = await rbacParity(plane, await realRelease(), 1000, 7);
     expect(disagreements).toEqual([]);
     expect(accepted).toBeGreaterThan(100);
   });

@@ -5,8 +5,8 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { connect } from '../../src/node/cluster/connect.js';
 import { check, explain, render, startControlPlane, verify } from '../../src/index.js';
 import { folder, startCli } from '../support/files.js';
-import { CUSTOM, second } from '../support/manifests.js';
-import { binaries, describeReal, processesUsing } from '../support/real.js';
+import { CUSTOM, imageOf, second } from '../support/manifests.js';
+import { binaries, describeReal, processesUsing, realRelease } from '../support/real.js';
 
 const PATIENT = { timeout: 60_000, interval: 20 };
 const failedOf = ({ steps }) => steps.filter(({ status }) => status !== 'passed');
@@ -33,6 +33,28 @@ describeReal('verify', (real) => {
       vi.waitUntil(() => !processesUsing(temporary).length && !readdirSync(temporary).length, PATIENT);
     return Object.assign(running, { pidOf, leftNothing });
   }
+
+  test('a stand-in that refuses a newer field skips the scheduler, and does not fail it', async () => {
+    const files = second({ image: imageOf('1.37'), fields: { profiles: [{ plugins: { podGroupPostFilter: {} } }] } });
+    const report = await verify({ ...real, cwd: folder(files), paths: ['.'] });
+    expect([report.findings, failedOf(report)]).toMatchObject([
+      [],
+      [
+        {
+          status: 'skipped',
+          messages: [expect.stringMatching(/stood in and refused it, which says nothing of 1\.37/), expect.any(String)],
+        },
+      ],
+    ]);
+  });
+
+  test('turns on in the API server the gates whose API the scheduler lists', async () => {
+    const release = await realRelease();
+    const gates = `DRADeviceTaints=true${release === '1.34' ? '' : ',DRADeviceTaintRules=true'}`;
+    const files = second({ image: imageOf(release), args: [`--feature-gates=${gates}`] });
+    const report = await verify({ ...real, cwd: folder(files), paths: ['.'] });
+    expect([report.findings, failedOf(report), report.steps.length]).toEqual([[], [], 4]);
+  });
 
   test('keeps a secret that the scheduler quotes out of the report', async () => {
     const cwd = folder(second({ args: ['--token=CANARY1'], image: CUSTOM }));

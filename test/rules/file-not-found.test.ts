@@ -11,6 +11,7 @@ const { 'host/etc/kubernetes/manifests/kube-scheduler.yaml': manifest } = static
 
 ruleCases('file-not-found', {
   valid: {
+    'the certificate of a server that is off': second({ args: ['--secure-port=0', '--tls-cert-file=/absent.crt'] }),
     subPath: mounted({ configMap: { name: 'batch' } }, { mountPath: '/etc/batch/config.yaml', subPath: 'config.yaml' }),
     'a projected volume with items': mounted(
       {

@@ -6,6 +6,18 @@ const flags = (...args) => second({ args });
 ruleCases('flag-invalid', {
   valid: {
     'every way to write a flag': flags('-v', '2', '--v=3', '-v4', '--secure_port', '10259', '--permit-port-sharing'),
+    'values that are close to wrong': flags(
+      '--emulated-version=kube=1.31',
+      '--vmodule=a=1,',
+      '--logging-format=xml',
+      '--logging-format=text',
+      '--version=false',
+    ),
+    'TLS settings that no server reads': flags('--secure-port=0', '--tls-cipher-suites=TLS_AES_128_GCM_SHA256'),
+    'ciphers that TLS 1.3 does not read': flags(
+      '--tls-min-version=VersionTLS13',
+      '--tls-cipher-suites=TLS_AES_128_GCM_SHA256',
+    ),
     'a variable': second({
       args: ['--v=$(LEVEL)', '--secure-port=$(PORT)'],
       container: {
@@ -29,6 +41,18 @@ ruleCases('flag-invalid', {
     },
   },
   invalid: {
+    ...Object.fromEntries(
+      [
+        ['--emulated-version=1.20', /one of 1.31, 1.32, 1.33, 1.34/],
+        ['--vmodule=bad', /PATTERN=LEVEL/],
+        ['--vmodule=a=1', /only with --logging-format=text/, '--logging-format=json'],
+        ['--show-hidden-metrics-for-version=1.34', /Write 1.33/],
+        ['--log-text-split-stream', /LoggingAlphaOptions/],
+        ['--tls-cipher-suites=TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384', /which HTTP\/2 needs/],
+        ['--version', /print its version and exit/],
+        ['--tls-curve-preferences=29', /comes with Kubernetes 1.36/],
+      ].map(([marks, says, ...more]) => [marks, { files: flags(marks, ...more), says, marks }]),
+    ),
     'a misspelt flag': {
       files: flags('--leader-elec=false'),
       says: /Did you mean --leader-elect/,

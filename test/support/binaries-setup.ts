@@ -1,7 +1,7 @@
 // Gets the real programs once, before any test, in the way that schedkit itself gets them.
 import { delimiter, dirname } from 'node:path';
 import { findTool } from '../../scripts/tools.js';
-import { NEWEST_RELEASE } from '../../src/core/releases/version.js';
+import { PACKAGED_RELEASE } from '../../src/node/binaries/obtainable.js';
 import { findBinary } from '../../src/node/binaries/binaries.js';
 
 const { env } = process;
@@ -19,7 +19,7 @@ async function kubernetes() {
   };
   const paths = {};
   for (const program of ['etcd', 'kube-apiserver', 'kube-scheduler', 'kube-controller-manager', 'kubeadm']) {
-    paths[program] = await findBinary(program, NEWEST_RELEASE, options);
+    paths[program] = await findBinary(program, PACKAGED_RELEASE, options);
   }
   return paths;
 }

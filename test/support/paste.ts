@@ -13,6 +13,7 @@ export function checkPaste(text) {
     },
     project: { severities: new Map(), plugins: new Map() },
     certificates: { read: () => undefined, isKeyOf: () => false },
+    learnt: [],
     now: new Date(),
   };
   return conclude(session, examine(session)).faults.map(({ rule }) => rule.name);

@@ -3,9 +3,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, inject } from 'vitest';
 import { resourcePath } from '../../src/node/cluster/api-client.js';
+import { releaseOfBinary } from '../../src/node/binaries/binaries.js';
 import { startControlPlane } from '../../src/index.js';
 
 export const binaries = inject('kubernetes');
+/** That of conda-forge, unless SCHEDKIT_BIN_DIR gives others. */
+export const realRelease = () => releaseOfBinary(binaries['kube-scheduler']);
 export const toolsPath = inject('tools');
 
 /** A suite that needs the real Kubernetes binaries. It gets options that point at them. */

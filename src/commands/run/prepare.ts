@@ -3,15 +3,18 @@ import { kubeconfigFlags } from '../../core/distributions/arguments.js';
 import { embeddedConfig } from '../../core/distributions/microshift.js';
 import { withoutSecrets } from '../../core/documents/secrets/text.js';
 import type { AccessRequest } from '../../core/rbac/request.js';
-import { KNOWN_RELEASES, NEWEST_RELEASE, parseRelease } from '../../core/releases/version.js';
+import { releaseOfFacts } from '../../core/releases/release.js';
+import { KNOWN_RELEASES, minorOf, NEWEST_RELEASE, parseRelease } from '../../core/releases/version.js';
 import { FULL_DELEGATION, needsOf } from '../../core/setup/needs.js';
 import { DEFAULT_PORT } from '../../core/setup/setup.js';
 import { tlsFlags } from '../../core/setup/tls.js';
 import { findBinary } from '../../node/binaries/binaries.js';
+import { obtain, withStandIns } from '../../node/binaries/obtainable.js';
 import type { ApiClient } from '../../node/cluster/api-client.js';
 import { connect } from '../../node/cluster/connect.js';
 import { waitForApiServer } from '../../node/cluster/readiness.js';
 import { placeFiles } from '../../node/files/write-rendering.js';
+import { readLearnt } from '../../node/input/facts.js';
 import { withDeadline } from '../../node/processes/service.js';
 import { releaseOfScheduler } from '../../sandbox/own-binary.js';
 import { planOf } from '../render.js';
@@ -66,13 +69,15 @@ export async function prepare(
   const built = given && (await releaseOfScheduler(given));
   const stated = kubernetesVersion === undefined ? built : parseRelease(kubernetesVersion);
   // A config that no release would take is refused at once, and not after the wait for the API server.
-  const refusals = (stated ? [stated] : KNOWN_RELEASES).map((release) => {
-    try {
-      return void configure(options, dataDir, kubeconfig, release);
-    } catch (error) {
-      return error;
-    }
-  });
+  const refusals = (stated ? [stated] : [...KNOWN_RELEASES, ...readLearnt(options).map(releaseOfFacts)]).map(
+    (release) => {
+      try {
+        return void configure(options, dataDir, kubeconfig, release);
+      } catch (error) {
+        return error;
+      }
+    },
+  );
   if (!refusals.includes(undefined)) throw refusals.at(-1);
 
   const client = connect({ kubeconfig, timeoutMs: 10_000 }, { env: options.env, signal });
@@ -86,9 +91,18 @@ export async function prepare(
       `the API server ${withoutSecrets(client.connection.server)} was not usable in ${waitMs / 1000} s: ${obstacle}`,
     );
   const waitedMs = performance.now() - started;
-  const release = stated ?? server.release ?? NEWEST_RELEASE;
+  // A scheduler must not be newer than its API server.
+  const wanted = stated ?? server.release ?? NEWEST_RELEASE;
+  const versions =
+    kubernetesVersion === undefined
+      ? withStandIns(wanted).filter((each) => minorOf(each) <= minorOf(wanted))
+      : [kubernetesVersion];
+  const getting = { ...options, signal };
+  const { version, release } = given
+    ? { version: wanted, release: wanted }
+    : await obtain('kube-scheduler', versions, getting);
   const { file, ...configured } = configure(options, dataDir, kubeconfig, release);
-  const binary = given ?? (await findBinary('kube-scheduler', release, { ...options, signal }));
+  const binary = given ?? (await findBinary('kube-scheduler', version, getting));
   placeFiles(dataDir, [file], true);
   return { ...configured, client, binary, release, config: file.path, waitedMs };
 }

@@ -1,16 +1,15 @@
 import { isEqual } from 'es-toolkit/predicate';
 import { formatPath } from '../documents/field.js';
 import { assuming } from '../statement.js';
-import { refuser, repeats } from './fault.js';
-import type { PluginEntry, Profile, Reading } from './profile.js';
+import { refuser, repeats, type Refuse } from './fault.js';
+import { pluginSetAt, type PluginEntry, type Profile, type Reading } from './profile.js';
 import { pluginIn, pluginVersion, type Binary } from './registry.js';
-import { EXTENSION_POINTS } from './schema.js';
 
 /** The plugins that run at an extension point, as far as their points are known. */
-function pluginsAt(point: (typeof EXTENSION_POINTS)[number], { sets }: Profile, binary: Binary): PluginEntry[] {
-  const { enabled, disabled } = sets[point];
+function pluginsAt(point: string, profile: Profile, binary: Binary): PluginEntry[] {
+  const { enabled, disabled } = pluginSetAt(profile, point);
   const skipped = new Set([...disabled, ...enabled.map(({ name }) => name)]);
-  const expanded = sets.multiPoint.enabled.filter(
+  const expanded = pluginSetAt(profile, 'multiPoint').enabled.filter(
     ({ name }) => !skipped.has('*') && !skipped.has(name) && pluginIn(binary, name)?.points?.includes(point),
   );
   return [...enabled, ...expanded];
@@ -21,11 +20,11 @@ export function validateFramework(profile: Profile, { binary, faults }: Reading)
   const { sets, at } = profile;
   const refuse = refuser(faults);
   const doubled = new Set<string>();
-  for (const point of EXTENSION_POINTS) {
-    for (const { name, at: place = at } of sets[point].enabled) {
-      const { points, inTree = false } = pluginIn(binary, name) ?? {};
+  for (const [point, { enabled }] of [...sets].filter(([name]) => name !== 'multiPoint')) {
+    for (const { name, at: place = at } of enabled) {
+      const { points, isObserved = false } = pluginIn(binary, name) ?? {};
       if (!points || points.includes(point)) continue;
-      refuser(faults, { assumes: inTree ? assuming(binary, 'release-facts') : [pluginVersion(name)] })(
+      refuser(faults, { assumes: isObserved ? assuming(binary, 'release-facts') : [pluginVersion(name)] })(
         'wrong-extension-point',
         place,
         `enables ${name}, which does not implement ${point}`,
@@ -42,10 +41,19 @@ export function validateFramework(profile: Profile, { binary, faults }: Reading)
   }
 
   // A plugin of unknown points may be the one that sorts or binds.
-  const open = sets.multiPoint.enabled.some(({ name }) => !pluginIn(binary, name)?.points);
+  const open = pluginSetAt(profile, 'multiPoint').enabled.some(({ name }) => !pluginIn(binary, name)?.points);
   const lacks = (point: 'queueSort' | 'bind') =>
-    !pluginsAt(point, profile, binary).length && (!open || sets[point].disabled.includes('*'));
-  const sorters = [...new Set(pluginsAt('queueSort', profile, binary).map(({ name }) => name))];
+    !pluginsAt(point, profile, binary).length && (!open || pluginSetAt(profile, point).disabled.includes('*'));
+  const namesAt = (point: string) => [...new Set(pluginsAt(point, profile, binary).map(({ name }) => name))];
+  const [sorters, generators] = [namesAt('queueSort'), namesAt('placementGenerate')];
+  if (generators.length > 1) {
+    refuse(
+      'several-generators',
+      at.get('plugins', 'placementGenerate'),
+      `may have at most one plugin, but has ${generators.join(' and ')}`,
+      'Enable one there, and add disabled: [{name: "*"}].',
+    );
+  }
   if (sorters.length > 1) {
     refuse(
       'several-sorters',
@@ -68,17 +76,20 @@ export function validateFramework(profile: Profile, { binary, faults }: Reading)
       'has no plugin, and a profile needs at least one',
       'Enable DefaultBinder.',
     );
+  for (const point of ['score', 'placementScore']) validateWeights(point, profile, binary, refuse);
+}
 
-  // Upstream's overflow test itself overflows once the sum of the weights is negative.
-  const scorers = [...sets.score.enabled, ...sets.multiPoint.enabled].filter(({ name }) =>
-    pluginIn(binary, name)?.points?.includes('score'),
-  );
+/** Upstream's overflow test itself overflows once the sum of the weights is negative. */
+function validateWeights(point: string, profile: Profile, binary: Binary, refuse: Refuse): void {
+  const scorers = [point, 'multiPoint']
+    .flatMap((set) => pluginSetAt(profile, set).enabled)
+    .filter(({ name }) => pluginIn(binary, name)?.points?.includes(point));
   const repeated = repeats(scorers, ({ name }) => name);
   let total = 0n;
   for (const { weight } of scorers.filter((_, index) => !repeated.includes(index))) {
     const score = BigInt(weight || 1) * 100n;
     if (score > BigInt.asIntN(64, 2n ** 63n - 1n - total)) {
-      const negative = scorers.find((entry) => entry.weight < 0)?.at ?? at;
+      const negative = scorers.find((entry) => entry.weight < 0)?.at ?? profile.at;
       refuse(
         'negative-weight',
         negative.get('weight'),
@@ -96,7 +107,7 @@ export function validateCommonQueueSort([first, ...others]: readonly Profile[], 
   if (!first) return;
   const refuse = refuser(faults);
   const describe = (profile: Profile) => {
-    const { enabled, disabled } = profile.sets.queueSort;
+    const { enabled, disabled } = pluginSetAt(profile, 'queueSort');
     const sorter = pluginsAt('queueSort', profile, binary)[0]?.name;
     return {
       written: [enabled.map(({ name, weight }) => [name, weight]), disabled],

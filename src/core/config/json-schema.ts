@@ -1,12 +1,14 @@
 import { Field, isMapping } from '../documents/field.js';
 import type { JsonSchema } from '../documents/shape.js';
+import { releaseNamed } from '../releases/release.js';
 import { NEWEST_RELEASE } from '../releases/version.js';
-import { IN_TREE_ARGS } from './plugin-args.js';
-import { CONFIG_KIND, configShape } from './schema.js';
+import { argsShapeOf, configShapeOf } from './release-shape.js';
+import { CONFIG_KIND } from './schema.js';
 
 /** A JSON Schema of the config for editors, from the shapes that decode it. */
 export function configJsonSchema(): JsonSchema {
-  const schema = structuredClone(configShape.schema);
+  const { data } = releaseNamed(NEWEST_RELEASE);
+  const schema = structuredClone(configShapeOf(data).schema);
   const entry = Field.of(schema, 'schema', 'built-in').get(
     'properties',
     'profiles',
@@ -16,9 +18,9 @@ export function configJsonSchema(): JsonSchema {
     'items',
   ).value;
   if (isMapping(entry)) {
-    entry.allOf = [...IN_TREE_ARGS].map(([name, { shape }]) => ({
+    entry.allOf = Object.keys(data.argFields).map((name) => ({
       if: { properties: { name: { const: name } }, required: ['name'] },
-      then: { properties: { args: shape.schema } },
+      then: { properties: { args: argsShapeOf(data, name)?.schema } },
     }));
   }
   return {

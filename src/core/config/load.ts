@@ -3,7 +3,8 @@ import type { Place } from '../documents/locate.js';
 import type { ShapeFault } from '../documents/shape.js';
 import type { Source } from '../documents/source.js';
 import { parseComponentFile, repeatedKeys } from '../documents/strict.js';
-import { ADDED, REMOVED_FIELDS } from '../releases/history.js';
+import { REMOVED_FIELDS } from '../releases/history.js';
+import { laterRelease } from '../releases/release.js';
 import type { Args, Assumption } from '../statement.js';
 import { applyExtenders } from './extenders.js';
 import { refuser, repeats, requireRange, type ConfigFault } from './fault.js';
@@ -11,6 +12,7 @@ import { validateCommonQueueSort, validateFramework } from './framework.js';
 import { validateElection, type ElectionFlags, type LeaderElection } from './leader-election.js';
 import { readProfile, type Profile, type Reading } from './profile.js';
 import { undescribed, type Binary } from './registry.js';
+import { configShapeOf, hasField } from './release-shape.js';
 import { CONFIG_HEADER, configShape, type DecodedConfig } from './schema.js';
 import { configVersionOf, judgeHeader } from './version.js';
 
@@ -107,8 +109,9 @@ export function readBody(
     faults: [],
     shapeFaults: [],
   };
-  const given = configShape.decode(root, reading.shapeFaults) ?? {};
-  const defaults = configShape.decode(Field.of(release.data.defaults, 'defaults', 'built-in'), []) ?? {};
+  const shape = configShapeOf(release.data);
+  const given = shape.decode(root, reading.shapeFaults) ?? {};
+  const defaults = shape.decode(Field.of(release.data.defaults, 'defaults', 'built-in'), []) ?? {};
   const profiles = (given.profiles?.length ? given.profiles : [{}]).map((profile, index, all) =>
     readProfile(profile, root.get('profiles', index), all.length === 1, reading),
   );
@@ -190,14 +193,13 @@ function validate(config: EffectiveConfig, root: Field, reading: Reading): void 
 }
 
 function judgeShapeFault(shapeFault: ShapeFault, root: Field, binary: Binary): ConfigFault | undefined {
-  const { minor } = binary.features.release;
+  const { release } = binary.features;
   const key = String(shapeFault.at.key);
   const fault = { ...shapeFault, topic: 'content' as const };
   if (fault.code === 'wrong-type') return fault;
-  if (configVersionOf(root) === 'v1beta2' && minor < 28 && key.endsWith('BindAddress')) return undefined;
-  const since = ADDED.fields.get(key);
-  if (since !== undefined)
-    return minor >= since ? undefined : { ...fault, remedy: `It comes with Kubernetes 1.${since}.` };
+  if (configVersionOf(root) === 'v1beta2' && release.minor < 28 && key.endsWith('BindAddress')) return undefined;
+  const since = laterRelease(release, (data) => hasField(data, root, fault.at));
+  if (since) return { ...fault, remedy: `It comes with Kubernetes ${since}.` };
   const atHome =
     ['', 'leaderElection'].includes(formatPath(fault.at.path.slice(root.path.length, -1))) || key === 'unreserve';
   const instead = atHome ? REMOVED_FIELDS.get(key) : undefined;

@@ -1,5 +1,5 @@
-import { formatDuration } from '../documents/duration.js';
-import { Field } from '../documents/field.js';
+import { formatDuration, SECOND } from '../documents/duration.js';
+import type { Field } from '../documents/field.js';
 import {
   annotated,
   boolean,
@@ -12,7 +12,6 @@ import {
   struct,
   type Decoded,
   type Shape,
-  type ShapeFault,
 } from '../documents/shape.js';
 import { didYouMean } from '../documents/suggest.js';
 import { repeats, requireRange, type Refuse } from './fault.js';
@@ -24,29 +23,25 @@ import {
   validateNodeAffinity,
 } from './node-affinity.js';
 
-export interface ArgsReader {
-  readonly shape: Shape<unknown>;
-  /** Decodes, fills in the release's defaults, validates, and returns the args as the binary would write them. */
-  read(at: Field, defaults: unknown, faults: ShapeFault[], refuse: Refuse): Record<string, unknown>;
+interface ArgsContext<Args> {
+  readonly at: Field;
+  readonly refuse: Refuse;
+  readonly defaults: Args;
+  readonly minor: number;
 }
 
-function reader<F extends Record<string, Shape<unknown>>>(
+export interface ArgsReader {
+  /** With the fields of every release. */
+  readonly shape: Shape<object>;
+  /** Validates decoded args that have their defaults, and returns those that the binary would write otherwise. */
+  settle(args: object, context: ArgsContext<object>): object;
+}
+
+function reader<F extends Record<string, Shape<unknown>>, Args = Decoded<ReturnType<typeof struct<F>>>>(
   fields: F,
-  settle: (
-    args: Decoded<ReturnType<typeof struct<F>>>,
-    context: { at: Field; refuse: Refuse; defaults: Decoded<ReturnType<typeof struct<F>>> },
-  ) => Record<string, unknown>,
+  settle: (args: Args & object, context: ArgsContext<Args & object>) => object,
 ): ArgsReader {
-  const shape = struct({ ...fields, apiVersion: string, kind: string });
-  const own = struct(fields);
-  return {
-    shape,
-    read(at, released, faults, refuse) {
-      shape.decode(at, faults);
-      const defaults = own.decode(Field.of(released, 'defaults', 'built-in'), []) ?? {};
-      return settle({ ...defaults, ...own.decode(at, []) }, { at, refuse, defaults });
-    },
-  };
+  return { shape: struct({ ...fields, apiVersion: string, kind: string }), settle };
 }
 
 function requireOneOf(value: string, allowed: readonly string[], at: Field, refuse: Refuse): void {
@@ -146,7 +141,7 @@ const NodeResourcesFit = reader(
       requestedToCapacityRatio: struct({ shape: curve }),
     }),
   },
-  ({ ignoredResources = [], ignoredResourceGroups = [], scoringStrategy = {} }, { at, refuse, defaults }) => {
+  ({ ignoredResources = [], ignoredResourceGroups = [], scoringStrategy = {} }, { at, refuse, defaults, minor }) => {
     for (const [index, name] of ignoredResources.entries())
       requireQualifiedName(name, at.get('ignoredResources', index), refuse);
     for (const [index, name] of ignoredResourceGroups.entries()) {
@@ -166,8 +161,16 @@ const NodeResourcesFit = reader(
       refuse(
         'missing-ratio',
         here.get('requestedToCapacityRatio'),
-        'is missing, and this strategy crashes the scheduler without it',
+        'is missing, and the scheduler cannot start this strategy without it',
         'Add requestedToCapacityRatio.shape.',
+      );
+    }
+    if (type !== 'RequestedToCapacityRatio' && ratio && minor >= 36) {
+      refuse(
+        'ratio-of-other-strategy',
+        here.get('requestedToCapacityRatio'),
+        'is allowed only with the type RequestedToCapacityRatio from Kubernetes 1.36 on',
+        'Remove it, since other types never read it, or set that type.',
       );
     }
     return {
@@ -264,18 +267,24 @@ const VolumeBinding = reader(
   },
 );
 
-const DynamicResources = reader({ filterTimeout: optionalDuration }, ({ filterTimeout }, { at, refuse, defaults }) => {
-  if (filterTimeout === undefined) return { filterTimeout: null };
-  if (defaults.filterTimeout === undefined)
-    refuse(
-      'needs-gate',
-      at.get('filterTimeout'),
-      'needs a feature gate that is off',
-      'Remove it, or turn on DRASchedulerFilterTimeout.',
-    );
-  else if (filterTimeout < 0n) refuse('negative', at.get('filterTimeout'), 'is negative', 'Use 0s for no limit.');
-  return { filterTimeout: formatDuration(filterTimeout) };
-});
+const DynamicResources = reader(
+  { filterTimeout: optionalDuration, bindingTimeout: optionalDuration },
+  (args, { at, refuse, defaults }) => {
+    const settle = (field: keyof typeof args, gate: string, least: bigint, remedy: string) => {
+      const value = args[field];
+      if (value === undefined) return undefined;
+      if (defaults[field] === undefined)
+        refuse('needs-gate', at.get(field), 'needs a feature gate that is off', `Remove it, or turn on ${gate}.`);
+      else if (value < least)
+        refuse(least ? 'too-short' : 'negative', at.get(field), least ? 'is too short' : 'is negative', remedy);
+      return formatDuration(value);
+    };
+    return {
+      filterTimeout: settle('filterTimeout', 'DRASchedulerFilterTimeout', 0n, 'Use 0s for no limit.') ?? null,
+      bindingTimeout: settle('bindingTimeout', 'DRADeviceBindingConditions', SECOND, 'Use at least 1s.'),
+    };
+  },
+);
 
 export const IN_TREE_ARGS: ReadonlyMap<string, ArgsReader> = new Map(
   Object.entries({

@@ -1,12 +1,14 @@
-import type { Field } from '../documents/field.js';
+import { Field } from '../documents/field.js';
 import type { ShapeFault } from '../documents/shape.js';
 import { didYouMean } from '../documents/suggest.js';
+import { REMOVED_PLUGINS } from '../releases/history.js';
 import { own } from '../releases/release.js';
 import { assuming } from '../statement.js';
 import { refuser, repeats, requireRange, type ConfigFault } from './fault.js';
 import { IN_TREE_ARGS } from './plugin-args.js';
 import { judgeUnknownPlugin, pluginIn, pluginVersion, type Binary } from './registry.js';
-import { CONFIG_GROUP, PLUGIN_SETS, type DecodedProfile, type PluginSetName } from './schema.js';
+import { argsShapeOf } from './release-shape.js';
+import { CONFIG_GROUP, extensionPointsIn, type DecodedProfile } from './schema.js';
 
 export interface PluginEntry {
   readonly name: string;
@@ -15,14 +17,17 @@ export interface PluginEntry {
   readonly at?: Field;
 }
 
+export interface PluginSet {
+  readonly enabled: readonly PluginEntry[];
+  readonly disabled: readonly string[];
+}
+
 export interface Profile {
   readonly at: Field;
   readonly schedulerName: string;
   readonly percentageOfNodesToScore?: number;
-  readonly sets: Record<
-    PluginSetName,
-    { readonly enabled: readonly PluginEntry[]; readonly disabled: readonly string[] }
-  >;
+  /** By the extension points of the release, and then `multiPoint`. */
+  readonly sets: ReadonlyMap<string, PluginSet>;
   /** Every plugin that is built, in the order of first mention. */
   readonly plugins: ReadonlyMap<string, PluginEntry>;
   /** Args by plugin, with defaults, also of plugins that are not enabled. */
@@ -36,10 +41,15 @@ export interface Reading {
   readonly shapeFaults: ShapeFault[];
 }
 
-function mergeSets(given: DecodedProfile['plugins'], at: Field, { binary }: Reading): Profile['sets'] {
-  const merge = (set: PluginSetName) => {
-    const disabled = (given?.[set]?.disabled ?? []).map(({ name = '' }) => name);
-    const listed = (given?.[set]?.enabled ?? []).map(({ name = '', weight = 0 }, index) => ({
+const NO_PLUGINS: PluginSet = { enabled: [], disabled: [] };
+
+export const pluginSetAt = ({ sets }: Profile, name: string): PluginSet => sets.get(name) ?? NO_PLUGINS;
+
+function mergeSets(given: DecodedProfile['plugins'] = {}, at: Field, { binary }: Reading): Profile['sets'] {
+  const merge = (set: string) => {
+    const written = own(given, set);
+    const disabled = (written?.disabled ?? []).map(({ name = '' }) => name);
+    const listed = (written?.enabled ?? []).map(({ name = '', weight = 0 }, index) => ({
       name,
       weight,
       at: at.get(set, 'enabled', index),
@@ -51,7 +61,7 @@ function mergeSets(given: DecodedProfile['plugins'], at: Field, { binary }: Read
       .map((plugin) => listed.findLast(({ name }) => name === plugin.name) ?? plugin);
     return [set, { enabled: [...kept, ...listed.filter((entry) => !kept.includes(entry))], disabled }] as const;
   };
-  return Object.fromEntries(PLUGIN_SETS.map(merge)) as Record<PluginSetName, ReturnType<typeof merge>[1]>;
+  return new Map([...extensionPointsIn(binary.features.release.data.fields), 'multiPoint'].map(merge));
 }
 
 function readArgs(
@@ -60,9 +70,9 @@ function readArgs(
   enabled: boolean,
   { binary, apiVersion: version, faults, shapeFaults }: Reading,
 ): unknown {
-  const defaults = own(binary.features.args, name);
-  const reader = defaults === undefined ? undefined : IN_TREE_ARGS.get(name);
-  if (!reader) {
+  const { data, minor } = binary.features.release;
+  const shape = argsShapeOf(data, name);
+  if (!shape) {
     const external: ShapeFault[] = [];
     pluginIn(binary, name)?.args?.decode(at, external);
     // The fields of scheduler-plugins differ between its releases; their types do not.
@@ -83,7 +93,10 @@ function readArgs(
     refuse('wrong-args-version', at.get('apiVersion'), `must be ${version}`, 'Remove it; it is optional.');
   // Upstream files NodeResourcesFit's validation under a wrong name, so it runs only when the plugin is built.
   const validated = enabled || name !== 'NodeResourcesFit';
-  return { apiVersion: version, kind, ...reader.read(at, defaults, shapeFaults, validated ? refuse : () => undefined) };
+  const defaults = shape.decode(Field.of(own(binary.features.args, name), 'defaults', 'built-in'), []) ?? {};
+  const args = { ...defaults, ...shape.decode(at, shapeFaults) };
+  const context = { at, defaults, minor, refuse: validated ? refuse : () => undefined };
+  return { ...args, ...IN_TREE_ARGS.get(name)?.settle(args, context), apiVersion: version, kind };
 }
 
 export function readProfile(given: DecodedProfile, at: Field, only: boolean, reading: Reading): Profile {
@@ -101,31 +114,38 @@ export function readProfile(given: DecodedProfile, at: Field, only: boolean, rea
 
   const sets = mergeSets(given.plugins, at.get('plugins'), reading);
   const plugins = new Map<string, PluginEntry>();
-  for (const entry of PLUGIN_SETS.flatMap((set) => sets[set].enabled))
+  for (const entry of [...sets.values()].flatMap(({ enabled }) => enabled))
     if (!plugins.has(entry.name)) plugins.set(entry.name, entry);
   for (const { name, at: place = at } of plugins.values()) {
     const verdict = pluginIn(binary, name) ? undefined : judgeUnknownPlugin(binary, name);
     if (verdict) faults.push({ topic: 'plugin', at: place.get('name'), ...verdict });
   }
 
-  const known = Object.keys(binary.features.plugins);
+  const { retiredPlugins } = binary.features.release.data;
+  const refuseRetired = (name: string, place: Field) =>
+    refuser(faults, { assumes: assuming(binary, 'release-facts') })(
+      'retired-plugin',
+      place.get('name'),
+      `names the retired plugin ${name}`,
+      REMOVED_PLUGINS.get(name)?.instead ?? 'Remove the entry.',
+    );
+  // Under multiPoint, a retired plugin works for as long as the binary still has it.
+  for (const { name, at: place = at } of [...sets].flatMap(([set, { enabled }]) =>
+    set === 'multiPoint' ? [] : enabled,
+  ))
+    if (retiredPlugins.includes(name) && pluginIn(binary, name)) refuseRetired(name, place);
+
+  const known = Object.keys(binary.features.release.data.plugins);
   const doubt = refuser(faults, { severity: 'warning' });
   const args = new Map<string, unknown>();
   for (const [index, { name = '' }] of pluginConfig.entries()) {
     const here = at.get('pluginConfig', index);
     args.set(name, readArgs(name, here.get('args'), plugins.has(name), reading));
-    if (plugins.has(name)) continue;
-    const retired = binary.features.release.data.retiredPlugins.includes(name);
-    const verdict =
-      retired || (!pluginIn(binary, name) && binary.build === 'stock') ? judgeUnknownPlugin(binary, name) : undefined;
-    if (retired)
-      refuser(faults, { assumes: assuming(binary, 'release-facts') })(
-        'retired-plugin',
-        here.get('name'),
-        `names the retired plugin ${name}`,
-        verdict?.remedy ?? 'Remove the entry.',
-      );
-    else
+    const isReported = plugins.has(name) && !pluginIn(binary, name);
+    if (retiredPlugins.includes(name) && !isReported) refuseRetired(name, here);
+    else if (!plugins.has(name)) {
+      const verdict =
+        !pluginIn(binary, name) && binary.build === 'stock' ? judgeUnknownPlugin(binary, name) : undefined;
       doubt(
         'args-dropped',
         here.get('name'),
@@ -133,14 +153,15 @@ export function readProfile(given: DecodedProfile, at: Field, only: boolean, rea
         verdict?.remedy ??
           `Enable the plugin, or remove the entry.${name && !known.includes(name) ? didYouMean(name, known) : ''}`,
       );
+    }
   }
   for (const index of repeats(pluginConfig, ({ name = '' }) => name))
     refuse('repeated', at.get('pluginConfig', index, 'name'), 'is configured twice', 'Merge the two entries.');
   for (const name of plugins.keys())
     if (!args.has(name)) args.set(name, readArgs(name, at.get('pluginConfig', pluginConfig.length), true, reading));
 
-  for (const set of PLUGIN_SETS) {
-    for (const [index, name] of sets[set].disabled.entries()) {
+  for (const [set, { disabled }] of sets) {
+    for (const [index, name] of disabled.entries()) {
       const meant = name === '*' || pluginIn(binary, name) ? '' : didYouMean(name, known);
       if (meant)
         doubt(

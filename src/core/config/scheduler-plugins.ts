@@ -1,4 +1,8 @@
 import { anything, boolean, float32, int32, int64, list, map, string, struct, type Shape } from '../documents/shape.js';
+import type { AccessRequest } from '../rbac/request.js';
+
+/** Unless it says otherwise, only a list or a watch blocks scheduling. */
+export type PluginNeed = AccessRequest & { readonly blocks?: boolean };
 
 /** A plugin that is not in Kubernetes' own tree. */
 export interface ExternalPlugin {
@@ -8,7 +12,7 @@ export interface ExternalPlugin {
   /** Resources, as `resource.group`, that it gets, lists and watches. */
   readonly reads?: readonly string[];
   /** Further requests that it makes. */
-  readonly requests?: readonly { readonly verb: string; readonly group: string; readonly resource: string }[];
+  readonly requests?: readonly PluginNeed[];
 }
 
 const args = (fields: Record<string, Shape<unknown>>) => struct({ apiVersion: string, kind: string, ...fields });

@@ -1,3 +1,5 @@
+import { intersection, union } from 'es-toolkit/array';
+import { Field } from '../documents/field.js';
 import {
   annotated,
   anything,
@@ -13,11 +15,13 @@ import {
   type Decoded,
   type Shape,
 } from '../documents/shape.js';
+import type { FieldTree } from '../releases/data-format.js';
 
 export const CONFIG_GROUP = 'kubescheduler.config.k8s.io';
 export const CONFIG_KIND = 'KubeSchedulerConfiguration';
 export const CONFIG_HEADER = { apiVersion: `${CONFIG_GROUP}/v1`, kind: CONFIG_KIND } as const;
 
+/** Those of every release that schedkit ships. `extensionPointsIn` gives those of one. */
 export const EXTENSION_POINTS = [
   'preEnqueue',
   'queueSort',
@@ -31,9 +35,19 @@ export const EXTENSION_POINTS = [
   'preBind',
   'bind',
   'postBind',
+  'placementGenerate',
+  'placementScore',
+  'podGroupPostFilter',
 ] as const;
-export const PLUGIN_SETS = [...EXTENSION_POINTS, 'multiPoint'] as const;
+const PLUGIN_SETS = [...EXTENSION_POINTS, 'multiPoint'] as const;
 export type PluginSetName = (typeof PLUGIN_SETS)[number];
+
+export function extensionPointsIn(fields: FieldTree): string[] {
+  const names = Field.of(fields, 'fields', 'built-in')
+    .get('profiles', 0, 'plugins')
+    .entries.map(([name]) => name);
+  return union(intersection<string>(EXTENSION_POINTS, names), names).filter((name) => name !== 'multiPoint');
+}
 
 const described = <T>(shape: Shape<T>, description: string) => annotated(shape, { description });
 const percentage = annotated(int32, {
@@ -81,7 +95,7 @@ const extender = struct({
   ignorable: described(boolean, 'Scheduling goes on when this extender fails.'),
 });
 
-/** KubeSchedulerConfiguration v1, as the binary's Go types have it. */
+/** KubeSchedulerConfiguration v1, as the Go types of all releases have it. `release-shape.ts` fits it to one. */
 export const configShape = struct({
   apiVersion: annotated(string, { const: CONFIG_HEADER.apiVersion }),
   kind: annotated(string, { const: CONFIG_KIND }),

@@ -3,8 +3,8 @@ import { isList, isMapping } from '../documents/field.js';
 import { Decimal, narrowInteger } from '../documents/scalars.js';
 import { toBase64 } from '../documents/text.js';
 import type { EffectiveConfig } from './load.js';
-import type { Profile } from './profile.js';
-import { CONFIG_HEADER, PLUGIN_SETS, type Extender } from './schema.js';
+import type { PluginSet, Profile } from './profile.js';
+import { CONFIG_HEADER, type Extender } from './schema.js';
 
 /** Go's `omitempty`. */
 const withoutEmpty = (fields: object) =>
@@ -29,10 +29,10 @@ function shortest(float: number): number {
 }
 
 function writtenProfile({ schedulerName, percentageOfNodesToScore, sets, plugins, args }: Profile) {
-  const set = (name: (typeof PLUGIN_SETS)[number]) =>
+  const set = ({ enabled, disabled }: PluginSet) =>
     withoutEmpty({
-      enabled: sets[name].enabled.map((entry) => ({ name: entry.name, weight: entry.weight })),
-      disabled: sets[name].disabled.map((plugin) => ({ name: plugin, weight: 0 })),
+      enabled: enabled.map((entry) => ({ name: entry.name, weight: entry.weight })),
+      disabled: disabled.map((plugin) => ({ name: plugin, weight: 0 })),
     });
   const pluginConfig = [...plugins.keys()]
     .sort()
@@ -40,7 +40,7 @@ function writtenProfile({ schedulerName, percentageOfNodesToScore, sets, plugins
   return {
     schedulerName,
     percentageOfNodesToScore,
-    plugins: Object.fromEntries(PLUGIN_SETS.map((name) => [name, set(name)])),
+    plugins: Object.fromEntries([...sets].map(([name, each]) => [name, set(each)])),
     ...withoutEmpty({ pluginConfig }),
   };
 }

@@ -102,7 +102,7 @@ export function fixOf(summary: string, edits: readonly Edit[] | undefined): Fix 
 
 export const widensAccess = (fix: Fix | undefined): boolean => Boolean(fix?.grants?.length);
 
-export function fromProblem({ edits, signal, ...problem }: Problem): Fault {
+export function fromProblem({ edits, signal, since: _, ...problem }: Problem): Fault {
   return { ...problem, fix: fixOf(problem.remedy, edits), predicts: signal && symptom(signal) };
 }
 

@@ -55,7 +55,7 @@ export function nextRequests(
   const isInInput = scope.setups.some(({ connection }) => connection.identity?.user === identity.user);
   if (!isScheduler || isInInput || denied.every(readsAuthentication)) return [];
 
-  const release = log.facts.release ? releaseNamed(log.facts.release) : scope.release;
+  const release = log.facts.release ? releaseNamed(log.facts.release, scope.learnt) : scope.release;
   const needs = stockNeeds(release, scope.certificates, log.facts.lease?.name);
   const granted = smallestRights(denied);
   // A scheduler that is denied a binding in one namespace needs it in all.

@@ -6,7 +6,7 @@ import type { Inventory, KubeObject } from '../documents/objects.js';
 import type { SyntaxProblem } from '../documents/parse.js';
 import type { Source, Span } from '../documents/source.js';
 import type { Policy } from '../rbac/policy.js';
-import type { Release } from '../releases/release.js';
+import type { Learnt, Release } from '../releases/release.js';
 import type { NodeFiles } from '../setup/files.js';
 import type { SchedulerSetup } from '../setup/setup.js';
 import type { Workload } from '../setup/workload.js';
@@ -58,6 +58,7 @@ export interface Scope {
   readonly clusterRelease?: Release;
   /** The best guess where none does. */
   readonly release: Release;
+  readonly learnt: Learnt;
   readonly policy: Policy;
   /** The policy with the built-in roles that this scheduler will meet. */
   readonly policyFor: (setup: SchedulerSetup) => Policy;

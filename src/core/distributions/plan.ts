@@ -41,6 +41,8 @@ export interface Target {
 export interface PlanOptions {
   readonly tuning: Tuning;
   readonly binary: Binary;
+  /** The full version, if the user stated one. */
+  readonly patch?: string;
   readonly dataDir?: string;
   readonly name?: string;
   readonly namespace?: string;
@@ -82,7 +84,8 @@ export class Plan {
 
   /** The full version to name in an image or a tool's config. */
   get version(): string {
-    return `v${this.release.exact ? this.release.data.version.replace(/^v/, '') : `${this.release.name}.0`}`;
+    const { borrowed, name, data } = this.release;
+    return `v${this.options.patch ?? (borrowed ? `${name}.0` : data.version)}`;
   }
 
   get image(): string {

@@ -18,7 +18,7 @@ const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/;
 
 /** Go's `strconv.ParseInt(text, 0, …)`, without its range check. */
 export function parseGoInteger(text: string): bigint | undefined {
-  const [, sign, digits] = INTEGER.exec(text) ?? [];
+  const [, sign, digits] = INTEGER.exec(text.replace(/(?<=[\da-fox])_(?=[\da-f])/gi, '')) ?? [];
   if (digits === undefined) return undefined;
   const magnitude = BigInt(/^0\d/.test(digits) ? `0o${digits}` : digits);
   return sign === '-' ? -magnitude : magnitude;

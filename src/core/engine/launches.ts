@@ -5,6 +5,7 @@ import type { Survey } from '../distributions/distribution.js';
 import { DISTRIBUTIONS } from '../distributions/index.js';
 import { fileOf, keyOfPlace } from '../documents/locate.js';
 import type { Source } from '../documents/source.js';
+import { gateFlags } from '../releases/features.js';
 import type { NodeFiles } from '../setup/files.js';
 import type { Launch } from '../setup/launch.js';
 import { configSourceOf } from '../setup/setup.js';
@@ -16,7 +17,11 @@ export const originOf = (source: Source | undefined): Source | string | undefine
   source?.host ? keyOfPlace(source.host.field) : source;
 
 /** The launches of the configs that no scheduler reads. */
-function bareLaunches(survey: Survey, launches: readonly Launch[], { image, input }: Session): (Launch | Gap)[] {
+function bareLaunches(
+  survey: Survey,
+  launches: readonly Launch[],
+  { image, input, featureGates = {} }: Session,
+): (Launch | Gap)[] {
   const configs = launches.map(configSourceOf);
   const read = new Set(configs.map(originOf));
   // With --image, a file that is given alone and holds no object is a config, however wrong its header.
@@ -32,7 +37,9 @@ function bareLaunches(survey: Survey, launches: readonly Launch[], { image, inpu
     // What lies unused on a node, beside a scheduler that has its config, is someone's old copy.
     if ('file' in config && survey.node.pathOf(config.file) && configs.length && configs.every(Boolean))
       return [{ code: 'leftover', what: config.file.name, why: 'no scheduler on the node reads it' }];
-    return [bareLaunch(config, survey, image === undefined ? undefined : readImage(image))];
+    const launch = bareLaunch(config, survey, image === undefined ? undefined : readImage(image));
+    const args = gateFlags(new Map(Object.entries(featureGates))).map((text) => ({ text, at: launch.at }));
+    return [{ ...launch, args }];
   });
 }
 

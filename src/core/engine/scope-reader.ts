@@ -7,8 +7,8 @@ import { literally, placeholderIn } from '../documents/placeholders.js';
 import { RBAC_GROUP } from '../rbac/objects.js';
 import { Policy } from '../rbac/policy.js';
 import { serviceAccountOf } from '../rbac/request.js';
-import { releaseNamed } from '../releases/release.js';
-import { NEWEST_RELEASE } from '../releases/version.js';
+import { serverGates } from '../releases/features.js';
+import { defaultRelease, releaseNamed } from '../releases/release.js';
 import type { NodeFiles } from '../setup/files.js';
 import type { Launch } from '../setup/launch.js';
 import { resolveSetup, type SetupOptions } from '../setup/setup.js';
@@ -149,15 +149,16 @@ export class ScopeReader {
     return scope;
   }
 
-  private policyOf(release: string, whole: boolean): Policy {
+  private policyOf(release: string, whole: boolean, gated = false): Policy {
     const { inventory, namespace } = this.survey;
-    const key = `${release} ${whole}`;
+    const key = `${release} ${whole} ${gated}`;
     const policy =
       this.policies.get(key) ??
-      new Policy(releaseNamed(release), inventory, {
+      new Policy(releaseNamed(release, this.session.learnt), inventory, {
         namespace,
         reconciled: this.options.upgradeTo !== undefined,
         whole,
+        gated,
       });
     this.policies.set(key, policy);
     return policy;
@@ -187,7 +188,7 @@ export class ScopeReader {
   private read(reading: Otherwise): Scope {
     const { session, options, node } = this;
     const { inventory, workloads, sources } = this.survey;
-    const { cluster, certificates, now } = session;
+    const { cluster, certificates, now, learnt } = session;
     const launches = this.launchesUnder(reading);
     const stated = options.upgradeTo ?? session.clusterRelease;
     const shown = stated !== undefined || reading.otherCluster ? undefined : releaseShownBy(launches, node);
@@ -197,15 +198,15 @@ export class ScopeReader {
       clusterRelease: shown?.assumes.length ? undefined : clusterRelease,
       likelyRelease: launches.find(({ primary, release }) => primary && release)?.release,
       readAs: reading.release,
-      gates: new Map(Object.entries(session.featureGates ?? {})),
       plugins: session.project.plugins,
       now,
+      learnt,
       certificates,
       isWellKnownKubeconfig,
     };
     const setups = launches.map((launch) => resolveSetup(launch, setupOptions));
     const statedByScheduler = setups.find(({ releaseChoice }) => !releaseChoice.assumption)?.release.name;
-    const release = releaseNamed(clusterRelease ?? statedByScheduler ?? NEWEST_RELEASE);
+    const release = releaseNamed(clusterRelease ?? statedByScheduler ?? defaultRelease(learnt), learnt);
     const whole = cluster?.wholeRbac ?? false;
     const byUser = groupBy(workloads, ({ user }) => user);
     return {
@@ -215,14 +216,19 @@ export class ScopeReader {
       workloads,
       setups,
       release,
+      learnt,
       certificates,
       broken: this.files.members.flatMap(({ part }) => part.broken),
       failedRenders: session.input.failedRenders,
       runAs: (user) => byUser.get(user) ?? [],
       clusterRelease: clusterRelease === undefined ? undefined : release,
       policy: this.policyOf(release.name, whole),
-      policyFor: ({ launch, release: { name } }) =>
-        launch.account?.inManagementCluster ? this.policyOf(name, false) : this.policyOf(clusterRelease ?? name, whole),
+      policyFor: ({ launch, release: { name }, binary }) => {
+        const gated = serverGates(binary.features).length > 0;
+        return launch.account?.inManagementCluster
+          ? this.policyOf(name, false, gated)
+          : this.policyOf(clusterRelease ?? name, whole, gated);
+      },
       unreadRbac: unreadRbacOf(this.files),
       live: cluster && (whole ? 'whole' : 'partial'),
       assumes: [

@@ -3,6 +3,7 @@ import type { ExternalPlugin } from '../config/scheduler-plugins.js';
 import type { FailedRender } from '../diagnosis/scope.js';
 import type { KubeObject } from '../documents/objects.js';
 import type { Source } from '../documents/source.js';
+import type { Learnt } from '../releases/release.js';
 import type { NodeFiles } from '../setup/files.js';
 import type { Gap, Severity } from '../statement.js';
 import type { Draft } from './draft.js';
@@ -59,6 +60,7 @@ export interface Session {
   readonly certificates: Certificates;
   /** What certificates are judged against. */
   readonly now: Date;
+  readonly learnt: Learnt;
   /** The schedulers' release, if the user stated it. */
   readonly release?: string;
   /** The API server's release, if the user or the cluster stated it. */

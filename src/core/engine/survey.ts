@@ -1,7 +1,9 @@
 import type { Scope } from '../diagnosis/scope.js';
 import { fileOf } from '../documents/locate.js';
 import { outermost, type Source } from '../documents/source.js';
+import { listed } from '../documents/suggest.js';
 import { RBAC_GROUP } from '../rbac/objects.js';
+import { releaseNamed, whyNotExact, type Release } from '../releases/release.js';
 import type { Coverage } from '../report/report.js';
 import type { SchedulerSetup } from '../setup/setup.js';
 import { runsPods } from '../setup/workload.js';
@@ -27,24 +29,35 @@ export interface Surveyed {
   readonly read: Coverage;
 }
 
+/** What is not known of a release, or was not seen when it was learnt. */
+function gapsOfFacts(release: Release): Gap[] {
+  const why = whyNotExact(release);
+  if (why) return [{ code: 'release-facts', what: `what is particular to ${release.name}`, why }];
+  return release.data.notObserved.map((gap) => ({
+    code: 'not-observed',
+    what: gap.what,
+    why: `schedkit learn could not see it: ${gap.why}`,
+  }));
+}
+
 function gapsOfRelease({ release, releaseChoice, launch: { name } }: SchedulerSetup): Gap[] {
-  if (releaseChoice.assumption)
-    return [
-      {
-        code: 'release',
-        what: `the release of ${name}`,
-        why: `the input states none, so ${release.name} was assumed; give --kubernetes-version`,
-        scheduler: name,
-      },
-    ];
-  if (release.exact) return [];
-  return [
-    {
-      code: 'release-facts',
-      what: `what is particular to ${release.name}`,
-      why: `the facts of ${release.data.version} were used, with the changes that are known`,
-    },
-  ];
+  if (!releaseChoice.assumption) return gapsOfFacts(release);
+  const why = `the input states none, so ${release.name} was assumed; give --kubernetes-version`;
+  return [{ code: 'release', what: `the release of ${name}`, why, scheduler: name }];
+}
+
+/** The facts of a custom build that no scheduler in the input runs. */
+function unusedBuilds({ learnt }: Session, setups: readonly SchedulerSetup[]): Gap[] {
+  const isCustom = ({ launch, release }: SchedulerSetup) => launch.build !== 'stock' && !release.data.custom;
+  return learnt.flatMap((data) =>
+    data.custom && setups.some(isCustom) && !setups.some(({ release }) => release.data === data)
+      ? {
+          code: 'unused-facts',
+          what: `the facts of ${listed(data.custom.images) || 'a custom build'} at ${data.version}`,
+          why: 'no scheduler in the input has that image and release',
+        }
+      : [],
+  );
 }
 
 function coverageOf(parts: readonly Part[], scopes: readonly Scope[], { cluster }: Session): Coverage {
@@ -95,6 +108,7 @@ export function survey(session: Session, options: SurveyOptions = {}): Surveyed 
     ),
     reader,
   }));
+  const setups = scopes.flatMap((scope) => scope.setups);
   return {
     scopes,
     read: coverageOf(parts, scopes, session),
@@ -104,7 +118,9 @@ export function survey(session: Session, options: SurveyOptions = {}): Surveyed 
       ...input.gaps,
       ...gaps,
       ...(cluster?.unread ?? []),
-      ...scopes.flatMap(({ setups }) => setups.flatMap(gapsOfRelease)),
+      ...setups.flatMap(gapsOfRelease),
+      ...unusedBuilds(session, setups),
+      ...(options.upgradeTo ? gapsOfFacts(releaseNamed(options.upgradeTo, session.learnt)) : []),
     ],
   };
 }

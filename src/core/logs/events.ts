@@ -61,6 +61,7 @@ export type SignalKind =
   | 'x509'
   | 'not-served'
   | 'watch-refused'
+  | 'inner-right'
   | 'cluster-dns'
   | 'unreachable'
   | 'lease-lost'

@@ -26,7 +26,11 @@ const PATTERNS: readonly (readonly [SignalKind, RegExp])[] = [
     /initializing plugin "([^"]+)".{0,300}?(?:no configuration has been provided|unable to load in-cluster configuration)/,
   ],
   ['no-configuration', /no configuration has been provided/],
-  ['gate', /(unrecognized feature gate: \w+|cannot set feature gate \w+ to \w+, feature is locked to \w+)/],
+  [
+    'gate',
+    /(unrecognized feature gate: \w+|cannot set feature gate \w+ to \w+, feature is (?:locked to \w+|PreAlpha)|\w+ is enabled, but depends on features that are disabled: \[[\w ]+\])/,
+  ],
+  ['inner-right', /requires resource="([\w/]+)", verb="\[?([\w: -]+)\]?" permission/],
   [
     'flag',
     /(unknown (?:shorthand )?flag: .{1,200}|flag provided but not defined: \S+|invalid argument ".{0,200}" for "[^"]+" flag|does not take any arguments, got .{1,200}|flag needs an argument: \S+)/,
@@ -61,7 +65,7 @@ const PATTERNS: readonly (readonly [SignalKind, RegExp])[] = [
   ['lease-lost', /[Ll]eader ?election lost|[Ff]ailed to renew lease/],
   [
     'lease-held',
-    /[Ll]ock is held by (?:and has not yet expired".{0,300}?holder="([^"]+)"|(\S+) and has not yet expired)/,
+    /(?:[Ll]ock|[Ll]ease) is held by (?:and has not yet expired".{0,300}?holder="([^"]+)"|(\S+) and has not yet expired)/,
   ],
   [
     'config-refused',
@@ -71,7 +75,7 @@ const PATTERNS: readonly (readonly [SignalKind, RegExp])[] = [
 ];
 
 const ANY =
-  /may not|can not create|grant|no matches|no kind|not exist|must be|no configuration|in-cluster configuration|gate|flag|arguments|in use|robe failed|file or dir|a directory|permission denied|decoding|YAML|yaml:|json:|'Kind'|Unauthorized|credentials|x509|not find|unknown \(|such host|dial tcp|lost|renew|held by|command failed/;
+  /may not|can not create|grant|no matches|no kind|not exist|must be|no configuration|in-cluster configuration|gate|flag|arguments|in use|robe failed|file or dir|a directory|permission denied|decoding|YAML|yaml:|json:|'Kind'|Unauthorized|credentials|x509|not find|unknown \(|such host|dial tcp|lost|renew|held by|depends on feat|requires resource|command failed/;
 
 export function signalIn(written: string): Symptom | undefined {
   if (!ANY.test(written)) return undefined;

@@ -1,5 +1,6 @@
 import { Field } from '../documents/field.js';
 import { addTo, objectsIn, type Inventory, type KubeObject } from '../documents/objects.js';
+import { withRules } from '../releases/built-in-roles.js';
 import type { Release } from '../releases/release.js';
 import { aggregatedRules, selectorsOf } from './aggregation.js';
 import { ruleAllows } from './matching.js';
@@ -13,7 +14,7 @@ import {
   type Role,
   type RoleRule,
 } from './objects.js';
-import { ruleResource, type AccessRequest, type Identity } from './request.js';
+import { ruleResource, SCHEDULER_USER, type AccessRequest, type Identity } from './request.js';
 import { Resources } from './resources.js';
 import { refusalsOf, voidsObject, type Refusal } from './validation.js';
 
@@ -27,6 +28,8 @@ export interface PolicyOptions {
   readonly reconciled?: boolean;
   /** The inventory holds all of a cluster's RBAC, with the built-in objects as they are there. */
   readonly whole?: boolean;
+  /** The API server has gates on that add to the role system:kube-scheduler. */
+  readonly gated?: boolean;
 }
 
 /** One subject's bindings in one namespace, with their rules in one list once they have been asked for. */
@@ -71,9 +74,13 @@ export class Policy {
     readonly options: PolicyOptions,
   ) {
     this.resources = new Resources(release, inventory);
-    const builtIn = options.whole
+    const { data, name } = release;
+    const rbac = options.whole
       ? []
-      : objectsIn(Field.of(release.data.rbac, `built into Kubernetes ${release.name}`, 'built-in').document);
+      : options.gated
+        ? withRules(data.rbac, { [SCHEDULER_USER]: data.gatedRules })
+        : data.rbac;
+    const builtIn = objectsIn(Field.of(rbac, `built into Kubernetes ${name}`, 'built-in').document);
     const bindings = new Map<string, Binding>();
     const lists = new Map<string, readonly string[]>();
     for (const object of [...builtIn, ...KINDS.flatMap((kind) => inventory.ofKind(kind, RBAC_GROUP))]) {

@@ -1,3 +1,5 @@
+import type { SeenRequest } from '../releases/data-format.js';
+
 export interface Identity {
   readonly user: string;
   readonly groups: readonly string[];
@@ -42,6 +44,12 @@ export function requestFor(verb: string, qualified: string): AccessRequest {
   const [name = '', subresource] = qualified.split('/');
   const [resource = '', ...group] = name.split('.');
   return { verb, resource, group: group.join('.'), subresource };
+}
+
+/** From a request whose resource may have a subresource, as in `pods/binding`. */
+export function requestOf({ verb, group, resource: path, namespace, name }: SeenRequest): AccessRequest {
+  const [resource = '', subresource] = path.split('/');
+  return { verb, group, resource, subresource, namespace, name };
 }
 
 /** `pods/binding`: the name that a rule lists. */

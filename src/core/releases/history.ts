@@ -1,7 +1,5 @@
-// What the binaries at hand cannot tell: names that went before 1.29 or came after 1.34. Numbers are minor releases.
+// What the binaries at hand cannot tell: names that went before 1.29, and what takes their place. Numbers are minor releases.
 
-/** The last release for which the additions below are complete. */
-export const LAST_DESCRIBED = 36;
 /** From here on, the config's fields and a scheduler's requests are those of the oldest generated release, or fewer. */
 export const FIRST_DESCRIBED = 25;
 
@@ -116,7 +114,7 @@ export const REMOVED_PLUGINS = new Map<string, Removal>([
   ['ServiceAffinity', { goneBy: 23, instead: 'Use InterPodAffinity.' }],
   ['SelectorSpread', { goneBy: 29, instead: 'Use PodTopologySpread, which is on by default.' }],
   ...each(['AzureDiskLimits', 'CinderLimits', 'EBSLimits', 'GCEPDLimits'], {
-    goneBy: 31,
+    goneBy: 32,
     instead: 'Remove it: NodeVolumeLimits does its work.',
   }),
 ]);
@@ -132,20 +130,3 @@ export const REMOVED_FIELDS = new Map<string, string>([
   ['lockObjectName', 'Use resourceName.'],
   ['lockObjectNamespace', 'Use resourceNamespace.'],
 ]);
-
-/** Name → the release that brought it. */
-export const ADDED = {
-  flags: new Map([
-    ['min-compatibility-version', 35],
-    ['tls-curve-preferences', 36],
-  ]),
-  plugins: new Map([
-    ...each(['GangScheduling', 'NodeDeclaredFeatures'], 35),
-    ...each(['TopologyPlacementGenerator', 'PodGroupPodsCount'], 36),
-  ]),
-  fields: new Map([
-    ['bindingTimeout', 35],
-    ...each(['placementGenerate', 'placementScore'], 36),
-    ['podGroupPostFilter', 37],
-  ]),
-};

@@ -9,7 +9,8 @@ import type { Absent } from '../setup/files.js';
 import { configRootOf, type SchedulerSetup } from '../setup/setup.js';
 import { assuming, type Gap } from '../statement.js';
 
-const FILE_FLAGS = [
+/** These are read only when the scheduler's own server is set up. */
+const SERVING_FILES = [
   'authentication-kubeconfig',
   'authorization-kubeconfig',
   'tls-cert-file',
@@ -69,9 +70,19 @@ function judgeConfig(setup: SchedulerSetup, { node }: Scope): (Fault | Gap)[] {
 
 function otherFiles(setup: SchedulerSetup): Map<string, Place> {
   const { kubeconfig } = setup.connection;
-  const flags = FILE_FLAGS.flatMap((name) => setup.flags.get(name) ?? []).filter(
-    ({ byDistribution, unresolved }) => !byDistribution && !unresolved,
-  );
+  const serves = setup.port !== 0;
+  const names = [
+    ...(serves ? SERVING_FILES : []),
+    ...(setup.release.minor >= 36 ? ['allow-metric-labels-manifest'] : []),
+  ];
+  const flags = [
+    ...names.flatMap((name) => setup.flags.get(name) ?? []),
+    ...setup.flags.all
+      .filter(({ name }) => serves && name === 'tls-sni-cert-key')
+      .flatMap((flag) =>
+        (/^([^:,]*),([^:,]*)(?::|$)/.exec(flag.value ?? '') ?? []).slice(1).map((value) => ({ ...flag, value })),
+      ),
+  ].filter(({ byDistribution, unresolved }) => !byDistribution && !unresolved);
   const extenders = (configRootOf(setup)?.get('extenders').items ?? []).flatMap((extender) =>
     ['certFile', 'keyFile', 'caFile'].map((key) => extender.get('tlsConfig', key)),
   );

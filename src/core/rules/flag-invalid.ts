@@ -2,10 +2,12 @@ import { anyOf, symptom } from '../diagnosis/failure.js';
 import { eachSetup, fixOf, type Fault, type Rule } from '../diagnosis/rule.js';
 import { shownArgument } from '../documents/secrets/text.js';
 import { didYouMean } from '../documents/suggest.js';
-import { ADDED, REMOVED_FLAGS } from '../releases/history.js';
-import { knownReleases, own } from '../releases/release.js';
+import { REMOVED_FLAGS } from '../releases/history.js';
+import { laterRelease, own } from '../releases/release.js';
 import { rewriteArgument } from '../setup/argv.js';
-import { expectedValue, parseBoolean, removeFlag, type Flag, type Flags } from '../setup/flags.js';
+import { expectedOfType } from '../setup/flag-types.js';
+import { remedyForValue } from '../setup/flag-values.js';
+import { parseBoolean, removeFlag, type Flag, type Flags } from '../setup/flags.js';
 import type { SchedulerSetup } from '../setup/setup.js';
 import { assuming, type Gap } from '../statement.js';
 
@@ -24,14 +26,12 @@ function flagFault(code: string, { name, at }: Flag, message: string, remedy: st
 function judgeName(flag: Flag, { release, binary, launch }: SchedulerSetup): Fault[] {
   const { name, words } = flag;
   const removal = REMOVED_FLAGS.get(name);
-  if (release.minor >= (ADDED.flags.get(name) ?? Infinity) || release.minor < (removal?.goneBy ?? 0)) return [];
-  const since =
-    ADDED.flags.get(name) ??
-    knownReleases().find(({ data, minor }) => minor > release.minor && own(data.flags, name) !== undefined)?.minor;
+  if (release.minor < (removal?.goneBy ?? 0)) return [];
+  const since = laterRelease(release, (data) => own(data.flags, name) !== undefined);
   const remedy =
     removal?.instead ??
     (since
-      ? `It comes with Kubernetes 1.${since}.`
+      ? `It comes with Kubernetes ${since}.`
       : didYouMean(name, Object.keys(release.data.flags), '--').trim() || 'Remove it.');
   const renamed = removal?.renamedTo && words[0] ? rewriteArgument(words[0], name, removal.renamedTo) : undefined;
   const message = `kube-scheduler ${release.name} ${removal ? 'no longer has the' : 'has no'} flag --${name}, so it exits at start.`;
@@ -47,25 +47,39 @@ function judgeName(flag: Flag, { release, binary, launch }: SchedulerSetup): Fau
   ];
 }
 
+/** `--version=v1.2.3` only changes the version that is reported. */
+function makesItExit({ name, value = '' }: Flag): boolean {
+  if (name === 'version') return value === 'raw' || parseBoolean(value) === true;
+  return name === 'help' ? parseBoolean(value) === true : name === 'write-config-to' && value !== '';
+}
+
+/** The remedy, if the binary cannot parse this use of a flag, or refuses what all its uses come to. */
+function remedyFor(flag: Flag, type: string, { flags, binary, port }: SchedulerSetup): string | undefined {
+  const expectedOf = ({ name, value = '' }: Flag) =>
+    name === 'version' && /^(raw$|v)/.test(value) ? undefined : expectedOfType(type, value);
+  const expected = expectedOf(flag);
+  if (expected) return `Write ${expected}.`;
+  const uses = flags.all.filter(({ name }) => name === flag.name);
+  const isSettled = flag === uses.at(-1) && uses.every((use) => !use.unresolved && !expectedOf(use));
+  return isSettled ? remedyForValue(flag.name, flags, binary.features, port !== 0) : undefined;
+}
+
 function judgeFlag(flag: Flag, setup: SchedulerSetup): Fault[] {
   const { name, value } = flag;
-  if (own(setup.release.data.flags, name) === undefined) return judgeName(flag, setup);
+  const type = own(setup.release.data.flags, name);
+  if (type === undefined) return judgeName(flag, setup);
   if (value === undefined)
     return [
       flagFault('no-value', flag, `--${name} has no value, so the scheduler exits at start.`, `Write --${name}=VALUE.`),
     ];
-  if (name === 'write-config-to' && value)
-    return [flagFault('exits', flag, '--write-config-to makes the scheduler write that file and exit.', 'Remove it.')];
-  // The TLS settings are read only when the server is set up.
-  const expected =
-    flag.unresolved || (setup.port === 0 && name.startsWith('tls-')) ? undefined : expectedValue(flag, setup.release);
-  if (!expected) return [];
-  const fault = flagFault(
-    'bad-value',
-    flag,
-    `--${name} is ${JSON.stringify(shownArgument(value))}, so the scheduler exits at start.`,
-    `Write ${expected}.`,
-  );
+  if (flag === setup.flags.get(name) && makesItExit(flag)) {
+    const does = name === 'write-config-to' ? 'write that file' : `print its ${name}`;
+    return [flagFault('exits', flag, `--${name} makes the scheduler ${does} and exit.`, 'Remove it.')];
+  }
+  const remedy = flag.unresolved ? undefined : remedyFor(flag, type, setup);
+  if (!remedy) return [];
+  const message = `--${name} is ${JSON.stringify(shownArgument(value))}, so the scheduler exits at start.`;
+  const fault = flagFault('bad-value', flag, message, remedy);
   return [
     {
       ...fault,
@@ -110,7 +124,7 @@ export const flagInvalid = {
   name: 'flag-invalid',
   summary: 'A flag is unknown, removed or badly written',
   about:
-    "Names and value types are those of the release's own `--help`. Each flag needs a list item of its own, and a switch takes its value only after `=`. An unknown flag on a custom image is a warning.",
+    "Names and value types are those of the release's own `--help`, and values are validated as the binary does, also against other flags and the gates. Each flag needs a list item of its own, and a switch takes its value only after `=`. An unknown flag on a custom image is a warning.",
   traits: { malformedInput: true },
   check: eachSetup(function* (setup) {
     const { flags } = setup;

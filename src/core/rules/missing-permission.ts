@@ -1,5 +1,5 @@
 import type { Cause } from '../diagnosis/causes.js';
-import { denialOf, denialsOf } from '../diagnosis/failure.js';
+import { anyOf, denialOf, denialsOf, symptom } from '../diagnosis/failure.js';
 import { fixByRules } from '../diagnosis/granting-fix.js';
 import { deniedError, nearMissWording, withGrant } from '../diagnosis/grants.js';
 import { lacksOf, ownBindings, rightsAssumed, type Lack } from '../diagnosis/rights.js';
@@ -89,6 +89,7 @@ function lackFault(
     .find((miss) => miss && isWritten(miss.at));
   const bindings = ownBindings(policy, user);
   const requests = requestsOf(lacks);
+  const all = requestsOf([...lacks, ...aside]);
   const grantable = requests.filter((request) => isGrantable(identity, request));
   const beside = launch.pod && !launch.pod.workload.staticPod ? launch.pod.workload.object.field : undefined;
   const fix = bindings.every((binding) => policy.roleOf(binding))
@@ -116,8 +117,9 @@ function lackFault(
       .slice(0, 5)
       .map(({ at, reason }) => ({ at, text: reason })),
     fix: fix && { ...fix, isKnownNeed: true },
-    predicts: denialsOf(user, (denied) =>
-      requestsOf([...lacks, ...aside]).some((request) => isSameAction(request, denied)),
+    predicts: anyOf(
+      denialsOf(user, (denied) => all.some((request) => isSameAction(request, denied))),
+      ...all.map((request) => symptom('inner-right', `${ruleResource(request)} ${request.verb}`)),
     ),
   };
 }
@@ -231,6 +233,16 @@ export const missingPermission = {
     ),
   },
   signals: {
+    'inner-right': ({ subject }) => {
+      const [resource = '', ...verbs] = subject.split(/;? /).filter((word, index) => !index || !word.includes('/'));
+      const isBinding = resource === 'resourceclaims/binding';
+      return {
+        message: `A write to a claim's status was refused for lack of ${distinct(verbs).join(' or ')} on ${resource}. From Kubernetes 1.36 the API server demands that beside the right to write the status, and its refusal names no user.${isBinding ? ' A pod with a resource claim stays pending.' : ''}`,
+        remedy: isBinding
+          ? 'Allow update and patch on resourceclaims/binding (resource.k8s.io) in the ClusterRole of the program that wrote this log. The check is cluster-wide, so a Role has no effect.'
+          : `Allow that on ${resource} (resource.k8s.io) in the role of the program that wrote this log, with the driver's name in resourceNames.`,
+      };
+    },
     'watch-refused': ({ subject }) => ({
       message: `"unknown (get ${subject})" is how older clients report a refused watch. Likely its role has list on ${subject}, but not watch.`,
       remedy: `Add the verb watch on ${subject}.`,

@@ -53,6 +53,7 @@ const SIGNAL_OWNERS: SignalOwners = {
   'lease-timing': leaseTiming,
   'lease-lost': leaseTiming,
   'watch-refused': missingPermission,
+  'inner-right': missingPermission,
   'port-taken': portClash,
   escalation: privilegeEscalation,
   probe: probeMismatch,

@@ -13,8 +13,8 @@ export const versionSkew = {
   about:
     "A scheduler must not be newer than the API server, and may be one minor release older. A newer one lists resources that the cluster's built-in role, or its API, lacks; an older one asks for API versions that are gone. If a single informer fails, the scheduler binds no pod.",
   traits: { endsWithUpgrade: true },
-  check: eachSetup(function* ({ launch }, { clusterRelease: cluster }) {
-    const image = launch.image?.release === undefined ? undefined : releaseNamed(launch.image.release);
+  check: eachSetup(function* ({ launch }, { clusterRelease: cluster, learnt }) {
+    const image = launch.image?.release === undefined ? undefined : releaseNamed(launch.image.release, learnt);
     if (!image || launch.bare || !launch.pod) return;
     if (!cluster || [0, 1].includes(cluster.minor - image.minor)) return;
     const added = informersOf(image).filter((resource) => !informersOf(cluster).includes(resource));

@@ -1,11 +1,9 @@
-import ipaddr from 'ipaddr.js';
 import type { ElectionFlags } from '../config/leader-election.js';
 import { parseDuration } from '../documents/duration.js';
 import type { Edit } from '../documents/edit.js';
 import type { Place } from '../documents/locate.js';
 import { hasMarkedPlaceholder } from '../documents/placeholders.js';
-import { parseGoInteger } from '../documents/scalars.js';
-import { ADDED, REMOVED_FLAGS, REMOVED_SWITCHES } from '../releases/history.js';
+import { REMOVED_FLAGS, REMOVED_SWITCHES } from '../releases/history.js';
 import { own, type Release } from '../releases/release.js';
 import type { Argument } from './argv.js';
 
@@ -87,35 +85,10 @@ export function parseBoolean(text: string | undefined): boolean | undefined {
   return /^(0|f|F|false|False|FALSE)$/.test(text ?? '') ? false : undefined;
 }
 
-/** As `--help` prints it: empty for a switch. Nothing for a flag that no release is known to have had. */
+/** As `--help` prints it: empty for a switch. Nothing for a flag that it neither has nor had. */
 function typeOfFlag({ data }: Release, name: string): string | undefined {
   if (REMOVED_SWITCHES.has(name)) return '';
-  return own(data.flags, name) ?? (REMOVED_FLAGS.has(name) || ADDED.flags.has(name) ? 'string' : undefined);
-}
-
-export const isIpAddress = (text: string): boolean =>
-  ipaddr.IPv4.isValidFourPartDecimal(text) || ipaddr.IPv6.isValid(text);
-
-/** What a flag's value must be, if it is not that. */
-export function expectedValue({ name, value = '' }: Flag, { data, exact }: Release): string | undefined {
-  const type = own(data.flags, name);
-  const allowed = name === 'logging-format' ? ['text', 'json'] : exact ? own(data.flagValues, name) : undefined;
-  if (allowed) {
-    const given = type === 'strings' ? value.split(',') : [value];
-    if (value === '' && name !== 'logging-format') return undefined;
-    if (given.every((each) => allowed.includes(each))) return undefined;
-    return allowed.length > 5 ? `a list of IANA names such as ${allowed[4] ?? ''}` : `one of ${allowed.join(', ')}`;
-  }
-  const integer = parseGoInteger(value);
-  if (name === 'secure-port')
-    return integer !== undefined && integer >= 0 && integer < 65536 ? undefined : 'a port from 0 to 65535';
-  if (type === '') return name === 'version' || parseBoolean(value) !== undefined ? undefined : 'true or false';
-  if (type === 'Level') return /^\+?\d+$/.test(value) ? undefined : 'a whole number';
-  if (type?.startsWith('int')) return integer === undefined ? 'a whole number' : undefined;
-  if (type === 'float32') return /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(value) ? undefined : 'a number';
-  if (type === 'duration')
-    return parseDuration(value) === undefined ? 'a duration with a unit, such as 15s' : undefined;
-  return type === 'ip' && value !== '' && !isIpAddress(value.trim()) ? 'an IP address' : undefined;
+  return own(data.flags, name) ?? (REMOVED_FLAGS.has(name) ? 'string' : undefined);
 }
 
 /** Takes a flag out of the input, if each of its words has an entry of its own. */
@@ -137,14 +110,16 @@ export const ELECTION_FLAGS = {
 
 export function electionFlags(flags: Flags): ElectionFlags {
   const duration = (name: string) => parseDuration(flags.text(name) ?? '');
+  // An empty value beats the config too.
+  const text = (name: string) => flags.text(name) ?? (flags.get(name)?.value === '' ? '' : undefined);
   const values = {
     leaderElect: flags.boolean(ELECTION_FLAGS.leaderElect),
     leaseDuration: duration(ELECTION_FLAGS.leaseDuration),
     renewDeadline: duration(ELECTION_FLAGS.renewDeadline),
     retryPeriod: duration(ELECTION_FLAGS.retryPeriod),
-    resourceLock: flags.text(ELECTION_FLAGS.resourceLock),
-    resourceName: flags.text(ELECTION_FLAGS.resourceName) ?? flags.text('lock-object-name'),
-    resourceNamespace: flags.text(ELECTION_FLAGS.resourceNamespace) ?? flags.text('lock-object-namespace'),
+    resourceLock: text(ELECTION_FLAGS.resourceLock),
+    resourceName: text(ELECTION_FLAGS.resourceName) ?? flags.text('lock-object-name'),
+    resourceNamespace: text(ELECTION_FLAGS.resourceNamespace) ?? flags.text('lock-object-namespace'),
   };
   return {
     values: Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)),
@@ -163,6 +138,8 @@ export const REPLACED_BY_CONFIG: ReadonlyMap<string, readonly string[]> = new Ma
 ]);
 
 export interface GateSetting {
+  /** What stands before a colon, if anything does. */
+  readonly component?: string;
   readonly name: string;
   /** Absent when the text is no boolean. */
   readonly on: boolean | undefined;
@@ -176,8 +153,11 @@ export function gateSettings(flags: Flags): GateSetting[] {
     .filter(({ name, unresolved }) => name === 'feature-gates' && !unresolved)
     .flatMap((flag) =>
       (flag.value ?? '').split(',').flatMap((written) => {
-        const [name = '', value] = written.replace(/^\s*(kube)?:/, '').split(/=(.*)/s);
-        return written ? { name: name.trim(), on: parseBoolean(value?.trim()), written, flag } : [];
+        const [, component, setting = ''] = /^(?:([^:]*):)?(.*)$/s.exec(written) ?? [];
+        const [name = '', value] = setting.split(/=(.*)/s);
+        return written
+          ? { component: component?.trim(), name: name.trim(), on: parseBoolean(value?.trim()), written, flag }
+          : [];
       }),
     );
 }

@@ -1,12 +1,16 @@
 import type { Build } from '../config/registry.js';
-import { releaseIn } from '../releases/version.js';
+import { patchIn, releaseIn } from '../releases/version.js';
 
 export interface Image {
   readonly reference: string;
+  /** Without the tag and the digest. */
+  readonly repository: string;
   /** Its name says that it is a kube-scheduler. */
   readonly isScheduler: boolean;
   readonly build: Build;
   readonly release?: string;
+  /** The full version, if its tag states that of Kubernetes. */
+  readonly version?: string;
 }
 
 /** `stockRepositories` match the repositories that hold kube-scheduler as Kubernetes released it. */
@@ -14,7 +18,7 @@ export function imageOf(reference: string, stockRepositories: readonly RegExp[])
   const [, repository = '', tag] = /^(.*?)(?::([\w.-]+|[$«<{][^/@]*))?(?:@.*)?$/s.exec(reference) ?? [];
   if (/(^|\/)scheduler-plugins\/kube-scheduler$/.test(repository)) {
     const minor = /^v0\.([1-9]\d)\./.exec(tag ?? '')?.[1];
-    return { reference, isScheduler: true, build: 'scheduler-plugins', release: minor && `1.${minor}` };
+    return { reference, repository, isScheduler: true, build: 'scheduler-plugins', release: minor && `1.${minor}` };
   }
   const plain = repository.replace(/-(amd64|arm64|arm|ppc64le|s390x)$/, '');
   const isScheduler = /(^|\/)kube-scheduler$/.test(plain);
@@ -23,8 +27,10 @@ export function imageOf(reference: string, stockRepositories: readonly RegExp[])
   const versioned = stock || ((isScheduler || plain.endsWith('hyperkube')) && /^v?1\.[1-9]\d\./.test(tag ?? ''));
   return {
     reference,
+    repository,
     isScheduler,
     build: stock ? 'stock' : 'unknown',
     release: versioned ? releaseIn(tag) : undefined,
+    version: versioned ? patchIn(tag) : undefined,
   };
 }

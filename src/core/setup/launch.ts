@@ -15,6 +15,8 @@ import type { Workload } from './workload.js';
 export interface Problem extends Statement {
   readonly at: Place;
   readonly edits?: readonly Edit[];
+  /** The first minor release on which it is one. Default: it is on all. */
+  readonly since?: number;
   /** What the scheduler's log will show of it. */
   readonly signal?: SignalKind;
 }

@@ -1,8 +1,9 @@
 import type { EffectiveConfig } from '../config/load.js';
 import { pluginIn, undescribed, type Binary } from '../config/registry.js';
-import { requestFor, type AccessRequest } from '../rbac/request.js';
+import type { PluginNeed } from '../config/scheduler-plugins.js';
+import { requestFor, requestOf, type AccessRequest } from '../rbac/request.js';
 import type { Purpose } from '../releases/data-format.js';
-import { own } from '../releases/release.js';
+import { own, type Release } from '../releases/release.js';
 import type { Assumption } from '../statement.js';
 
 /** A request that a scheduler makes. */
@@ -33,6 +34,9 @@ export const CONSEQUENCES: Partial<Record<Need['purpose'], string>> = {
   preemption: 'no pod is preempted',
   volumes: 'a pod with an unbound claim stays pending',
   devices: 'a pod with a resource claim stays pending',
+  'failed-devices': 'a claim stays reserved for a pod whose binding has failed',
+  'extended-devices': 'a pod that asks for an extended resource of a DeviceClass stays pending',
+  'pod-groups': 'a pod group does not say whether it is scheduled',
   plugin: 'a plugin cannot do its work',
 };
 
@@ -58,16 +62,31 @@ function informerNeeds(enabled: ReadonlySet<string>, binary: Binary): Need[] {
   );
 }
 
-/** Every request that this binary makes with this config. `electionKnown` is false when its lease is not known. */
-export function needsOf(config: EffectiveConfig, binary: Binary, delegation: Delegation, electionKnown = true): Need[] {
+interface Circumstances {
+  /** False when its lease is not known. */
+  readonly electionKnown?: boolean;
+  /** The API server's release, if it is not the scheduler's. */
+  readonly server?: Release;
+}
+
+/** Every right that this binary needs with this config. */
+export function needsOf(
+  config: EffectiveConfig,
+  binary: Binary,
+  delegation: Delegation,
+  { electionKnown = true, server = binary.features.release }: Circumstances = {},
+): Need[] {
+  const { release, isOn } = binary.features;
   const enabled = new Set(config.profiles.flatMap(({ plugins }) => [...plugins.keys()]));
   const { leaderElect, resourceLock, resourceName, resourceNamespace } = config.leaderElection;
   const informers = informerNeeds(enabled, binary);
   const extenderBinds = config.extenders?.some(
     ({ bindVerb, managedResources }) => bindVerb && !managedResources?.length,
   );
+  const devices =
+    enabled.has('DynamicResources') && informers.some(({ request }) => request.resource === 'resourceclaims');
   const wanted: Record<Purpose, boolean> = {
-    lease: leaderElect && electionKnown && (resourceLock.endsWith('leases') || binary.features.release.minor >= 28),
+    lease: leaderElect && electionKnown && (resourceLock.endsWith('leases') || release.minor >= 28),
     authentication: delegation.lookup !== 'none',
     binding: enabled.has('DefaultBinder') && !extenderBinds,
     events: true,
@@ -75,18 +94,21 @@ export function needsOf(config: EffectiveConfig, binary: Binary, delegation: Del
     preemption:
       enabled.has('DefaultPreemption') || enabled.has('CapacityScheduling') || enabled.has('PreemptionToleration'),
     volumes: enabled.has('VolumeBinding'),
-    devices: enabled.has('DynamicResources') && informers.some(({ request }) => request.resource === 'resourceclaims'),
+    devices,
+    'failed-devices': devices,
+    'extended-devices': devices,
+    'pod-groups': true,
     metrics: true,
   };
-  const requests = binary.features.release.data.requests.flatMap(({ purpose, resource: path, ...observed }): Need[] => {
-    const [resource = '', subresource] = path.split('/');
+  const requests = [...release.data.requests, ...server.data.serverChecks].flatMap((observed): Need[] => {
+    const { purpose, resource, gate = '' } = observed;
     // Only the election records events through the core group.
     const unused = {
       tokenreviews: !delegation.tokenReviews,
       subjectaccessreviews: !delegation.accessReviews,
       events: !observed.group && !leaderElect,
     };
-    if (!wanted[purpose] || own(unused, resource)) return [];
+    if (!wanted[purpose] || isOn(gate) === false || own(unused, resource)) return [];
     const lease =
       purpose === 'lease'
         ? { namespace: resourceNamespace, name: observed.verb === 'create' ? undefined : resourceName }
@@ -95,7 +117,7 @@ export function needsOf(config: EffectiveConfig, binary: Binary, delegation: Del
     const blocks = purpose === 'lease' || purpose === 'binding' || exits;
     return [
       {
-        request: { ...observed, resource, subresource, ...lease },
+        request: requestOf({ ...observed, ...lease }),
         purpose,
         blocks,
         assumes: purpose === 'binding' || purpose === 'lease' ? [] : undescribed(binary),
@@ -109,10 +131,10 @@ export function needsOf(config: EffectiveConfig, binary: Binary, delegation: Del
       ...declared,
     ].map(
       // An informer that cannot fill its cache keeps the scheduler from starting.
-      (request): Need => ({
+      ({ blocks, ...request }: PluginNeed): Need => ({
         request,
         purpose: 'plugin',
-        blocks: ['list', 'watch'].includes(request.verb),
+        blocks: blocks ?? ['list', 'watch'].includes(request.verb),
         assumes: [],
       }),
     );

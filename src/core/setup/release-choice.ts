@@ -1,8 +1,8 @@
 import { readersOf } from '../config/version.js';
 import type { Field } from '../documents/field.js';
 import { POSSIBLE_RELEASES, REMOVED_PLUGINS, type ReleaseRange } from '../releases/history.js';
-import { knownReleases, own } from '../releases/release.js';
-import { NEWEST_RELEASE } from '../releases/version.js';
+import { defaultRelease, knownReleases, own, type Learnt } from '../releases/release.js';
+import { minorOf } from '../releases/version.js';
 import type { Assumption } from '../statement.js';
 import type { Launch } from './launch.js';
 
@@ -24,6 +24,7 @@ export interface ReleaseOptions {
   readonly clusterRelease?: string;
   /** A release that something else in the input has. */
   readonly likelyRelease?: string;
+  readonly learnt?: Learnt;
 }
 
 function enablesOwnPlugin(config: Field): boolean {
@@ -52,11 +53,13 @@ export function chooseRelease(launch: Launch, config: Field | undefined, options
   // A config that is older than all the usual releases shows that an older one is meant.
   const isOlder = (readers?.goneBy ?? Infinity) <= POSSIBLE_RELEASES.since;
   const { since, goneBy = since } = readers && isOlder && !launch.releases ? readers : POSSIBLE_RELEASES;
-  const all = Array.from({ length: goneBy - since }, (_, index) => since + index);
+  const usual = defaultRelease(options.learnt);
+  const end = isOlder && !launch.releases ? goneBy : Math.max(goneBy, minorOf(usual) + 1);
+  const all = Array.from({ length: end - since }, (_, index) => since + index);
   const minors = [launch.releases, readers, launch.installedReleases].reduce(narrowed, all);
   const possible = minors.map((minor) => `1.${minor}`);
-  const likely = [launch.likelyRelease, options.clusterRelease, options.likelyRelease, NEWEST_RELEASE];
-  const name = likely.find((each) => each && possible.includes(each)) ?? possible.at(-1) ?? NEWEST_RELEASE;
+  const likely = [launch.likelyRelease, options.clusterRelease, options.likelyRelease, usual];
+  const name = likely.find((each) => each && possible.includes(each)) ?? possible.at(-1) ?? usual;
   const assumption: Assumption = {
     kind: 'release',
     assumed: `the scheduler is of Kubernetes ${name}, though the input states no release`,

@@ -7,14 +7,16 @@ import { hasPlaceholder } from '../documents/placeholders.js';
 import { parseGoInteger } from '../documents/scalars.js';
 import type { Source } from '../documents/source.js';
 import { featuresOf } from '../releases/features.js';
-import { releaseNamed, type Release } from '../releases/release.js';
+import { exactRelease, releaseNamed, releaseOfFacts, type Release } from '../releases/release.js';
 import { NEWEST_RELEASE } from '../releases/version.js';
 import type { Assumption } from '../statement.js';
 import { connectionOf, lookUp, type Connection, type ConnectionOptions } from './connection.js';
 import type { Lookup } from './files.js';
+import { emulatedRelease } from './flag-values.js';
 import { ELECTION_FLAGS, electionFlags, Flags, gateSettings } from './flags.js';
 import type { Launch } from './launch.js';
 import { needsOf, type Delegation, type Need } from './needs.js';
+import { ownBuildOf } from './own-build.js';
 import { chooseRelease, type ReleaseChoice, type ReleaseOptions } from './release-choice.js';
 
 export const DEFAULT_PORT = 10259;
@@ -49,7 +51,6 @@ export interface SchedulerSetup {
 export interface SetupOptions extends ReleaseOptions, ConnectionOptions {
   /** Reads a scheduler whose release is not stated as this one, if it could be. */
   readonly readAs?: string;
-  readonly gates?: ReadonlyMap<string, boolean>;
   readonly plugins?: ReadonlyMap<string, ExternalPlugin>;
 }
 
@@ -112,7 +113,13 @@ function withReleaseAssumed(needs: readonly Need[], ofOldest: readonly Need[], a
   return needs.map((need) => ({ ...need, assumes: certain.has(JSON.stringify(need.request)) ? [] : [assumption] }));
 }
 
-export function resolveSetup(launch: Launch, options: SetupOptions): SchedulerSetup {
+export function resolveSetup(given: Launch, options: SetupOptions): SchedulerSetup {
+  const { learnt } = options;
+  const build = ownBuildOf({ ...given, release: options.release ?? given.release }, learnt);
+  // A build's own facts show its release, and that it is a kube-scheduler.
+  const launch = build
+    ? { ...given, release: releaseOfFacts(build), assumes: given.assumes?.filter(({ kind }) => kind !== 'program') }
+    : given;
   const { givenConfig } = launch;
   const configLookup = lookUpConfig(launch);
   const configSource = sourceOfConfig(launch, configLookup);
@@ -123,13 +130,19 @@ export function resolveSetup(launch: Launch, options: SetupOptions): SchedulerSe
     configSource ? firstRoot(configSource) : launch.bare ? inline : undefined,
     options,
   );
-  const release = releaseNamed(releaseChoice.possible.find((name) => name === options.readAs) ?? releaseChoice.name);
+  const name = releaseChoice.possible.find((each) => each === options.readAs) ?? releaseChoice.name;
+  const release = build ? exactRelease(build) : releaseNamed(name, learnt);
   const flags = new Flags(launch.args, release);
-  const gates = new Map(launch.bare ? options.gates : []);
-  for (const { name, on } of gateSettings(flags)) if (on !== undefined) gates.set(name, on);
+  const gates = new Map<string, boolean>();
+  for (const setting of gateSettings(flags)) if (setting.on !== undefined) gates.set(setting.name, setting.on);
   const { certificates, plugins: declared } = options;
   const binaryAs = (each: Release) =>
-    binaryOf({ features: featuresOf(each, gates), build: launch.build, certificates, declared });
+    binaryOf({
+      features: featuresOf(each, gates, emulatedRelease(flags)),
+      build: launch.build,
+      certificates,
+      declared,
+    });
   const binary = binaryAs(release);
 
   const election = electionFlags(flags);
@@ -152,13 +165,16 @@ export function resolveSetup(launch: Launch, options: SetupOptions): SchedulerSe
   const portFlag = flags.get('secure-port');
   const portValue = portFlag ? parseGoInteger(portFlag.value ?? '') : DEFAULT_PORT;
   const port = portValue === undefined ? undefined : Number(portValue);
-  const needsAs = (each: Binary) => needsOf(config, each, delegationOf(flags, port, connection), electionKnown);
+  const cluster = launch.account?.inManagementCluster ? undefined : options.clusterRelease;
+  const server = cluster === undefined ? undefined : releaseNamed(cluster, learnt);
+  const needsAs = (each: Binary) =>
+    needsOf(config, each, delegationOf(flags, port, connection), { electionKnown, server });
   const {
     assumption,
     possible: [oldest = release.name],
   } = releaseChoice;
   const needs = assumption
-    ? withReleaseAssumed(needsAs(binary), needsAs(binaryAs(releaseNamed(oldest))), assumption)
+    ? withReleaseAssumed(needsAs(binary), needsAs(binaryAs(releaseNamed(oldest, learnt))), assumption)
     : needsAs(binary);
   const expectedKubeconfig = expectedKubeconfigOf(launch, flags, options);
   return {

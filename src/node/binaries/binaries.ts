@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
 import { causeOf, SchedkitError } from '../../core/errors.js';
+import { patchIn, releaseIn } from '../../core/releases/version.js';
 import { runCommand } from '../processes/command.js';
 import { cacheFolder, installInto, type CacheOptions } from './cache.js';
 import { findConda, installFromConda } from './conda.js';
@@ -23,13 +24,17 @@ export interface BinaryOptions extends CacheOptions {
   readonly signal?: AbortSignal;
 }
 
-/** The minor release of a Kubernetes binary, such as `1.34`. */
-export async function releaseOfBinary(path: string): Promise<string | undefined> {
+/** The full version of a Kubernetes binary, such as `1.34.3`. Nothing, if it was built without one. */
+export async function versionOfBinary(path: string): Promise<string | undefined> {
   const { stdout } = await runCommand(path, path.endsWith('kubeadm') ? ['version'] : ['--version'], {
     timeoutMs: 10_000,
   });
-  return /\bv(1\.\d+)\./.exec(stdout)?.[1];
+  return patchIn(/\bv1\.\d+\.\S+/.exec(stdout)?.[0]);
 }
+
+/** Such as `1.34`. */
+export const releaseOfBinary = async (path: string): Promise<string | undefined> =>
+  releaseIn(await versionOfBinary(path));
 
 /** One way to get a program into a folder of the cache. */
 interface Way {
@@ -75,19 +80,48 @@ async function install(program: Program, what: string, ways: readonly Way[], opt
   throw new SchedkitError('missing-tool', causes.join('\n'));
 }
 
-async function findKubernetes(program: Program, release: string, options: BinaryOptions): Promise<string> {
-  const folder = cacheFolder(`kubernetes-${release}`, options);
-  if (isExecutable(join(folder, program))) return join(folder, program);
-  const found = onPath(program, options.env ?? {});
-  if (found && (await releaseOfBinary(found)) === release) return found;
-  const byDownload: Way = {
-    what: `Downloading ${program} ${release}`,
-    folder,
-    fill: (staging, download) => downloadKubernetes(program, release, staging, download).then(() => [program]),
-  };
-  const ways = [...byConda(`kubernetes-server=${release}`, KUBERNETES_PROGRAMS, folder, options), byDownload];
-  return install(program, `${program} ${release}`, ways, options);
+export const kubernetesFolder = (version: string, options: CacheOptions): string =>
+  cacheFolder(`kubernetes-${version}`, options);
+
+/** A Kubernetes program of a minor release or a full version, from the cache or from PATH. */
+export async function binaryAtHand(
+  program: Program,
+  version: string,
+  options: BinaryOptions,
+): Promise<string | undefined> {
+  const [own = '', ofMinor = ''] = [version, releaseIn(version) ?? version].map((each) =>
+    join(kubernetesFolder(each, options), program),
+  );
+  if (isExecutable(own)) return own;
+  for (const path of [isExecutable(ofMinor) ? ofMinor : undefined, onPath(program, options.env ?? {})]) {
+    const found = path && (await versionOfBinary(path));
+    if (found && [found, releaseIn(found)].includes(version)) return path;
+  }
+  return undefined;
 }
+
+async function findKubernetes(
+  program: Program,
+  version: string,
+  options: BinaryOptions,
+  stallMs?: number,
+): Promise<string> {
+  const found = await binaryAtHand(program, version, options);
+  if (found) return found;
+  const folder = kubernetesFolder(version, options);
+  const byDownload: Way = {
+    what: `Downloading ${program} ${version}`,
+    folder,
+    fill: (staging, download) =>
+      downloadKubernetes(program, version, staging, { ...download, stallMs }).then(() => [program]),
+  };
+  const ways = [...byConda(`kubernetes-server=${version}`, KUBERNETES_PROGRAMS, folder, options), byDownload];
+  return install(program, `${program} ${version}`, ways, options);
+}
+
+/** Installs a Kubernetes program that another can stand in for, and so waits only briefly for a silent server. */
+export const tryInstalling = (program: Program, version: string, options: BinaryOptions): Promise<string> =>
+  findKubernetes(program, version, options, BRIEF_STALL_MS);
 
 /** Takes an etcd that the release supports. An older one that runs is taken if it is at hand, or if no other can be had. */
 async function findEtcd(release: string, options: BinaryOptions): Promise<string> {
@@ -113,7 +147,7 @@ async function findEtcd(release: string, options: BinaryOptions): Promise<string
   return install('etcd', `etcd ${oldest} or later`, ways, options);
 }
 
-/** Finds a program for a minor release: in `binDir`, else the cache, else on PATH, else by installing it. */
+/** Finds a program for a minor release or a full version: in `binDir`, else the cache, else on PATH, else by installing it. */
 export async function findBinary(program: Program, release: string, options: BinaryOptions = {}): Promise<string> {
   if (options.binDir === undefined)
     return program === 'etcd' ? findEtcd(release, options) : findKubernetes(program, release, options);

@@ -4,7 +4,7 @@ import { firstRoot } from '../../core/documents/parse.js';
 import type { Source } from '../../core/documents/source.js';
 import { culpritInChart } from '../../core/engine/failed-renders.js';
 import type { Entry } from '../../core/engine/session.js';
-import { NEWEST_RELEASE } from '../../core/releases/version.js';
+import { NEWEST_RELEASE, patchIn, releaseIn } from '../../core/releases/version.js';
 import { onPath } from '../binaries/executables.js';
 import type { FileStore } from './file-store.js';
 import type { Renderer } from './generator.js';
@@ -27,7 +27,7 @@ function commandFor(
   const args = (kubeconfig: string) => [
     ...['template', name, chart.path, '--include-crds', `--kubeconfig=${kubeconfig}`],
     `--namespace=${namespace ?? 'default'}`,
-    `--kube-version=${release ?? NEWEST_RELEASE}.0`,
+    `--kube-version=${patchIn(release) ?? `${releaseIn(release) ?? NEWEST_RELEASE}.0`}`,
     ...values.map((path) => `--values=${path}`),
   ];
   return { label: 'helm template', binary, args };

@@ -1,43 +1,68 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import picomatch from 'picomatch/posix.js';
 import type { ExternalPlugin } from '../../core/config/scheduler-plugins.js';
 import { EXTENSION_POINTS } from '../../core/config/schema.js';
+import { isList } from '../../core/documents/field.js';
 import { describePlace, type Place } from '../../core/documents/locate.js';
 import { firstRoot, parse } from '../../core/documents/parse.js';
-import { int32, list, map, string, struct, type ShapeFault } from '../../core/documents/shape.js';
+import { anything, int32, list, map, string, struct, type ShapeFault } from '../../core/documents/shape.js';
 import { didYouMean } from '../../core/documents/suggest.js';
 import type { ProjectSettings } from '../../core/engine/session.js';
 import { SchedkitError } from '../../core/errors.js';
 import { parseGrant } from '../../core/rbac/grant.js';
 import { releaseIn } from '../../core/releases/version.js';
+import { RULE_NAMES } from '../../core/rules/index.js';
 import { readNamedFile } from './file-store.js';
 
 export const PROJECT_FILE = '.schedkit.yaml';
 
 export interface ProjectConfig extends ProjectSettings {
   readonly kubernetesVersion?: string;
+  /** The facts files, as paths from the working directory. */
+  readonly facts: readonly string[];
   readonly isIgnored: (path: string) => boolean;
 }
 
-export const NO_PROJECT: ProjectConfig = { isIgnored: () => false, severities: new Map(), plugins: new Map() };
+export const NO_PROJECT: ProjectConfig = {
+  facts: [],
+  isIgnored: () => false,
+  severities: new Map(),
+  plugins: new Map(),
+};
 
 const shape = struct({
   version: int32,
   kubernetesVersion: string,
+  facts: anything,
   ignore: list(string),
   rules: map(string),
   plugins: map(struct({ extensionPoints: list(string), permissions: list(string) })),
 });
 
+export interface ProjectOptions {
+  /** Default: the nearest `.schedkit.yaml` above the first path or the working directory. `false` for none. */
+  readonly projectConfig?: string | false;
+  readonly paths?: readonly string[];
+  /** What a relative path starts from. */
+  readonly cwd?: string;
+}
+
+export function projectFileOf({ projectConfig, paths = [], cwd = '.' }: ProjectOptions): string | undefined {
+  if (projectConfig === false) return undefined;
+  const first = resolve(cwd, paths[0] ?? '.');
+  const folder = existsSync(first) && statSync(first).isDirectory() ? first : dirname(first);
+  return projectConfig ?? findProjectFile(folder) ?? findProjectFile(resolve(cwd));
+}
+
 /** The nearest project file at or above a folder, within its repository. */
-export function findProjectFile(folder: string): string | undefined {
+function findProjectFile(folder: string): string | undefined {
   const path = join(folder, PROJECT_FILE);
   if (existsSync(path)) return path;
   return dirname(folder) === folder || existsSync(join(folder, '.git')) ? undefined : findProjectFile(dirname(folder));
 }
 
-export function readProjectConfig(name: string, cwd: string, ruleNames: readonly string[]): ProjectConfig {
+export function readProjectConfig(name: string, cwd = '.'): ProjectConfig {
   const source = readNamedFile(name, cwd);
   const refuse = (at: Place, why: string) => new SchedkitError('usage', `${describePlace(at)}: ${why}`);
   const [broken] = parse(source).problems;
@@ -58,7 +83,7 @@ export function readProjectConfig(name: string, cwd: string, ruleNames: readonly
     throw refuse(root.get('kubernetesVersion'), 'write a version such as "1.34".');
 
   const severities = root.get('rules').entries.map(([rule, at]) => {
-    if (!ruleNames.includes(rule)) throw refuse(at, `there is no rule ${rule}.${didYouMean(rule, ruleNames)}`);
+    if (!RULE_NAMES.includes(rule)) throw refuse(at, `there is no rule ${rule}.${didYouMean(rule, RULE_NAMES)}`);
     const severity = (['error', 'warning', 'info', 'off'] as const).find(
       (each) => each === (at.value === false ? 'off' : at.text),
     );
@@ -79,6 +104,11 @@ export function readProjectConfig(name: string, cwd: string, ruleNames: readonly
   });
 
   const base = dirname(resolve(cwd, name));
+  const given = root.get('facts');
+  const facts = (isList(given.value) ? given.items : given.exists ? [given] : []).map((at) => {
+    if (!at.nonEmpty) throw refuse(at, 'write the path of a facts file, or a list of them.');
+    return relative(cwd, resolve(base, at.nonEmpty));
+  });
   // As in .gitignore, a pattern without a slash matches at any depth, and a folder brings all that is in it.
   const patterns = ignore
     .map((pattern) => pattern.replace(/\/$/, ''))
@@ -89,6 +119,7 @@ export function readProjectConfig(name: string, cwd: string, ruleNames: readonly
   );
   return {
     kubernetesVersion,
+    facts,
     isIgnored: (path) => matches(relative(base, path).replaceAll(sep, '/')),
     severities: new Map(severities),
     plugins: new Map(plugins),

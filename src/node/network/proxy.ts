@@ -3,7 +3,7 @@ import type { Agent } from 'node:http';
 import ipaddr from 'ipaddr.js';
 import { withoutSecrets } from '../../core/documents/secrets/text.js';
 import { SchedkitError } from '../../core/errors.js';
-import { isIpAddress } from '../../core/setup/flags.js';
+import { isIpAddress } from '../../core/setup/flag-types.js';
 
 /** The name or the address in a URL, without the brackets of IPv6. */
 export const hostOf = ({ hostname }: URL): string => hostname.replace(/^\[|\]$/g, '');

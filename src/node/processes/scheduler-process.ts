@@ -1,21 +1,17 @@
 import { Digest } from '../../core/logs/digest.js';
 import type { DeniedRequest, LogSummary } from '../../core/logs/events.js';
+import { Progress } from '../../core/logs/progress.js';
 import { refusalIn } from '../../core/logs/refusal.js';
 import { launch, type Child, type LaunchOptions } from './process.js';
 
-/** Makes the scheduler log when its caches are filled, and who holds its lease. */
-const TELLING = '--vmodule=server=3,leaderelection=4';
 const MAX_DIGESTED_LINES = 100_000;
 
 /**
  * A kube-scheduler, and what its own log says of its progress. A health endpoint cannot tell that: /healthz answers 200
  * while every request is forbidden, /readyz came with 1.31, and the port may be another process's.
  */
-export class SchedulerProcess {
+export class SchedulerProcess extends Progress {
   readonly child: Child;
-  /** Its informers have listed everything. */
-  synced = false;
-  election: 'open' | 'leader' | 'standby' = 'open';
   private readonly digest = new Digest('kube-scheduler');
   private lines = 0;
 
@@ -26,7 +22,8 @@ export class SchedulerProcess {
     { onLine, ...options }: LaunchOptions,
     private readonly secrets: readonly string[] = [],
   ) {
-    this.child = launch(binary, [...args, TELLING], {
+    super();
+    this.child = launch(binary, [...args, Progress.FLAG], {
       ...options,
       onLine: (line) => {
         this.read(line);
@@ -35,10 +32,8 @@ export class SchedulerProcess {
     });
   }
 
-  private read(line: string): void {
-    if (line.includes('"Handlers synced"')) this.synced = true;
-    if (/successfully acquired lease/i.test(line)) this.election = 'leader';
-    if (/lock is held by/i.test(line) && this.election === 'open') this.election = 'standby';
+  override read(line: string): void {
+    super.read(line);
     // Only the start of a long run is ever explained, and the digest has a limit of its own.
     if (++this.lines < MAX_DIGESTED_LINES && this.digest.hasRoom) this.digest.add(line, this.lines);
   }

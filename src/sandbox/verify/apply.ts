@@ -1,10 +1,10 @@
-import { changed } from '../../core/documents/edit.js';
-import { describeObject, type KubeObject } from '../../core/documents/objects.js';
+import type { KubeObject } from '../../core/documents/objects.js';
 import { roleAndBinding } from '../../core/rbac/grant.js';
 import { RBAC_GROUP } from '../../core/rbac/objects.js';
 import { serviceAccountOf } from '../../core/rbac/request.js';
 import { resourcePath } from '../../node/cluster/api-client.js';
 import { until } from '../../node/processes/service.js';
+import { sendObject } from '../send-object.js';
 import { failedIf, type Outcome, type Proof } from './proof.js';
 
 const KINDS = [
@@ -14,32 +14,6 @@ const KINDS = [
   ['ServiceAccount', ''],
   ...['ClusterRole', 'Role', 'ClusterRoleBinding', 'RoleBinding'].map((kind) => [kind, RBAC_GROUP] as const),
 ] as const;
-/** What a cluster has added, and the address of a conversion webhook. */
-const DROPPED = [
-  ['status'],
-  ['spec', 'conversion'],
-  ...['resourceVersion', 'uid', 'managedFields', 'ownerReferences'].map((key) => ['metadata', key]),
-];
-
-async function send(
-  { plane, scope, signal }: Proof,
-  { kind, apiVersion, group, name, namespace, field }: KubeObject,
-): Promise<string | undefined> {
-  const { resources, options } = scope.policy;
-  const type = resources.all.find((resource) => resource.kind === kind && resource.group === group);
-  const address = {
-    apiVersion,
-    resource: type?.name ?? '',
-    namespace: type?.namespaced ? (namespace ?? options.namespace) : undefined,
-  };
-  const body = DROPPED.reduce((value, path) => changed(value, path, { op: 'remove' }), field.value);
-  let response = await plane.admin.request('POST', resourcePath(address), { body, signal });
-  if (response.status === 409 && type?.group !== 'apiextensions.k8s.io')
-    response = await plane.admin.request('PUT', resourcePath({ ...address, name }), { body, signal });
-  return response.ok || response.status === 409
-    ? undefined
-    : `${describeObject({ kind, name, namespace })} (${apiVersion}): ${response.message}`;
-}
 
 /** The authorizer learns of RBAC objects in order, so once it knows one more of each kind it knows them all. */
 async function awaitAuthorizer(proof: Proof): Promise<void> {
@@ -91,7 +65,7 @@ export async function applyInput(proof: Proof): Promise<Outcome> {
   for (const object of objects) {
     if (object.field.get('spec', 'conversion', 'webhook').exists)
       replaced(`the conversion webhook of ${object.name}`, 'no address from the input is contacted');
-    const refusal = await send(proof, object);
+    const refusal = await sendObject(plane.admin, policy, object, signal);
     if (refusal) refusals.set(object, refusal);
   }
   await awaitAuthorizer(proof);

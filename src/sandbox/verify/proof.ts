@@ -5,6 +5,7 @@ import type { Place } from '../../core/documents/locate.js';
 import type { Identity } from '../../core/rbac/request.js';
 import type { ProofStep } from '../../core/report/report.js';
 import type { ControlPlane, ControlPlaneUser } from '../control-plane.js';
+import { addAccount } from '../fixtures.js';
 
 export const NODE = 'schedkit-node';
 
@@ -41,15 +42,10 @@ export async function tokenOfAccount(
   namespace: string,
   name: string,
 ): Promise<string | undefined> {
-  const accounts = `/api/v1/namespaces/${encodeURIComponent(namespace)}/serviceaccounts`;
-  const created = await plane.admin.request('POST', accounts, { body: { metadata: { name } }, signal });
-  if (created.ok && name !== 'default')
+  const { token, isNew } = await addAccount(plane.admin, namespace, name, signal);
+  if (isNew && name !== 'default')
     replaced(`the ServiceAccount ${namespace}/${name}`, 'it is not in the input, so it was created');
-  const answer = await plane.admin.request('POST', `${accounts}/${encodeURIComponent(name)}/token`, {
-    body: { spec: {} },
-    signal,
-  });
-  return answer.body.get('status', 'token').text;
+  return token;
 }
 
 /** An identity as the control plane's token file lists it. The server adds system:authenticated itself. */

@@ -1,12 +1,15 @@
 import type { Scope } from '../../core/diagnosis/scope.js';
-import { describeObject } from '../../core/documents/objects.js';
+import { describeObject, distinct } from '../../core/documents/objects.js';
+import { listed } from '../../core/documents/suggest.js';
 import { selectorsOf } from '../../core/rbac/aggregation.js';
 import { isBuiltIn } from '../../core/rbac/objects.js';
 import { SCHEDULER_USER, serviceAccountOf } from '../../core/rbac/request.js';
+import { gateFlags, serverGates, withPrerequisites } from '../../core/releases/features.js';
 import { releaseIn } from '../../core/releases/version.js';
 import type { ProofStep } from '../../core/report/report.js';
 import type { SchedulerSetup } from '../../core/setup/setup.js';
-import { findBinary, releaseOfBinary, type BinaryOptions } from '../../node/binaries/binaries.js';
+import { findBinary, releaseOfBinary, type BinaryOptions, type Program } from '../../node/binaries/binaries.js';
+import { obtain, withStandIns, type Obtained } from '../../node/binaries/obtainable.js';
 import type { ControlPlaneOptions } from '../control-plane.js';
 import { addNode } from '../fixtures.js';
 import { applyInput } from './apply.js';
@@ -16,6 +19,7 @@ import { obstacleTo, proveScheduling } from './scheduling.js';
 import { intendedRequests, tryRequests } from './workload-access.js';
 
 export interface ProofOptions extends BinaryOptions {
+  readonly kubernetesVersion?: string;
   /** The absolute path of the program of a custom image. */
   readonly schedulerBinary?: string;
   readonly timeoutMs?: number;
@@ -32,26 +36,54 @@ export function planeOptions({ setups, policy }: Scope): ControlPlaneOptions {
   return { users, aggregation: roles.some((role) => selectorsOf(role).length) };
 }
 
-/** The scope's release, or the nearest known one if its binaries cannot be had. */
-export async function releaseToRun(
-  { release }: Scope,
+/** The flags that have an API server serve what the schedulers' gates make them list. */
+export function gatedApis({ setups }: Scope, release: string, replaced: Proof['replaced']): string[] {
+  const gates = setups.flatMap(({ release: { name, data }, binary }) => {
+    const turned = new Map(name === release ? serverGates(binary.features).map((gate) => [gate, true]) : []);
+    return [...withPrerequisites(turned, data)];
+  });
+  if (!gates.length) return [];
+  replaced(
+    "the API server's feature gates",
+    `the scheduler needs ${listed(distinct(gates.map(([gate]) => gate)))} there too, so that was turned on, with every API`,
+  );
+  return [...gateFlags(new Map(gates)), '--runtime-config=api/all=true'];
+}
+
+/** The binaries of a release, or of the nearest that can be had. */
+function binariesFor(program: Program, release: string, options: ProofOptions): Promise<Obtained> {
+  const { kubernetesVersion = '' } = options;
+  return obtain(
+    program,
+    [releaseIn(kubernetesVersion) === release ? kubernetesVersion : release, ...withStandIns(release)],
+    options,
+  );
+}
+
+/** The binaries for a scope's control plane. The report says if they are not those of its release. */
+export async function planeBinaries(
+  scope: Scope,
   options: ProofOptions,
   replaced: Proof['replaced'],
-): Promise<string> {
-  try {
-    const found = await releaseOfBinary(await findBinary('kube-apiserver', release.name, options));
-    if (found && found !== release.name) replaced(`Kubernetes ${release.name}`, `the binaries are of ${found}`);
-    return found ?? release.name;
-  } catch (error) {
-    const nearest = releaseIn(release.data.version);
-    if (release.exact || !nearest || options.binDir !== undefined || options.signal?.aborted) throw error;
-    replaced(`Kubernetes ${release.name}`, `its binaries could not be had, so ${nearest} stood in`);
-    return nearest;
-  }
+): Promise<Obtained> {
+  const { schedulerBinary, binDir } = options;
+  const isStated =
+    scope.clusterRelease !== undefined || scope.setups.some(({ releaseChoice }) => !releaseChoice.assumption);
+  const built = isStated || schedulerBinary === undefined ? undefined : await releaseOfBinary(schedulerBinary);
+  const wanted = built ?? scope.release.name;
+  const obtained = await binariesFor('kube-apiserver', wanted, options);
+  const { release } = obtained;
+  const why =
+    isStated || built
+      ? `its binaries could not be had, so ${release} stood in`
+      : `no release is stated, and ${release} is the newest whose binaries can be had`;
+  if (release !== wanted)
+    replaced(`Kubernetes ${wanted}`, binDir === undefined ? why : `the binaries are of ${release}`);
+  return obtained;
 }
 
 /** Takes each step that a scope calls for, and returns the schedulers that started. */
-export async function proveScope(proof: Proof, release: string, options: ProofOptions): Promise<SchedulerSetup[]> {
+export async function proveScope(proof: Proof, ofPlane: Obtained, options: ProofOptions): Promise<SchedulerSetup[]> {
   const { scope, step, replaced, plane } = proof;
   await step('the namespaces, CRDs, accounts and RBAC are accepted', undefined, async () => {
     const [outcome] = await Promise.all([applyInput(proof), addNode(plane.admin, NODE)]);
@@ -71,13 +103,17 @@ export async function proveScope(proof: Proof, release: string, options: ProofOp
       await step(`${launch.name} schedules`, launch.at, () => ({ status: 'skipped', messages: [obstacle] }));
       continue;
     }
-    const version = setup.release.exact && setup.release.name !== scope.release.name ? setup.release.name : release;
+    const hasOwnRelease = own === undefined && setup.release.exact && setup.release.name !== scope.release.name;
+    const { version, release } = hasOwnRelease
+      ? await binariesFor('kube-scheduler', setup.release.name, options)
+      : ofPlane;
     const binary = own ?? (await findBinary('kube-scheduler', version, options));
     replaced(
       `the ${launch.image ? `image ${launch.image.reference}` : 'program'} of ${launch.name}`,
-      `${own ?? `the stock kube-scheduler ${version}`} ran in its place, on loopback and with throw-away credentials`,
+      `${own ?? `the stock kube-scheduler ${release}`} ran in its place, on loopback and with throw-away credentials`,
     );
-    const trial = { binary, ownBuild: own !== undefined, timeoutMs: options.timeoutMs ?? 30_000 };
+    const standIn = own === undefined && release !== setup.release.name ? release : undefined;
+    const trial = { binary, standIn, ownBuild: own !== undefined, timeoutMs: options.timeoutMs ?? 30_000 };
     if (await proveScheduling(proof, setup, trial)) started.push(setup);
   }
   const { aggregation = false } = planeOptions(scope);

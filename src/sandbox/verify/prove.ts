@@ -9,10 +9,11 @@ import type { ProofStep, VerifyReport } from '../../core/report/report.js';
 import { proofFailed } from '../../core/rules/proof-failed.js';
 import type { SchedulerSetup } from '../../core/setup/setup.js';
 import type { Gap } from '../../core/statement.js';
+import type { Obtained } from '../../node/binaries/obtainable.js';
 import { startControlPlane, type ControlPlane } from '../control-plane.js';
 import { afterLoading } from '../own-binary.js';
 import type { Proof } from './proof.js';
-import { planeOptions, proveScope, releaseToRun, type ProofOptions } from './prove-scope.js';
+import { gatedApis, planeBinaries, planeOptions, proveScope, type ProofOptions } from './prove-scope.js';
 
 /** Records the steps of a proof, and credits each failure to the faults that predict it. */
 class Recorder {
@@ -53,14 +54,14 @@ class Recorder {
 async function proveOn(
   plane: ControlPlane,
   scope: Scope,
-  release: string,
+  binaries: Obtained,
   { step, replaced }: Recorder,
   options: ProofOptions,
 ): Promise<SchedulerSetup[]> {
   const { failed } = plane.supervisor;
   const signal = AbortSignal.any([failed, ...(options.signal ? [options.signal] : [])]);
   try {
-    const started = await proveScope({ plane, scope, signal, step, replaced }, release, options);
+    const started = await proveScope({ plane, scope, signal, step, replaced }, binaries, options);
     failed.throwIfAborted();
     return started;
   } catch (error) {
@@ -83,14 +84,16 @@ export async function prove(
   let kept: VerifyReport['kept'];
   try {
     for (const scope of judgement.scopes) {
-      const release = await releaseToRun(scope, options, recorder.replaced);
+      const binaries = await planeBinaries(scope, options, recorder.replaced);
+      const { version: kubernetesVersion, release } = binaries;
+      const apiServerArgs = gatedApis(scope, release, recorder.replaced);
       await recorder.step(`a control plane of Kubernetes ${release} starts`, undefined, async () => {
-        planes.push(await startControlPlane({ ...options, ...planeOptions(scope), kubernetesVersion: release }));
+        planes.push(await startControlPlane({ ...options, ...planeOptions(scope), kubernetesVersion, apiServerArgs }));
         return { status: 'passed' };
       });
       const plane = planes.at(-1);
       if (!plane) continue;
-      const started = await proveOn(plane, scope, release, recorder, options);
+      const started = await proveOn(plane, scope, binaries, recorder, options);
       if (options.schedulerBinary !== undefined) examination = started.reduce(afterLoading, examination);
       if (!options.keep) await plane.stop();
     }

@@ -20,6 +20,8 @@ import { failedIf, NODE, planeUserOf, tokenOfAccount, type Outcome, type Proof }
 const LEASES = { apiVersion: 'coordination.k8s.io/v1', resource: 'leases' };
 /** A scheduler binds pods without these. */
 const DISPENSABLE = ['events', 'configmaps', 'pods/status', 'tokenreviews', 'subjectaccessreviews'];
+/** Another release may accept what one refuses in these ways. */
+const PARTICULAR_TO_RELEASE = ['config-refused', 'config-version', 'unknown-plugin', 'gate', 'flag', 'exited'];
 
 function blocksScheduling(event: LogEvent): boolean {
   if (event.kind !== 'denial') return event.kind === 'unauthorized';
@@ -42,6 +44,8 @@ export interface Trial {
   readonly binary: string;
   /** The binary is the user's own build. */
   readonly ownBuild: boolean;
+  /** Its release, if that is not the scheduler's. */
+  readonly standIn?: string;
   readonly timeoutMs: number;
 }
 
@@ -159,6 +163,10 @@ export async function proveScheduling(proof: Proof, setup: SchedulerSetup, trial
     // The informers start together, so the other denials are a moment behind the first.
     if (ending === undefined && blocked()) await sleep(300, undefined, { signal });
     signal.throwIfAborted();
+    if (trial.standIn && ending !== undefined && events().some(({ kind }) => PARTICULAR_TO_RELEASE.includes(kind))) {
+      const why = `kube-scheduler ${trial.standIn} stood in and refused it, which says nothing of ${setup.release.name}`;
+      return { status: 'skipped', messages: [`${why}; give --bin-dir with that release's binaries`, ending] };
+    }
     if (ending !== undefined || blocked()) {
       // A denial that it survives is not why it stopped, unless nothing else is.
       const fatal = events().filter((event) => event.kind !== 'denial' || blocksScheduling(event));

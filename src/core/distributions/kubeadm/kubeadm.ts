@@ -40,29 +40,31 @@ function plainSections({ inventory, node }: Survey): Section[] {
     ...stored.filter(({ exists }) => exists),
   ].map((root) => {
     const [at, version] = [root.get('apiVersion'), root.get('kubernetesVersion').scalar];
-    const minor = minorOf(releaseIn(version) ?? '');
-    const problems: Problem[] = [];
-    if (at.text?.endsWith('v1beta3') && minor >= 37) {
-      problems.push({
-        code: 'version-removed',
-        args: { version: 'v1beta3' },
-        severity: 'error',
-        at,
-        message: 'kubeadm 1.37 no longer reads v1beta3.',
-        remedy: 'Convert it with kubeadm config migrate, using an older kubeadm.',
-      });
-    }
+    const apiVersion = posix.basename(at.text ?? '');
+    const releases = own(READ_BY, apiVersion);
+    const { goneBy = Infinity } = releases ?? {};
+    const removed: Problem = {
+      code: 'version-removed',
+      args: { version: apiVersion },
+      severity: 'error',
+      at,
+      since: goneBy,
+      message: `From 1.${goneBy} on, kubeadm no longer reads ${apiVersion}.`,
+      remedy: 'Convert it with kubeadm config migrate, using an older kubeadm.',
+    };
+    // An upgrade converts the stored copy by itself.
+    const isConverted = stored.includes(root) && !(minorOf(releaseIn(version) ?? '') >= goneBy);
     const files = nodeView(node, root.document.source);
     return {
       name: 'kubeadm ClusterConfiguration',
       distribution: 'kubeadm',
       scheduler: root.get('scheduler'),
       version,
-      releases: own(READ_BY, posix.basename(at.text ?? '')),
+      releases,
       form: formOf(root),
       node: files,
       patched,
-      problems,
+      problems: isConverted ? [] : [removed],
     };
   });
 }

@@ -1,6 +1,8 @@
 // What a fresh API server tells: its resources and its built-in RBAC.
-import type { ApiClient } from '../../src/node/cluster/api-client.js';
-import type { ApiResource } from '../../src/core/releases/data-format.js';
+import { isEqual } from 'es-toolkit/predicate';
+import { SCHEDULER_USER } from '../../core/rbac/request.js';
+import type { ApiResource, ReleaseData } from '../../core/releases/data-format.js';
+import type { ApiClient } from '../../node/cluster/api-client.js';
 
 export async function readResources(admin: ApiClient): Promise<ApiResource[]> {
   const groups = (await admin.expect('GET', '/apis')).get('groups').items;
@@ -34,7 +36,7 @@ export async function readResources(admin: ApiClient): Promise<ApiResource[]> {
   return [...found.values()];
 }
 
-export async function readRbac(admin: ApiClient): Promise<unknown[]> {
+async function readRbac(admin: ApiClient): Promise<unknown[]> {
   const objects: unknown[] = [];
   for (const kind of ['ClusterRole', 'ClusterRoleBinding', 'Role', 'RoleBinding']) {
     const list = await admin.expect('GET', `/apis/rbac.authorization.k8s.io/v1/${kind.toLowerCase()}s`);
@@ -49,4 +51,25 @@ export async function readRbac(admin: ApiClient): Promise<unknown[]> {
     }
   }
   return objects;
+}
+
+async function schedulerRules(admin: ApiClient): Promise<unknown[]> {
+  const role = await admin.expect('GET', `/apis/rbac.authorization.k8s.io/v1/clusterroles/${SCHEDULER_USER}`);
+  return role.get('rules').items.map(({ value }) => value);
+}
+
+/** `usual` is a server with its defaults, and `full` one with every gate and API on. */
+export async function readServers(
+  usual: ApiClient,
+  full: ApiClient,
+): Promise<Pick<ReleaseData, 'resources' | 'rbac' | 'gatedRules'>> {
+  const [served, rules] = [await readResources(usual), await schedulerRules(usual)];
+  const unserved = (await readResources(full)).filter(
+    ({ name, group }) => !served.some((other) => other.name === name && other.group === group),
+  );
+  return {
+    resources: [...served, ...unserved.map((resource) => ({ ...resource, versions: [] }))],
+    rbac: await readRbac(usual),
+    gatedRules: (await schedulerRules(full)).filter((rule) => !rules.some((other) => isEqual(rule, other))),
+  };
 }
