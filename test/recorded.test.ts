@@ -59,7 +59,7 @@ describe.each(KNOWN_RELEASES)('the recording of %s', (release) => {
     ['lease-timing', 'lease-timing', /renewDeadline/],
     ['no-kubeconfig', 'kubeconfig-missing', /neither a kubeconfig/],
     ['no-config-file', 'file-not-found', /absent\/config.yaml/],
-    ...(release >= '1.36' ? [['claim-refused', 'missing-permission', /update on resourceclaims\/binding/]] : []),
+    ...(release >= '1.36' ? [['claim-refused', 'missing-permission', /update resourceclaims\/binding/]] : []),
   ])('explain reads %s.log', async (name, rule, says) => {
     const { findings } = await explainText(read(folder, `${name}.log`));
     expect(findings).toMatchObject([{ rule, message: expect.stringMatching(says) }]);

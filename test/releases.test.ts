@@ -93,6 +93,17 @@ describe('rights', () => {
     expect(await lacking(second({ image: imageOf('1.36'), args: [gate] }))).toEqual([]);
   });
 
+  test('an extender has a scheduler list volumes even without a volume plugin', () => {
+    const plugins = {
+      multiPoint: { enabled: [{ name: 'PrioritySort' }, { name: 'DefaultBinder' }], disabled: [{ name: '*' }] },
+    };
+    const lists = (extenders) =>
+      render('deployment', { config: { profiles: [{ plugins }], extenders } }).files[0].content.includes(
+        'storageclasses',
+      );
+    expect([lists([]), lists([{ urlPrefix: 'http://127.0.0.1:1' }])]).toEqual([false, true]);
+  });
+
   test('an emulated release has the needs of that release', async () => {
     const old = deployment('1.33').replace(/v1\.33\.\d+/, 'v1.36.3');
     const emulating = old.replace(/( +- )kube-scheduler\n/, '$&$1--emulated-version=1.33\n');

@@ -28,6 +28,10 @@ ruleCases('missing-permission', {
     }),
   },
   invalid: {
+    'a refused write to a claim that names no user': {
+      log: 'E1225 10:00:00.000000 1 a.go:1] err="status.devices: Forbidden: changing status.devices requires resource=\\"resourceclaims/driver\\", verb=\\"[associated-node:update arbitrary-node:update]\\" permission: denied"\n',
+      says: /lack of associated-node:update or arbitrary-node:update on resourceclaims\/driver/,
+    },
     'the volume role': {
       files: second({ rbac: schedulerRbac().toSpliced(1, 1) }),
       says: /will bind no pod, since it lacks: list, watch storageclasses.*It also lacks: update persistentvolumeclaims/,

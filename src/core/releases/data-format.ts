@@ -27,7 +27,7 @@ export interface ReleaseData {
   readonly healthPaths: readonly string[];
   /** The resources, as `resource.group`, that every scheduler lists and watches. */
   readonly informers: readonly string[];
-  /** The further resources that a plugin has it list and watch. */
+  /** The further resources that a plugin has it list and watch, and under `ANY_EXTENDER` those that an extender does. */
   readonly pluginInformers: Record<string, readonly string[]>;
   readonly requests: readonly ObservedRequest[];
   /** Rights that the API server demands while it handles one of those requests. No request is made for them. */
@@ -42,6 +42,9 @@ export interface ReleaseData {
   /** Present if the scheduler was a build of the user's own. */
   readonly custom?: CustomBuild;
 }
+
+/** The name under which the scheduler treats its extenders as one plugin. */
+export const ANY_EXTENDER = 'Extender';
 
 /** The stage of a gate that came after the release which is emulated. */
 export const NOT_YET = 'PRE-ALPHA';

@@ -237,7 +237,7 @@ export const missingPermission = {
       const [resource = '', ...verbs] = subject.split(/;? /).filter((word, index) => !index || !word.includes('/'));
       const isBinding = resource === 'resourceclaims/binding';
       return {
-        message: `A write to a claim's status was refused for lack of ${distinct(verbs).join(' or ')} on ${resource}. From Kubernetes 1.36 the API server demands that beside the right to write the status, and its refusal names no user.${isBinding ? ' A pod with a resource claim stays pending.' : ''}`,
+        message: `A write to a claim's status was refused for lack of ${distinct(verbs).join(' or ')} on ${resource}. From Kubernetes 1.36 the API server demands that beside the right to write the status, and this line names no user.${isBinding ? ' A pod with a resource claim stays pending.' : ''}`,
         remedy: isBinding
           ? 'Allow update and patch on resourceclaims/binding (resource.k8s.io) in the ClusterRole of the program that wrote this log. The check is cluster-wide, so a Role has no effect.'
           : `Allow that on ${resource} (resource.k8s.io) in the role of the program that wrote this log, with the driver's name in resourceNames.`,

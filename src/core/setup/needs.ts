@@ -2,7 +2,7 @@ import type { EffectiveConfig } from '../config/load.js';
 import { pluginIn, undescribed, type Binary } from '../config/registry.js';
 import type { PluginNeed } from '../config/scheduler-plugins.js';
 import { requestFor, requestOf, type AccessRequest } from '../rbac/request.js';
-import type { Purpose } from '../releases/data-format.js';
+import { ANY_EXTENDER, type Purpose } from '../releases/data-format.js';
 import { own, type Release } from '../releases/release.js';
 import type { Assumption } from '../statement.js';
 
@@ -43,11 +43,11 @@ export const CONSEQUENCES: Partial<Record<Need['purpose'], string>> = {
 /** What is certain even of a scheduler whose release is not described. */
 const ALWAYS_LISTED = ['pods', 'nodes', 'persistentvolumes', 'persistentvolumeclaims', 'storageclasses.storage.k8s.io'];
 
-function informerNeeds(enabled: ReadonlySet<string>, binary: Binary): Need[] {
+function informerNeeds(enabled: readonly string[], binary: Binary): Need[] {
   const { release, turned } = binary.features;
   const listed = [
     ...release.data.informers,
-    ...[...enabled].flatMap((name) => own(release.data.pluginInformers, name) ?? []),
+    ...enabled.flatMap((name) => own(release.data.pluginInformers, name) ?? []),
   ];
   const dropped = turned.flatMap(([, effect]) => effect.dropsInformers ?? []);
   const wanted = listed.filter((resource) => !dropped.includes(resource));
@@ -79,7 +79,7 @@ export function needsOf(
   const { release, isOn } = binary.features;
   const enabled = new Set(config.profiles.flatMap(({ plugins }) => [...plugins.keys()]));
   const { leaderElect, resourceLock, resourceName, resourceNamespace } = config.leaderElection;
-  const informers = informerNeeds(enabled, binary);
+  const informers = informerNeeds([...enabled, ...(config.extenders?.length ? [ANY_EXTENDER] : [])], binary);
   const extenderBinds = config.extenders?.some(
     ({ bindVerb, managedResources }) => bindVerb && !managedResources?.length,
   );

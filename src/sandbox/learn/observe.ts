@@ -2,7 +2,7 @@
 import { difference, union } from 'es-toolkit/array';
 import { extensionPointsIn } from '../../core/config/schema.js';
 import { causeOf, SchedkitError } from '../../core/errors.js';
-import type { ReleaseData } from '../../core/releases/data-format.js';
+import { ANY_EXTENDER, type ReleaseData } from '../../core/releases/data-format.js';
 import { REMOVED_PLUGINS } from '../../core/releases/history.js';
 import { knownReleases } from '../../core/releases/release.js';
 import { inWorkspace } from '../../node/processes/workspace.js';
@@ -17,6 +17,7 @@ import type { OwnInput } from './own-input.js';
 import { readOwnPlugins } from './own-plugins.js';
 import { alone, bodyOf, pluginDefaults, probePlugin } from './plugins.js';
 import { readRequests } from './requests.js';
+import { EXTENDERS } from './scenarios.js';
 import { Watcher } from './watcher.js';
 
 const EVERYTHING_ON = ['--runtime-config=api/all=true', '--feature-gates=AllAlpha=true,AllBeta=true'];
@@ -55,10 +56,16 @@ async function readPlugins({ asker }: Bench, enabled: readonly string[], points:
 async function readInformers({ full }: Bench, plugins: ReleaseData['plugins']) {
   const withOnly = (...names: string[]) => full.informers({ config: { profiles: [{ plugins: alone(names) }] } });
   const informers = await withOnly();
+  const extended = await full.informers({ config: { profiles: [{ plugins: alone([]) }], extenders: EXTENDERS } });
   const more = await Promise.all(
     Object.keys(plugins).map(async (name) => [name, difference(await withOnly(name), informers)] as const),
   );
-  return { informers, pluginInformers: Object.fromEntries(more.filter(([, listed]) => listed.length)) };
+  return {
+    informers,
+    pluginInformers: Object.fromEntries(
+      [...more, [ANY_EXTENDER, difference(extended, informers)] as const].filter(([, listed]) => listed.length),
+    ),
+  };
 }
 
 async function observeOn(bench: Bench, lesson: Lesson): Promise<ReleaseData> {

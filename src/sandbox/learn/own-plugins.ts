@@ -8,14 +8,17 @@ import type { CustomBuild, PluginRequest, ReleaseData, SeenRequest } from '../..
 import type { PodMetadata } from '../fixtures.js';
 import { sendObject } from '../send-object.js';
 import type { Asker } from './asker.js';
+import type { Decide } from './authorizer.js';
 import type { OwnInput, PluginUse } from './own-input.js';
 import { alone, probePlugin, type PluginVerdict } from './plugins.js';
 import { AFTERMATH_MS } from './requests.js';
-import { asking, EXTENDERS, MARK, Stage, UNBINDABLE } from './scenarios.js';
+import { asking, MARK, Stage } from './scenarios.js';
 import { isInformerVerb, NotSeen, type Start, type Watcher } from './watcher.js';
 
 /** A plugin may hold a pod back for good, and an informer may never fill. */
 const PATIENCE_MS = 10_000;
+/** Ends the name of a pod whose binding is denied. */
+const DOOMED = '-doomed';
 
 interface PluginBench {
   readonly asker: Asker;
@@ -51,17 +54,20 @@ let trials = 0;
 /** Gives a scheduler some pods, one that fits nowhere, and one whose binding fails. */
 function tryOut(watcher: Watcher, profile: object, start: Start, pods: readonly PodMetadata[]): Promise<Tryout> {
   const schedulerName = `${MARK}-${++trials}`;
-  const config = { extenders: EXTENDERS, profiles: [{ ...profile, schedulerName }] };
-  return watcher.run({ ...start, config }, async (run) => {
+  const config = { profiles: [{ ...profile, schedulerName }] };
+  // An extender could fail the binding too, but it would have the scheduler list more.
+  const allows: Decide = (request) =>
+    !(request.resource === 'pods/binding' && request.name?.endsWith(DOOMED)) && (start.allows?.(request) ?? true);
+  return watcher.run({ ...start, config, allows }, async (run) => {
     const stage = new Stage(watcher.plane.admin, run, [], schedulerName);
-    const isBound = async (metadata: PodMetadata, spec?: object) =>
-      (await stage.settled(await stage.pod(spec, metadata), PATIENCE_MS).catch(orWhy)) === true;
+    const isBound = async (metadata: PodMetadata, spec?: object, suffix?: string) =>
+      (await stage.settled(await stage.pod(spec, metadata, suffix), PATIENCE_MS).catch(orWhy)) === true;
     const seen = () => distinct(run.requests.map(generalised));
     const synced = await run.sees('the filling of its caches', () => run.scheduler.synced, PATIENCE_MS).catch(orWhy);
     if (synced !== true) return { requests: seen(), obstacle: synced };
     const outcomes = await Promise.all(pods.map((pod) => isBound(pod)));
     const bound = pods.find((_, index) => outcomes[index]);
-    await Promise.all([asking({ cpu: 1000 }), asking({ [UNBINDABLE]: 1 })].map((spec) => isBound(bound ?? {}, spec)));
+    await Promise.all([isBound(bound ?? {}, asking({ cpu: 1000 })), isBound(bound ?? {}, {}, DOOMED)]);
     await sleep(AFTERMATH_MS);
     return { requests: seen(), bound };
   });

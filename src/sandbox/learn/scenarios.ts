@@ -10,7 +10,7 @@ export const MARK = 'schedkit-scenario';
 export const NODES = [`${MARK}-a`, `${MARK}-b`] as const;
 
 const UNFILTERABLE = 'example.com/unfilterable';
-export const UNBINDABLE = 'example.com/unbindable';
+const UNBINDABLE = 'example.com/unbindable';
 export const EXTENDED_RESOURCES = { [UNFILTERABLE]: '100', [UNBINDABLE]: '100' };
 const DEVICES = 'resource.k8s.io';
 
@@ -49,9 +49,9 @@ export class Stage {
     return `${path}/${name}`;
   }
 
-  pod(spec: object = {}, metadata: PodMetadata = {}): Promise<string> {
+  pod(spec: object = {}, metadata: PodMetadata = {}, suffix = ''): Promise<string> {
     const whole = { ...spec, schedulerName: this.schedulerName, terminationGracePeriodSeconds: 0 };
-    return addPod(this.admin, `${MARK}-${++Stage.pods}`, whole, { ...metadata, namespace: MARK });
+    return addPod(this.admin, `${MARK}-${++Stage.pods}${suffix}`, whole, { ...metadata, namespace: MARK });
   }
 
   async bound(spec?: object): Promise<void> {

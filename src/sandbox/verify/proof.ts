@@ -14,6 +14,8 @@ export interface Outcome {
   readonly messages?: readonly string[];
   /** What went wrong, in the terms in which faults predict it. */
   readonly failures?: readonly Failure[];
+  /** Why the failure proves nothing, unless a fault predicts it. */
+  readonly excuse?: string;
   /** Which faults are about the thing that was tried. Default: all. */
   readonly concerns?: (fault: RaisedFault) => boolean;
 }

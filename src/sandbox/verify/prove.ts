@@ -30,8 +30,14 @@ class Recorder {
 
   readonly step: Proof['step'] = async (name, at, work) => {
     const started = performance.now();
-    const { status, messages = [], failures = [], concerns = () => true } = await work();
+    const outcome = await work();
+    const { failures = [], concerns = () => true } = outcome;
     const predictors = failures.flatMap((failure) => predictorsOf(failure, this.faults.filter(concerns)));
+    const excuse = predictors.length ? undefined : outcome.excuse;
+    const [status, messages] = [
+      excuse ? 'skipped' : outcome.status,
+      [...(excuse ? [excuse] : []), ...(outcome.messages ?? [])],
+    ];
     const predictedBy = status === 'failed' ? distinct(predictors.map(({ rule }) => rule.name)) : undefined;
     const done = { name, status, ms: Math.round(performance.now() - started), messages, predictedBy };
     this.steps.push(done);

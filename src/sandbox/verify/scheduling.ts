@@ -20,9 +20,6 @@ import { failedIf, NODE, planeUserOf, tokenOfAccount, type Outcome, type Proof }
 const LEASES = { apiVersion: 'coordination.k8s.io/v1', resource: 'leases' };
 /** A scheduler binds pods without these. */
 const DISPENSABLE = ['events', 'configmaps', 'pods/status', 'tokenreviews', 'subjectaccessreviews'];
-/** Another release may accept what one refuses in these ways. */
-const PARTICULAR_TO_RELEASE = ['config-refused', 'config-version', 'unknown-plugin', 'gate', 'flag', 'exited'];
-
 function blocksScheduling(event: LogEvent): boolean {
   if (event.kind !== 'denial') return event.kind === 'unauthorized';
   return event.request.verb !== 'delete' && !DISPENSABLE.includes(ruleResource(event.request));
@@ -47,6 +44,14 @@ export interface Trial {
   /** Its release, if that is not the scheduler's. */
   readonly standIn?: string;
   readonly timeoutMs: number;
+}
+
+/** One release may refuse a config or a flag that another accepts. */
+function excuseFor(events: readonly LogEvent[], { standIn }: Trial, { release }: SchedulerSetup): string | undefined {
+  const kinds = ['config-refused', 'config-version', 'unknown-plugin', 'gate', 'flag', 'exited'];
+  return standIn && events.some(({ kind }) => kinds.includes(kind))
+    ? `kube-scheduler ${standIn} stood in and refused it, which says nothing of ${release.name}; give --bin-dir with that release's binaries`
+    : undefined;
 }
 
 /** Why a setup cannot be tried here, if it cannot. */
@@ -163,17 +168,11 @@ export async function proveScheduling(proof: Proof, setup: SchedulerSetup, trial
     // The informers start together, so the other denials are a moment behind the first.
     if (ending === undefined && blocked()) await sleep(300, undefined, { signal });
     signal.throwIfAborted();
-    if (trial.standIn && ending !== undefined && events().some(({ kind }) => PARTICULAR_TO_RELEASE.includes(kind))) {
-      const why = `kube-scheduler ${trial.standIn} stood in and refused it, which says nothing of ${setup.release.name}`;
-      return { status: 'skipped', messages: [`${why}; give --bin-dir with that release's binaries`, ending] };
-    }
     if (ending !== undefined || blocked()) {
       // A denial that it survives is not why it stopped, unless nothing else is.
       const fatal = events().filter((event) => event.kind !== 'denial' || blocksScheduling(event));
-      return fail(
-        [...(ending === undefined ? [] : [ending]), ...refusalsIn(events())],
-        fatal.length ? fatal : events(),
-      );
+      const messages = [...(ending === undefined ? [] : [ending]), ...refusalsIn(events())];
+      return { ...fail(messages, fatal.length ? fatal : events()), excuse: excuseFor(fatal, trial, setup) };
     }
     const { resourceNamespace, resourceName } = config.leaderElection;
     if (scheduler?.election !== 'standby')
