@@ -83,6 +83,16 @@ describe('rights', () => {
     ]);
   });
 
+  test('a role that can bind a claim is not faulted for lacking the right to give it back', async () => {
+    const objects = objectsOf(deployment('1.34'));
+    const rule = objects
+      .flatMap(({ rules = [] }) => rules)
+      .find(({ resources }) => resources.includes('resourceclaims/status'));
+    expect(rule.verbs).toEqual(['update', 'patch']);
+    rule.verbs = ['update'];
+    expect(await lacking({ 'a.yaml': objects })).toEqual([]);
+  });
+
   test('pod groups need rights that the built-in role has only under their gate', async () => {
     const gate = '--feature-gates=GenericWorkload=true';
     const own = { 'a.yaml': deployment('1.36').replace(/( +- )kube-scheduler\n/, `$&$1${gate}\n`) };

@@ -9,13 +9,13 @@ import { knownReleases, own } from '../core/releases/release.js';
 import { parseRelease, releaseIn } from '../core/releases/version.js';
 import type { NotChecked } from '../core/statement.js';
 import { findBinary, versionOfBinary, type BinaryOptions } from '../node/binaries/binaries.js';
-import { obtain, obtainNewest } from '../node/binaries/obtainable.js';
+import { ANY_EXACT, obtain } from '../node/binaries/obtainable.js';
 import { writeAtomically } from '../node/files/atomic-write.js';
 import { readNamedFile } from '../node/input/file-store.js';
 import { openSession, requireRendered, type SessionOptions } from '../node/session.js';
 import { readFlags } from '../sandbox/learn/flags.js';
 import { observe } from '../sandbox/learn/observe.js';
-import { ownInputOf, type OwnInput } from '../sandbox/learn/own-input.js';
+import { flagNameIn, ownInputOf, type OwnInput } from '../sandbox/learn/own-input.js';
 import { releaseOfScheduler } from '../sandbox/own-binary.js';
 
 export interface LearnOptions
@@ -93,44 +93,54 @@ function summaryOf(data: ReleaseData): Learned {
   };
 }
 
-/** Asks real binaries for all that schedkit knows of a release, or of a custom build. It reaches only servers that it starts. */
-export async function learn(options: LearnOptions): Promise<Learned> {
-  const { cwd = '.', out, schedulerBinary, kubernetesVersion } = options;
-  if (schedulerBinary === undefined && (options.paths?.length || options.hostRoot !== undefined))
-    throw new SchedkitError('usage', 'configs and manifests are of use only with --scheduler-binary');
-  if (out !== undefined) requireWritable(out, resolve(cwd, out), options.force);
-  const custom = schedulerBinary === undefined ? undefined : resolve(cwd, schedulerBinary);
-  const built = custom === undefined ? undefined : await releaseOfScheduler(custom);
-  const wanted = kubernetesVersion === undefined ? built : parseRelease(kubernetesVersion);
-  const { version: located } = await (wanted === undefined
-    ? obtainNewest('kube-apiserver', options)
-    : obtain('kube-apiserver', [kubernetesVersion ?? wanted], options));
-
+/** Finds a scheduler and an API server of one release. `located` is what finds the rest of that release's binaries. */
+async function locate(options: LearnOptions, custom: string | undefined) {
+  const { kubernetesVersion } = options;
+  const describe = async (binary: string) => {
+    const [version, flags] = [await versionOfBinary(binary), await readFlags(binary)];
+    // A build that was given no version still knows which release it would emulate.
+    return { binary, version, ...flags, told: releaseIn(version) ?? flags.flagValues['emulated-version']?.at(-1) };
+  };
+  const ofCustom = custom === undefined ? undefined : await releaseOfScheduler(custom).then(() => describe(custom));
+  const wanted = kubernetesVersion === undefined ? ofCustom?.told : parseRelease(kubernetesVersion);
+  const { version: located } = await obtain(
+    'kube-apiserver',
+    wanted ? [kubernetesVersion ?? wanted] : ANY_EXACT,
+    options,
+  );
   const apiServer = await findBinary('kube-apiserver', located, options);
-  const binary = custom ?? (await findBinary('kube-scheduler', located, options));
-  const { flags, flagValues } = await readFlags(binary);
-  const [ofServer, ofScheduler] = [await versionOfBinary(apiServer), await versionOfBinary(binary)];
-  // A build that was given no version still knows which release it would emulate.
-  const told = releaseIn(ofScheduler) ?? flagValues['emulated-version']?.at(-1);
+  const { told, version, ...scheduler } =
+    ofCustom ?? (await describe(await findBinary('kube-scheduler', located, options)));
+
+  const ofServer = await versionOfBinary(apiServer);
   const release = releaseIn(ofServer) ?? wanted ?? told;
   if (release === undefined)
     throw new SchedkitError('usage', `${apiServer} does not state its version; give --kubernetes-version`);
   const other = [wanted, told].find((each) => each !== undefined && each !== release);
-  if (other)
+  if (other) {
+    const clash = other === told ? `${scheduler.binary} is of ${other}` : `${other} was asked for`;
     throw new SchedkitError(
       'usage',
-      `${apiServer} is of Kubernetes ${release}, but ${other === told ? `${binary} is of` : 'the release asked for is'} ${other}; give --bin-dir a folder with the binaries of ${other}`,
+      `${apiServer} is of Kubernetes ${release}, but ${clash}; use the binaries of one release`,
     );
+  }
+  return { ...scheduler, release, located, version: version ?? ofServer ?? `${release}.0` };
+}
 
-  const input = custom === undefined ? undefined : await readOwnInput(options, release);
+/** Asks real binaries for all that schedkit knows of a release, or of a custom build. It reaches only servers that it starts. */
+export async function learn(options: LearnOptions): Promise<Learned> {
+  const { cwd = '.', out, schedulerBinary } = options;
+  if (schedulerBinary === undefined && (options.paths?.length || options.hostRoot !== undefined))
+    throw new SchedkitError('usage', 'configs and manifests are of use only with --scheduler-binary');
+  if (out !== undefined) requireWritable(out, resolve(cwd, out), options.force);
+  const custom = schedulerBinary === undefined ? undefined : resolve(cwd, schedulerBinary);
+  const { binary, located, ...lesson } = await locate(options, custom);
+
+  const input = custom === undefined ? undefined : await readOwnInput(options, lesson.release);
   // A flag that the build does not have would keep it from starting at all.
-  const args =
-    input?.flags.filter((flag) => Object.keys(flags).some((name) => `${flag}=`.startsWith(`--${name}=`))) ?? [];
-  const version = ofScheduler ?? ofServer ?? `${release}.0`;
+  const args = input?.flags.filter((flag) => own(lesson.flags, flagNameIn(flag)) !== undefined) ?? [];
   const learnee = { binary, args, secrets: input?.secrets ?? [] };
-  const learned = summaryOf(
-    await observe({ release, version, flags, flagValues, learnee, input }, { ...options, kubernetesVersion: located }),
-  );
+  const learned = summaryOf(await observe({ ...lesson, learnee, input }, { ...options, kubernetesVersion: located }));
   if (out !== undefined) writeAtomically([{ path: resolve(cwd, out), content: learned.text, mode: 0o644 }]);
   return learned;
 }

@@ -4,10 +4,9 @@ import { Agent } from 'node:https';
 import { join } from 'node:path';
 import { toYaml } from '../core/documents/emit.js';
 import { causeOf } from '../core/errors.js';
-import { NEWEST_RELEASE } from '../core/releases/version.js';
 import { findBinary, type BinaryOptions } from '../node/binaries/binaries.js';
 import { ETCD_ENVIRONMENT } from '../node/binaries/etcd.js';
-import { obtain, withStandIns } from '../node/binaries/obtainable.js';
+import { ANY_EXACT, obtain } from '../node/binaries/obtainable.js';
 import { ApiClient } from '../node/cluster/api-client.js';
 import { freePorts } from '../node/processes/ports.js';
 import { processService } from '../node/processes/process-service.js';
@@ -72,7 +71,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
   const { kubernetesVersion } = options;
   const { version: release } = await obtain(
     'kube-apiserver',
-    kubernetesVersion === undefined ? withStandIns(NEWEST_RELEASE) : [kubernetesVersion],
+    kubernetesVersion === undefined ? ANY_EXACT : [kubernetesVersion],
     options,
   );
   const binaries = {

@@ -128,7 +128,10 @@ export function lacksOf(setup: SchedulerSetup, scope: Scope): Lack[] {
   if (!identity || cluster !== 'own') return [];
   const policy = scope.policyFor(setup);
   const denied = setup.needs.filter(({ request }) => !policy.authorize(identity, request));
-  return denied.map((need) => ({ ...need, miss: nearMiss(policy, identity, need.request) }));
+  // A pod whose binding failed is tried again with the claim that it still holds, so that lack alone does no harm.
+  const matters = ({ purpose }: Need) =>
+    purpose !== 'failed-devices' || denied.some((need) => need.purpose === 'devices');
+  return denied.filter(matters).map((need) => ({ ...need, miss: nearMiss(policy, identity, need.request) }));
 }
 
 /** Whether one template could have made both accounts: their names agree, but for the words of their namespaces. */

@@ -38,9 +38,14 @@ export interface ReleaseData {
   /** The further rules of the role system:kube-scheduler on an API server that has every gate on. */
   readonly gatedRules: readonly unknown[];
   /** What could not be observed. */
-  readonly notObserved: readonly { readonly what: string; readonly why: string }[];
+  readonly notObserved: readonly Unobserved[];
   /** Present if the scheduler was a build of the user's own. */
   readonly custom?: CustomBuild;
+}
+
+export interface Unobserved {
+  readonly what: string;
+  readonly why: string;
 }
 
 /** The name under which the scheduler treats its extenders as one plugin. */

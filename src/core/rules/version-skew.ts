@@ -1,10 +1,13 @@
 import { symptom } from '../diagnosis/failure.js';
 import { eachSetup, type Rule } from '../diagnosis/rule.js';
 import { listed } from '../documents/suggest.js';
-import { releaseNamed, type Release } from '../releases/release.js';
+import { own, releaseNamed, type Release } from '../releases/release.js';
 
 const informersOf = ({ data }: Release) => [
-  ...new Set([...data.informers, ...Object.values(data.pluginInformers).flat()]),
+  ...new Set([
+    ...data.informers,
+    ...data.multiPoint.flatMap(({ name, gated }) => (gated ? [] : (own(data.pluginInformers, name) ?? []))),
+  ]),
 ];
 
 export const versionSkew = {

@@ -25,7 +25,7 @@ export function pairKeys(text: string): string[] | undefined {
 
 function isInteger(text: string, bits: number): boolean {
   const integer = parseGoInteger(text);
-  return integer !== undefined && BigInt.asIntN(bits, BigInt(integer)) === BigInt(integer);
+  return integer !== undefined && BigInt.asIntN(bits, integer) === integer;
 }
 
 const isLevel = (text: string) => /^\d+$/.test(text) && Number(text) < 2 ** 31;

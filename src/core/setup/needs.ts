@@ -34,7 +34,6 @@ export const CONSEQUENCES: Partial<Record<Need['purpose'], string>> = {
   preemption: 'no pod is preempted',
   volumes: 'a pod with an unbound claim stays pending',
   devices: 'a pod with a resource claim stays pending',
-  'failed-devices': 'a claim stays reserved for a pod whose binding has failed',
   'extended-devices': 'a pod that asks for an extended resource of a DeviceClass stays pending',
   'pod-groups': 'a pod group does not say whether it is scheduled',
   plugin: 'a plugin cannot do its work',

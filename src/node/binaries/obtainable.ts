@@ -40,6 +40,9 @@ export function withStandIns(release: string): string[] {
   return [release, ...older.toReversed()];
 }
 
+/** What to take where no release is stated. */
+export const ANY_EXACT = withStandIns(NEWEST_RELEASE);
+
 async function canBeHad(program: Program, version: string, options: BinaryOptions): Promise<boolean> {
   if (await binaryAtHand(program, version, options)) return true;
   const folder = kubernetesFolder(version, options);
@@ -75,7 +78,3 @@ export async function obtain(program: Program, versions: readonly string[], opti
     options.progress?.(`Kubernetes ${wanted} cannot be had here, so ${found ?? version} is used`);
   return { version, release: releaseIn(found) ?? parseRelease(options.binDir === undefined ? version : wanted) };
 }
-
-/** The newest exact release whose binaries can be had. */
-export const obtainNewest = (program: Program, options: BinaryOptions): Promise<Obtained> =>
-  obtain(program, withStandIns(NEWEST_RELEASE), options);

@@ -17,6 +17,12 @@ export interface Learnee {
   readonly signal: AbortSignal;
 }
 
+/** For `catch`: what the scheduler or its server would not do is an answer. An interruption is none. */
+export function failureOf(error: unknown): SchedkitError {
+  if (error instanceof SchedkitError) return error;
+  throw error;
+}
+
 /** Has a kube-scheduler load configs, a few at a time. */
 export class Asker {
   private readonly limited = limitAsync(askBinary, availableParallelism());

@@ -2,8 +2,18 @@
 import { difference, union } from 'es-toolkit/array';
 import { mapValues, pickBy } from 'es-toolkit/object';
 import { isEqual } from 'es-toolkit/predicate';
-import type { DefaultPlugin, GateEffect, Gates, PluginArgs, ReleaseData } from '../../core/releases/data-format.js';
+import { distinct } from '../../core/documents/objects.js';
+import { SchedkitError } from '../../core/errors.js';
+import type {
+  DefaultPlugin,
+  GateEffect,
+  Gates,
+  PluginArgs,
+  ReleaseData,
+  Unobserved,
+} from '../../core/releases/data-format.js';
 import { gateFlags, withPrerequisites, type GateSettings } from '../../core/releases/features.js';
+import { failureOf } from './asker.js';
 import { emulating, freeGates, type GateFacts } from './gates.js';
 import type { PluginDefaults } from './plugins.js';
 
@@ -41,6 +51,8 @@ const changedInformers = (before: readonly string[], after: readonly string[]): 
 
 /** Turns the gates of a release, or of one that it emulates. */
 class Turner {
+  /** The gates with which the scheduler does not start. */
+  readonly notObserved: Unobserved[] = [];
   private readonly gates: Gates;
 
   constructor(
@@ -66,10 +78,14 @@ class Turner {
       const [name] = group;
       if (name === undefined) return [];
       const settings = this.settings(group);
-      const state = await observe(this.flags(settings));
+      const state = await observe(this.flags(settings)).catch(failureOf);
       if (isEqual(state, usual)) return [];
       const half = group.length >> 1;
       if (half) return (await Promise.all([group.slice(0, half), group.slice(half)].map(narrow))).flat();
+      if (state instanceof SchedkitError) {
+        this.notObserved.push({ what: `what the gate ${name} changes`, why: state.message });
+        return [];
+      }
       // What the gates that go with it change is their own effect.
       const others = new Map([...settings].filter(([other]) => other !== name));
       const without = others.size ? await observe(this.flags(others)) : usual;
@@ -85,7 +101,7 @@ export async function readGateEffects(
   facts: GateFacts,
   defaultsUnder: Aspect<PluginDefaults>['observe'],
   informersUnder: Aspect<readonly string[]>['observe'],
-): Promise<Pick<ReleaseData, 'gateEffects' | 'multiPoint'>> {
+): Promise<Pick<ReleaseData, 'gateEffects' | 'multiPoint' | 'notObserved'>> {
   const { gates, emulatedGates } = facts;
   const own = new Turner(facts);
   const groups = [{ turner: own, names: freeGates(gates) }];
@@ -108,6 +124,10 @@ export async function readGateEffects(
   const usual = (await defaultsUnder([])).multiPoint.map(({ name }) => name);
   const { multiPoint } = await defaultsUnder(own.flags(own.settings(adding)));
   return {
+    notObserved: distinct(
+      groups.flatMap(({ turner }) => turner.notObserved),
+      ({ what }) => what,
+    ),
     gateEffects: withoutEmpty(gateEffects),
     multiPoint: multiPoint.map((plugin): DefaultPlugin =>
       usual.includes(plugin.name) ? plugin : { ...plugin, gated: true },

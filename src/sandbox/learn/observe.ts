@@ -71,7 +71,7 @@ async function readInformers({ full }: Bench, plugins: ReleaseData['plugins']) {
 async function observeOn(bench: Bench, lesson: Lesson): Promise<ReleaseData> {
   const { asker, usual, full, step } = bench;
   const { release, version, flags, flagValues, input } = lesson;
-  const { resources, rbac, gatedRules } = await readServers(usual.plane.admin, full.plane.admin);
+  const ofServers = await readServers(usual.plane.admin, full.plane.admin);
 
   step('the fields of the config');
   const defaults = bodyOf(await asker.written({}), 'profiles');
@@ -83,7 +83,11 @@ async function observeOn(bench: Bench, lesson: Lesson): Promise<ReleaseData> {
   const points = extensionPointsIn(fields);
   const usualNames = byDefault.map(({ name }) => name);
   const first = await readPlugins(bench, usualNames, points);
-  const { gateEffects, multiPoint } = await readGateEffects(
+  const {
+    gateEffects,
+    multiPoint,
+    notObserved: unturned,
+  } = await readGateEffects(
     gateFacts,
     (given) => pluginDefaults(asker, Object.keys(first.plugins), given),
     (given) => full.informers({ flags: given }),
@@ -98,27 +102,15 @@ async function observeOn(bench: Bench, lesson: Lesson): Promise<ReleaseData> {
   const listed = await readInformers(bench, plugins);
 
   step('the requests for each kind of work');
-  const { notObserved, ...requests } = await readRequests(usual, full, gateFacts);
+  const { notObserved: unplayed, ...requests } = await readRequests(usual, full, gateFacts);
 
   if (input) step('the plugins of its own');
   const own = input && (await readOwnPlugins(input, { asker, watcher: usual, points, stock: Object.keys(plugins) }));
-  return {
-    ...{ version, flags, flagValues, ...gateFacts, gateEffects },
-    ...{ fields, argFields: await argFieldsOf(Object.keys(plugins)), defaults },
-    ...{
-      plugins: { ...plugins, ...own?.points },
-      retiredPlugins,
-      multiPoint,
-      args,
-      ...listed,
-      ...requests,
-      resources,
-      rbac,
-      gatedRules,
-    },
-    notObserved: [...notObserved, ...(own?.notObserved ?? [])],
-    custom: own?.custom,
-  };
+  const ofConfig = { fields, argFields: await argFieldsOf(Object.keys(plugins)), defaults };
+  const ofPlugins = { plugins: { ...plugins, ...own?.points }, retiredPlugins, multiPoint, args };
+  const observed = { version, flags, flagValues, ...gateFacts, gateEffects, ...ofConfig, ...ofPlugins, ...listed };
+  const notObserved = [...unturned, ...unplayed, ...(own?.notObserved ?? [])];
+  return { ...observed, ...requests, ...ofServers, notObserved, custom: own?.custom };
 }
 
 export function observe(lesson: Lesson, options: ControlPlaneOptions): Promise<ReleaseData> {

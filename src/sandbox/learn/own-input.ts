@@ -30,6 +30,8 @@ export interface OwnInput {
   readonly objects: readonly { readonly object: KubeObject; readonly policy: Policy }[];
 }
 
+export const flagNameIn = (argument: string): string => argument.slice(2).replace(/=.*/s, '');
+
 function podsFor(schedulerName: string, { workloads }: Scope): PodMetadata[] {
   const pods = workloads
     .filter(({ spec }) => spec.get('schedulerName').text === schedulerName)
@@ -51,8 +53,7 @@ function readLaunch(setup: SchedulerSetup, scope: Scope) {
       pods: podsFor(schedulerName, scope),
     })),
   );
-  const isOwn = (argument: string) =>
-    own(setup.release.data.flags, /[\w.-]+/.exec(argument.slice(2))?.[0] ?? '') === undefined;
+  const isOwn = (argument: string) => own(setup.release.data.flags, flagNameIn(argument)) === undefined;
   return { uses, flags: args.filter(isOwn), secrets: secretsGiven(config, args) };
 }
 

@@ -4,16 +4,22 @@ import { differenceWith, sortBy } from 'es-toolkit/array';
 import { isEqual } from 'es-toolkit/predicate';
 import { toJson } from '../../core/documents/json-values.js';
 import { distinct } from '../../core/documents/objects.js';
-import type { CustomBuild, PluginRequest, ReleaseData, SeenRequest } from '../../core/releases/data-format.js';
+import type {
+  CustomBuild,
+  PluginRequest,
+  ReleaseData,
+  SeenRequest,
+  Unobserved,
+} from '../../core/releases/data-format.js';
 import type { PodMetadata } from '../fixtures.js';
 import { sendObject } from '../send-object.js';
-import type { Asker } from './asker.js';
+import { failureOf, type Asker } from './asker.js';
 import type { Decide } from './authorizer.js';
 import type { OwnInput, PluginUse } from './own-input.js';
 import { alone, probePlugin, type PluginVerdict } from './plugins.js';
 import { AFTERMATH_MS } from './requests.js';
 import { asking, MARK, Stage } from './scenarios.js';
-import { isInformerVerb, NotSeen, type Start, type Watcher } from './watcher.js';
+import { isInformerVerb, type Start, type Watcher } from './watcher.js';
 
 /** A plugin may hold a pod back for good, and an informer may never fill. */
 const PATIENCE_MS = 10_000;
@@ -44,11 +50,6 @@ function generalised({ namespace, name, ...request }: SeenRequest): SeenRequest 
   return { ...request, namespace: namespace === MARK ? undefined : namespace, name: isForAny ? undefined : name };
 }
 
-function orWhy(error: unknown): string {
-  if (error instanceof NotSeen) return error.message;
-  throw error;
-}
-
 let trials = 0;
 
 /** Gives a scheduler some pods, one that fits nowhere, and one whose binding fails. */
@@ -61,10 +62,12 @@ function tryOut(watcher: Watcher, profile: object, start: Start, pods: readonly 
   return watcher.run({ ...start, config, allows }, async (run) => {
     const stage = new Stage(watcher.plane.admin, run, [], schedulerName);
     const isBound = async (metadata: PodMetadata, spec?: object, suffix?: string) =>
-      (await stage.settled(await stage.pod(spec, metadata, suffix), PATIENCE_MS).catch(orWhy)) === true;
+      (await stage.settled(await stage.pod(spec, metadata, suffix), PATIENCE_MS).catch(failureOf)) === true;
     const seen = () => distinct(run.requests.map(generalised));
-    const synced = await run.sees('the filling of its caches', () => run.scheduler.synced, PATIENCE_MS).catch(orWhy);
-    if (synced !== true) return { requests: seen(), obstacle: synced };
+    const synced = await run
+      .sees('the filling of its caches', () => run.scheduler.synced, PATIENCE_MS)
+      .catch(failureOf);
+    if (synced !== true) return { requests: seen(), obstacle: synced.message };
     const outcomes = await Promise.all(pods.map((pod) => isBound(pod)));
     const bound = pods.find((_, index) => outcomes[index]);
     await Promise.all([isBound(bound ?? {}, asking({ cpu: 1000 })), isBound(bound ?? {}, {}, DOOMED)]);
@@ -117,8 +120,8 @@ async function probe(use: PluginUse, { asker, watcher, points }: PluginBench): P
   );
 }
 
-async function addObjects({ objects }: OwnInput, { plane: { admin } }: Watcher): Promise<ReleaseData['notObserved']> {
-  const refused: ReleaseData['notObserved'][number][] = [];
+async function addObjects({ objects }: OwnInput, { plane: { admin } }: Watcher): Promise<Unobserved[]> {
+  const refused: Unobserved[] = [];
   for (const { object, policy } of objects) {
     const name = object.namespace ?? policy.options.namespace;
     await admin.request('POST', '/api/v1/namespaces', { body: { metadata: { name } } });
@@ -134,7 +137,7 @@ export async function readOwnPlugins(
   input: OwnInput,
   bench: PluginBench,
 ): Promise<{ custom: CustomBuild; points: ReleaseData['plugins'] } & Pick<ReleaseData, 'notObserved'>> {
-  const notObserved = [...(await addObjects(input, bench.watcher))];
+  const notObserved = await addObjects(input, bench.watcher);
   const [points, plugins] = [new Map<string, readonly string[]>(), new Map<string, PluginRequest[]>()];
   const lacks: string[] = [];
   const uses = distinct(input.uses, (use) => toJson(use)).filter(({ name }) => name && !bench.stock.includes(name));

@@ -1,18 +1,19 @@
 // Puts a scheduler through the scenarios, and labels each request with the work that caused it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sortBy } from 'es-toolkit/array';
-import { SchedkitError } from '../../core/errors.js';
 import type {
   ApiResource,
   ObservedRequest,
   Purpose,
   ReleaseData,
   SeenRequest,
+  Unobserved,
 } from '../../core/releases/data-format.js';
 import { gateFlags, withPrerequisites } from '../../core/releases/features.js';
 import { own } from '../../core/releases/release.js';
 import { addNode } from '../fixtures.js';
 import { readResources } from './api-server.js';
+import { failureOf } from './asker.js';
 import type { GateFacts } from './gates.js';
 import { EXTENDED_RESOURCES, EXTENDERS, MARK, NODES, SCENARIOS, Stage, type Scenario } from './scenarios.js';
 import { isInformerVerb, type Run, type Watcher } from './watcher.js';
@@ -33,7 +34,7 @@ export async function setStage({ plane: { admin } }: Pick<Watcher, 'plane'>): Pr
 
 class Notes {
   readonly observed = new Map<string, ObservedRequest>();
-  readonly notObserved: Requests['notObserved'][number][] = [];
+  readonly notObserved: Unobserved[] = [];
 
   add(requests: readonly SeenRequest[], work: Purpose, gate?: string): void {
     for (const { namespace, name, ...request } of requests) {
@@ -50,8 +51,8 @@ class Notes {
       await play(stage);
       await sleep(AFTERMATH_MS);
     } catch (error) {
-      if (purpose === 'binding' || !(error instanceof SchedkitError)) throw error;
-      this.notObserved.push({ what: `the requests for ${purpose.replace('-', ' ')}`, why: error.message });
+      if (purpose === 'binding') throw error;
+      this.notObserved.push({ what: `the requests for ${purpose.replace('-', ' ')}`, why: failureOf(error).message });
     }
     this.add(stage.run.requests, purpose, gate);
   }

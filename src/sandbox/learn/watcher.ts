@@ -48,13 +48,6 @@ export interface Run {
   ) => Promise<T>;
 }
 
-/** A scheduler did not do what was waited for. */
-export class NotSeen extends SchedkitError {
-  constructor(message: string) {
-    super('process', message);
-  }
-}
-
 export const isInformerVerb = (verb: string): boolean => verb === 'list' || verb === 'watch';
 
 export class Watcher {
@@ -116,11 +109,14 @@ export class Watcher {
       async sees(what, ask, ms = PATIENCE_MS) {
         const whileAlive = () => {
           if (ending === undefined) return ask();
-          throw new NotSeen(ending);
+          throw new SchedkitError('process', ending);
         };
         const answer = await withDeadline(signal, ms, (waiting) => until(waiting, whileAlive));
         if (answer !== 'timed-out') return answer;
-        throw new NotSeen(`${what} was not seen in ${ms / 1000} s; it last said: ${scheduler.lastWords || 'nothing'}`);
+        throw new SchedkitError(
+          'process',
+          `${what} was not seen in ${ms / 1000} s; it last said: ${scheduler.lastWords || 'nothing'}`,
+        );
       },
     };
   }
