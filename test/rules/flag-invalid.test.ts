@@ -18,6 +18,10 @@ ruleCases('flag-invalid', {
       '--tls-min-version=VersionTLS13',
       '--tls-cipher-suites=TLS_AES_128_GCM_SHA256',
     ),
+    'values that depend on a flag which the input leaves open': flags(
+      ...['--tls-cipher-suites=TLS_AES_128_GCM_SHA256', '--tls-min-version=${TLS}'],
+      ...['--log-text-split-stream', '--feature-gates=${GATES}'],
+    ),
     'a variable': second({
       args: ['--v=$(LEVEL)', '--secure-port=$(PORT)'],
       container: {

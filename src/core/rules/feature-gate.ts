@@ -145,8 +145,7 @@ function* judgeSettings(setup: SchedulerSetup): Generator<Fault | Gap> {
   }
   yield* valid.flatMap((setting) => judgeGate(setting, setup) ?? []);
   // A setting that the input does not show may be the one that is needed.
-  if (!flags.all.some(({ name, unresolved }) => name === 'feature-gates' && unresolved))
-    yield* judgeNeeds(valid, setup);
+  if (!flags.isOpen('feature-gates')) yield* judgeNeeds(valid, setup);
 }
 
 export const featureGate = {

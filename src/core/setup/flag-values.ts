@@ -26,10 +26,8 @@ const itemsOf = ({ flags, name }: Pick<FlagUse, 'flags' | 'name'>) =>
 
 /** `1.33` from `kube=v1.33.0`. Nothing, for another component or a patch release. */
 function releaseInItem(item: string): string | undefined {
-  const [, major, minor] = /^(?:\s*kube\s*=)?\s*v?([1-9]\d*)\.(\d+)(?:\.0+(?:\.\d+)*)?(?![\d]|\.\d)/.exec(item) ?? [];
-  return minor === undefined || item.replace(/^\s*kube\s*=/, '').includes('=')
-    ? undefined
-    : `${major ?? ''}.${Number(minor)}`;
+  const [, major, minor] = /^(?:\s*kube\s*=)?\s*v?([1-9]\d*)\.(\d+)(?:\.0+)?(?!\.?\d)[^=]*$/.exec(item) ?? [];
+  return major && `${major}.${Number(minor)}`;
 }
 
 /** The release that a command line emulates, if it names one. */
@@ -56,15 +54,17 @@ const version =
     return first !== undefined && allowed?.includes(releaseInItem(first) ?? '') === false && oneOf(allowed);
   };
 
-const needsGate = ({ features }: FlagUse, gate: string) =>
-  features.isOn(gate) === false && `Remove it, or turn on the feature gate ${gate}.`;
+const needsGate = ({ features, flags }: FlagUse, gate: string) =>
+  !flags.isOpen('feature-gates', 'emulated-version') &&
+  features.isOn(gate) === false &&
+  `Remove it, or turn on the feature gate ${gate}.`;
 const alphaSwitch: Check = (context) => parseBoolean(context.value) && needsGate(context, 'LoggingAlphaOptions');
 const alphaSize: Check = (context) => /^[^eE]*[1-9]/.test(context.value) && needsGate(context, 'LoggingAlphaOptions');
 const noEmptyItem: Check = (context) => itemsOf(context).some((item) => !item.trim()) && 'Remove the empty item.';
 const pairedWith =
   (other: string): Check =>
   ({ flags, value }) =>
-    value !== '' && !flags.get(other)?.value && `Give --${other} too, or remove it.`;
+    value !== '' && !flags.get(other)?.value && !flags.isOpen() && `Give --${other} too, or remove it.`;
 
 const METRIC = '[a-zA-Z_:][\\w:]*';
 const HTTP2_CIPHERS = ['TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256', 'TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256'];
@@ -91,6 +91,7 @@ const CHECKS: Record<string, Check> = {
   'emulated-version': version(),
   'kube-api-burst': ({ flags, value }) =>
     !flags.get('config')?.value &&
+    !flags.isOpen('kube-api-qps') &&
     (parseGoInteger(value) ?? 1) <= 0 &&
     !/^(-|[0.]+$|nan)/i.test(flags.text('kube-api-qps') ?? '') &&
     'Write a number above 0.',
@@ -140,7 +141,12 @@ const SERVING_CHECKS: Record<string, Check> = {
       return `Write a list of IANA names such as ${HTTP2_CIPHERS[0] ?? ''}.`;
     const servesHttp2 = !flags.boolean('disable-http2-serving') && flags.text('tls-min-version') !== 'VersionTLS13';
     const lacksOne = given.length > 0 && !given.some((name) => HTTP2_CIPHERS.includes(name));
-    return servesHttp2 && lacksOne && `Add ${HTTP2_CIPHERS.join(' or ')}, which HTTP/2 needs.`;
+    return (
+      servesHttp2 &&
+      lacksOne &&
+      !flags.isOpen('disable-http2-serving', 'tls-min-version') &&
+      `Add ${HTTP2_CIPHERS.join(' or ')}, which HTTP/2 needs.`
+    );
   },
   'tls-curve-preferences': ({ flags, name }) => {
     const given = usesOf(flags, name).flatMap((text) => text.split(',').map((each) => Number(parseGoInteger(each))));

@@ -75,6 +75,14 @@ export class Flags {
     return flag?.unresolved || flag?.value === '' ? undefined : flag?.value;
   }
 
+  /** Whether the input leaves open what one of these flags is, or has a word that may be one. */
+  isOpen(...names: string[]): boolean {
+    return (
+      this.all.some(({ name, unresolved }) => unresolved && names.includes(name)) ||
+      this.strays.some(({ word }) => word.unresolved)
+    );
+  }
+
   boolean(name: string): boolean | undefined {
     return parseBoolean(this.text(name));
   }

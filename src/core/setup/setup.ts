@@ -101,8 +101,8 @@ function sourceOfConfig(launch: Launch, lookup: Lookup | undefined): Source | un
 function hasPlaceholderElection(flags: Flags, root: Field | undefined): boolean {
   const values = Object.values(ELECTION_FLAGS).flatMap((name) => flags.get(name) ?? []);
   return (
-    values.some(({ unresolved, value }) => unresolved || hasPlaceholder(value)) ||
-    flags.strays.some(({ word }) => word.unresolved) ||
+    flags.isOpen(...Object.values(ELECTION_FLAGS)) ||
+    values.some(({ value }) => hasPlaceholder(value)) ||
     (root?.get('leaderElection').leaves.some(({ text }) => hasPlaceholder(text)) ?? false)
   );
 }
