@@ -69,8 +69,14 @@ async function differ(release: string, { args, withConfig, serves }: Input, real
     volumeMounts: [{ name: 'own', mountPath: '/etc/own' }],
   };
   const [metadata, volumes] = [{ name: 'own' }, [{ name: 'own', configMap: { name: 'own' } }]];
+  // Without a token it has no identity, so no time goes into its rights.
   const items = [
-    { apiVersion: 'v1', kind: 'Pod', metadata, spec: { containers: [container], volumes } },
+    {
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata,
+      spec: { containers: [container], volumes, automountServiceAccountToken: false },
+    },
     { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { config: CONFIG } },
   ];
   const stdin = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });

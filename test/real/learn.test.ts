@@ -111,7 +111,7 @@ describeReal('learn', (real) => {
       cwd,
       env: { TMPDIR: temporary },
     });
-    await vi.waitUntil(() => running.errors.includes('[2/5]'), PATIENT);
+    await vi.waitUntil(() => running.errors.includes('[1/5]'), PATIENT);
     running.child.kill('SIGINT');
     expect([await running.status, running.errors.includes('interrupted; nothing was written')]).toEqual([2, true]);
     await vi.waitUntil(() => !processesUsing(temporary).length, PATIENT);

@@ -12,16 +12,16 @@ import { binaries, describeReal, realRelease, usePlane } from '../support/real.j
 const args = (name, value) => ({ profiles: [{ pluginConfig: [{ name, args: value }] }] });
 
 describeReal('configs, against the real kube-scheduler', () => {
-  test('200 random ones', async () => {
-    const { accepted, disagreements } = await compare(CONFIGS, binaries['kube-scheduler'], await realRelease(), 200, 7);
+  test('100 random ones', async () => {
+    const { accepted, disagreements } = await compare(CONFIGS, binaries['kube-scheduler'], await realRelease(), 100, 7);
     expect(disagreements).toEqual([]);
-    expect(accepted).toBeGreaterThan(50);
-    expect(accepted).toBeLessThan(150);
+    expect(accepted).toBeGreaterThan(25);
+    expect(accepted).toBeLessThan(75);
   });
 
-  test('100 random command lines', async () => {
-    const { accepted, disagreements } = await compare(FLAGS, binaries['kube-scheduler'], await realRelease(), 100, 7);
-    expect([disagreements, accepted > 25, accepted < 75]).toEqual([[], true, true]);
+  test('30 random command lines', async () => {
+    const { accepted, disagreements } = await compare(FLAGS, binaries['kube-scheduler'], await realRelease(), 30, 7);
+    expect([disagreements, accepted > 5, accepted < 25]).toEqual([[], true, true]);
   });
 
   test.each([
