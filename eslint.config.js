@@ -10,13 +10,15 @@ const CORE_LAYERS = {
   documents: [],
   releases: ['documents'],
   rbac: ['documents', 'releases'],
-  config: ['documents', 'releases', 'rbac'],
+  config: ['documents', 'releases', 'rbac', 'placement'],
   logs: ['documents', 'rbac'],
+  placement: ['documents'],
   setup: [...BASE, 'logs'],
   distributions: [...BASE, 'logs', 'setup'],
   diagnosis: [...BASE, 'logs', 'setup'],
-  rules: [...BASE, 'logs', 'setup', 'diagnosis'],
+  rules: [...BASE, 'logs', 'setup', 'placement', 'diagnosis'],
   report: [...BASE, 'logs', 'setup', 'diagnosis', 'rules'],
+  simulation: [...BASE, 'setup', 'placement', 'report'],
   engine: [...BASE, 'logs', 'setup', 'distributions', 'diagnosis', 'rules', 'report'],
 };
 
@@ -64,6 +66,10 @@ export default defineConfig(
     },
   },
   { files: ['test/**/*.ts'], extends: [typescript.configs.recommended] },
+  {
+    files: ['src/page/**/*.ts'],
+    rules: { 'no-restricted-imports': ['error', { patterns: [against(above('core'))] }] },
+  },
   ['node', 'sandbox', 'commands'].map((layer) => ({
     files: [`src/${layer}/**/*.ts`],
     rules: {

@@ -1,7 +1,9 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { define } from './scripts/page.js';
 
 export default defineConfig({
+  define,
   test: {
     include: ['test/**/*.test.ts'],
     globalSetup: 'test/support/binaries-setup.ts',

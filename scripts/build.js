@@ -3,6 +3,7 @@ import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, writeFil
 import { spawnSync } from 'node:child_process';
 import { basename } from 'node:path';
 import { build } from 'esbuild';
+import { define } from './page.js';
 
 /** A release's facts stay in their file until they are first used. */
 const lazyReleaseData = {
@@ -21,6 +22,7 @@ const lazyReleaseData = {
 
 const shared = {
   bundle: true,
+  define,
   platform: 'node',
   target: 'node20',
   minifyWhitespace: true,

@@ -9,6 +9,8 @@ export type { Rendering, RenderOptions, TargetName, TuningOptions } from './comm
 export { listRules, type RuleInfo } from './commands/rules.js';
 export { SchedulerFailure, type RunEvent, type RunOptions } from './commands/run/options.js';
 export { run } from './commands/run/run.js';
+export type { SimulateOptions, SimulationProgress } from './commands/simulate/options.js';
+export { simulate } from './commands/simulate/simulate.js';
 export type { SessionOptions } from './node/session.js';
 export { verify, type VerifyOptions } from './commands/verify.js';
 export { writeRendering } from './node/files/write-rendering.js';
@@ -31,6 +33,10 @@ export type {
   Scheduler,
   VerifyReport,
 } from './core/report/report.js';
+export type { Amounts } from './core/placement/amounts.js';
+export { formatSimulation, type SimulationFormat } from './core/simulation/format.js';
+export type { SimulatedNode, SimulatedPod, SimulatedRun, Simulation } from './core/simulation/simulation.js';
+export type { BindingOptions, NodeOptions, PodName, PodOptions } from './sandbox/fixtures.js';
 export { findBinary, type BinaryOptions } from './node/binaries/binaries.js';
 export { startControlPlane, type ControlPlane, type ControlPlaneOptions } from './sandbox/control-plane.js';
 export { startService, Supervisor, type Service, type ServiceDefinition } from './node/processes/service.js';

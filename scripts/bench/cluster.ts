@@ -5,11 +5,9 @@ import { resourcePath } from '../../src/node/cluster/api-client.js';
 import { toYamlDocuments } from '../../src/core/documents/emit.js';
 import { Field } from '../../src/core/documents/field.js';
 import { objectsIn } from '../../src/core/documents/objects.js';
-import { findBinary, render, run, startControlPlane, writeRendering } from '../../src/index.js';
+import { findBinary, render, run, startControlPlane, writeRendering, type PodName } from '../../src/index.js';
 import { PACKAGED_RELEASE } from '../../src/node/binaries/obtainable.js';
-import { addNode, addPod, nodeOfPod } from '../../src/sandbox/fixtures.js';
 import { freePorts } from '../../src/node/processes/ports.js';
-import { until } from '../../src/node/processes/service.js';
 import { NAMESPACES, rbacOf, reviewOf, writePieces } from './inputs.js';
 import { median, schedkit, seconds, timesOf, type Row } from './measure.js';
 
@@ -114,16 +112,15 @@ export async function firstBinding(): Promise<Row[]> {
   ];
   try {
     await Promise.all(schedulers.map(({ ready }) => ready));
-    const pods = { plain: [] as string[], tuned: [] as string[] };
+    const pods = { plain: [] as PodName[], tuned: [] as PodName[] };
     for (let index = 0; index < 5; index++) {
       for (const [schedulerName, own] of Object.entries(pods))
-        own.push(await addPod(plane.admin, `${schedulerName}-${index}`, { schedulerName }));
+        own.push(await plane.addPod(`${schedulerName}-${index}`, { schedulerName }));
       await sleep(index < 4 ? 2000 : 18_000);
     }
-    await addNode(plane.admin, 'first');
+    await plane.addNode('first');
     const came = performance.now();
-    const waitOf = (pod: string) =>
-      until(AbortSignal.timeout(60_000), () => nodeOfPod(plane.admin, pod), 50).then(() => performance.now() - came);
+    const waitOf = (pod: PodName) => plane.waitForBinding(pod).then(() => performance.now() - came);
     const [plain = 0, tuned = 0] = (
       await Promise.all(Object.values(pods).map((own) => Promise.all(own.map(waitOf))))
     ).map(median);

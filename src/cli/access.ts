@@ -4,6 +4,7 @@ import { accessReviewer, canI, listAccess, whoCan, type AccessPath, type Questio
 import { describeObject } from '../core/documents/objects.js';
 import { causeOf, SchedkitError } from '../core/errors.js';
 import { printable, printableJson } from '../core/report/printable.js';
+import { table } from '../core/report/table.js';
 import { LineBlocks } from '../node/input/text-stream.js';
 import type { SessionOptions } from '../node/session.js';
 import {
@@ -14,7 +15,7 @@ import {
   withLiveOptions,
   type InputFlags,
 } from './options.js';
-import { formatOption, print, STDIN, table, tell } from './terminal.js';
+import { formatOption, print, STDIN, tell } from './terminal.js';
 
 interface AccessFlags extends InputFlags, Pick<Question, 'subresource' | 'allNamespaces'> {
   readonly filename?: string[];

@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { PRESETS } from '../core/config/presets.js';
 import { parseDuration } from '../core/documents/duration.js';
 import { SchedkitError } from '../core/errors.js';
 import { parseBoolean } from '../core/setup/flags.js';
@@ -119,15 +120,17 @@ export function withBinaryOptions(command: Command): Command {
 
 export const binaryOptions = (signal: AbortSignal): BinaryOptions => ({ env: process.env, progress: tell, signal });
 
+export const presetOption = (): Option =>
+  new Option('--preset <name>', `one of ${Object.keys(PRESETS).join(', ')}; repeatable`).argParser(commaSeparated);
+
+export const settingOption = (): Option =>
+  new Option('--set <path=value>', 'one field, as in profiles[0].schedulerName=batch; repeatable').argParser(repeated);
+
 export function withTuningOptions(command: Command): Command {
   command
     .option('--config <file>', 'a KubeSchedulerConfiguration to start from')
-    .option(
-      '--preset <name>',
-      'scale-from-zero, high-throughput, bin-packing or single-node; repeatable',
-      commaSeparated,
-    )
-    .option('--set <path=value>', 'one field, as in profiles[0].schedulerName=batch; repeatable', repeated)
+    .addOption(presetOption())
+    .addOption(settingOption())
     .addOption(versionOption());
   return withFactsOptions(command);
 }

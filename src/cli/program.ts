@@ -7,11 +7,12 @@ import { addLearn } from './learn.js';
 import { addCompletion, addRules, addSchema } from './reference.js';
 import { addRender } from './render.js';
 import { addRun } from './run.js';
+import { addSimulate } from './simulate.js';
 import { addVerify } from './verify.js';
 
 export function createProgram(): Command {
   const program = new Command('schedkit')
-    .description('Check, explain, render, run and verify kube-scheduler setups and controller RBAC.')
+    .description('Check, explain, simulate, render, run and verify kube-scheduler setups and controller RBAC.')
     .version(VERSION)
     .exitOverride()
     .configureOutput({
@@ -31,6 +32,7 @@ export function createProgram(): Command {
     addRender,
     addRun,
     addVerify,
+    addSimulate,
     addLearn,
     addRules,
     addSchema,

@@ -6,9 +6,10 @@ import { TARGETS } from '../core/distributions/index.js';
 import { didYouMean } from '../core/documents/suggest.js';
 import { SchedkitError } from '../core/errors.js';
 import { printableJson } from '../core/report/printable.js';
+import { table } from '../core/report/table.js';
 import { RULE_NAMES } from '../core/rules/index.js';
 import { withExamples } from './options.js';
-import { formatOption, print, table } from './terminal.js';
+import { formatOption, print } from './terminal.js';
 
 export function addRules(program: Command): void {
   const command = program

@@ -3,10 +3,11 @@ import { render, type RenderOptions, type TargetName } from '../commands/render.
 import type { PresetName } from '../core/config/presets.js';
 import { TARGETS } from '../core/distributions/index.js';
 import { printable, printableJson } from '../core/report/printable.js';
+import { table } from '../core/report/table.js';
 import { outputPathOf, writeRendering } from '../node/files/write-rendering.js';
 import { readStream } from '../node/input/input.js';
 import { repeated, withExamples, withTuningOptions } from './options.js';
-import { formatOption, print, STDIN, table, tell } from './terminal.js';
+import { formatOption, print, STDIN, tell } from './terminal.js';
 
 export interface TuningFlags {
   readonly config?: string;

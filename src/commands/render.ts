@@ -73,10 +73,10 @@ const FLAGS: Record<PlanOption, string> = {
   kind: 'kind',
 };
 
-function baseOf({ config, cwd = '.' }: TuningOptions): Field | undefined {
+export function baseOf(config: NonNullable<TuningOptions['config']>, cwd = '.'): Field {
   if (typeof config === 'string') return readBaseConfig({ ...readNamedFile(resolve(cwd, config)), name: config });
-  if (config && 'text' in config) return readBaseConfig({ name: 'config', origin: 'stdin', text: config.text });
-  return config && Field.of(structuredClone(config), 'config', 'generated');
+  if ('text' in config) return readBaseConfig({ name: 'config', origin: 'stdin', text: config.text });
+  return Field.of(structuredClone(config), 'config', 'generated');
 }
 
 function grantsOf(grants: readonly string[], release: Release): AccessRequest[] {
@@ -121,7 +121,11 @@ export function planOf(options: RenderOptions, custom = false, learnt = readLear
   }
   return new Plan({
     ...options,
-    tuning: { base: baseOf(options), presets: options.presets ?? [], settings: options.set ?? [] },
+    tuning: {
+      base: options.config === undefined ? undefined : baseOf(options.config, options.cwd),
+      presets: options.presets ?? [],
+      settings: options.set ?? [],
+    },
     binary: binaryOf({
       features: featuresOf(release),
       build,

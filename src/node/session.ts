@@ -62,22 +62,25 @@ function wantedConfigMaps(objects: readonly KubeObject[], fallback: string): [st
   return [...new Set(wanted)].map((key) => [key.slice(0, key.indexOf('/')), key.slice(key.indexOf('/') + 1)]);
 }
 
+/** What a command needs of a cluster. */
+type ClusterPart = 'setups' | 'rbac' | 'placement';
+
 async function readCluster(
   live: ClusterOptions,
   options: SessionOptions,
   input: Input,
-  withWorkloads: boolean,
+  needs: ClusterPart,
 ): Promise<Snapshot> {
   const snapshot = new Snapshot(connect(live, options));
-  await snapshot.read(withWorkloads);
-  if (!withWorkloads) return snapshot;
+  await (needs === 'placement' ? snapshot.readPlacement() : snapshot.read(needs === 'setups'));
+  if (needs === 'rbac') return snapshot;
   const local = partsOf(input).parts.flatMap(({ objects }) => objects);
   for (const [namespace, name] of wantedConfigMaps([...snapshot.objects, ...local], options.namespace ?? 'default'))
     await snapshot.addConfigMap(namespace, name);
   return snapshot;
 }
 
-export async function openSession(options: SessionOptions, needs: 'setups' | 'rbac' = 'setups'): Promise<Session> {
+export async function openSession(options: SessionOptions, needs: ClusterPart = 'setups'): Promise<Session> {
   if (options.namespace === '') throw new SchedkitError('usage', 'the namespace is empty');
   const file = projectFileOf(options);
   const project = file === undefined ? NO_PROJECT : readProjectConfig(file, options.cwd);
@@ -91,7 +94,7 @@ export async function openSession(options: SessionOptions, needs: 'setups' | 'rb
     project.isIgnored,
     options.clusterVersion ?? ofScheduler ?? defaultRelease(learnt),
   );
-  const cluster = options.live && (await readCluster(options.live, options, input, needs === 'setups'));
+  const cluster = options.live && (await readCluster(options.live, options, input, needs));
   const { namespace, image, featureGates, now = new Date() } = options;
   const clusterRelease = stated ?? cluster?.release ?? release;
   return {

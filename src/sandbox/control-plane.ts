@@ -13,6 +13,15 @@ import { processService } from '../node/processes/process-service.js';
 import type { Child } from '../node/processes/process.js';
 import { Supervisor } from '../node/processes/service.js';
 import { createWorkspace } from '../node/processes/workspace.js';
+import {
+  addNode,
+  addPod,
+  waitForBinding,
+  type BindingOptions,
+  type NodeOptions,
+  type PodName,
+  type PodOptions,
+} from './fixtures.js';
 
 export interface ControlPlaneUser {
   readonly name: string;
@@ -29,6 +38,8 @@ export interface ControlPlaneOptions extends BinaryOptions {
   /** Default: true. */
   readonly audit?: boolean;
   readonly apiServerArgs?: readonly string[];
+  /** Variables for etcd and the API server, such as GOGC. They see no others. */
+  readonly serverEnv?: Readonly<Record<string, string>>;
 }
 
 /** etcd and kube-apiserver on loopback, with RBAC and admission. There is no kubelet. */
@@ -49,6 +60,12 @@ export interface ControlPlane {
   clientFor(token: string | undefined): ApiClient;
   /** Writes a kubeconfig with this token, and returns its path. */
   kubeconfigFor(token: string | undefined): string;
+  /** Creates a ready node that pods can be bound to. */
+  addNode(name: string, options?: NodeOptions): Promise<void>;
+  /** Creates a pod, with its namespace and its account if they are missing. */
+  addPod(name: string, options?: PodOptions): Promise<PodName>;
+  /** The node that a scheduler gives a pod. A bare name is in the namespace `default`. */
+  waitForBinding(pod: string | PodName, options?: BindingOptions): Promise<string>;
   stop(): Promise<void>;
   /** Leaves the processes and the folder in place after this process has ended. */
   keep(): Promise<void>;
@@ -91,7 +108,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
 
 async function start(
   binaries: { etcd: string; apiServer: string; controllers: string | undefined },
-  { users = [], audit = true, apiServerArgs = [], signal }: ControlPlaneOptions,
+  { users = [], audit = true, apiServerArgs = [], serverEnv, signal }: ControlPlaneOptions,
 ): Promise<ControlPlane> {
   const [clientPort = 0, peerPort = 0, securePort = 0] = await freePorts(3);
   const workspace = await createWorkspace();
@@ -138,7 +155,12 @@ async function start(
   const children = new Map<string, Child>();
   const run = (definition: Parameters<typeof processService>[0]) =>
     supervisor.start(
-      processService({ ...definition, cwd: workspace.path, onStart: (child) => children.set(definition.name, child) }),
+      processService({
+        ...definition,
+        env: { ...definition.env, ...serverEnv },
+        cwd: workspace.path,
+        onStart: (child) => children.set(definition.name, child),
+      }),
     );
 
   const [clientUrl, peerUrl] = [`http://127.0.0.1:${clientPort}`, `http://127.0.0.1:${peerPort}`];
@@ -237,6 +259,10 @@ async function start(
     tokenOf,
     clientFor,
     kubeconfigFor,
+    addNode: (name, options) => addNode(admin, name, options),
+    addPod: (name, options) => addPod(admin, name, options),
+    waitForBinding: (pod, options) =>
+      waitForBinding(admin, typeof pod === 'string' ? { namespace: 'default', name: pod } : pod, options),
     stop,
     async keep() {
       signal?.removeEventListener('abort', stopSoon);

@@ -2,7 +2,7 @@ import { withSetting } from '../core/config/presets.js';
 import { CONFIG_HEADER } from '../core/config/schema.js';
 import { applyEdits, changed } from '../core/documents/edit.js';
 import { toYaml } from '../core/documents/emit.js';
-import { formatPath, type Field } from '../core/documents/field.js';
+import { Field, formatPath } from '../core/documents/field.js';
 import { firstRoot } from '../core/documents/parse.js';
 import { secretsIn } from '../core/documents/secrets/ranges.js';
 import type { Source } from '../core/documents/source.js';
@@ -59,6 +59,19 @@ function editsFor(root: Field, kubeconfig: string | undefined): (FieldChange & {
   ];
 }
 
+const withEdits = (root: Field, edits: ReturnType<typeof editsFor>): unknown =>
+  edits.reduce((value, edit) => changed(value, edit.at.path, edit), root.value);
+
+const leftOutBy = (edits: ReturnType<typeof editsFor>): string[] =>
+  edits.flatMap(({ at }) => (at.parent?.key === 'clientConnection' ? [] : formatPath(at.path)));
+
+/** The same for a config that is only a value. */
+export function sanitizedConfig(config: unknown, kubeconfig?: string): { value: unknown; leftOut: string[] } {
+  const root = Field.of(config, 'config', 'generated');
+  const edits = editsFor(root, kubeconfig);
+  return { value: withEdits(root, edits), leftOut: leftOutBy(edits) };
+}
+
 /** Nothing, if the config is not known well enough to be made harmless. */
 export function sanitizedLaunch(
   setup: SchedulerSetup,
@@ -82,17 +95,11 @@ export function sanitizedLaunch(
   const source: Source = { name: 'config', origin: 'generated', text: setup.configSource?.text ?? toYaml(inline) };
   const root = firstRoot(source);
   const edits = editsFor(root, kubeconfig);
-  const config = edits.length
-    ? (applyEdits(edits)?.get(source) ??
-      toYaml(edits.reduce((value, edit) => changed(value, edit.at.path, edit), root.value)))
-    : source.text;
+  const config = edits.length ? (applyEdits(edits)?.get(source) ?? toYaml(withEdits(root, edits))) : source.text;
   return {
     args,
     config,
-    leftOut: [
-      ...leftOut,
-      ...edits.flatMap(({ at }) => (at.parent?.key === 'clientConnection' ? [] : formatPath(at.path))),
-    ],
+    leftOut: [...leftOut, ...leftOutBy(edits)],
   };
 }
 

@@ -103,6 +103,11 @@ export class Field {
     return isMapping(this.value) ? Object.keys(this.value).map((key) => [key, this.get(key)]) : [];
   }
 
+  /** The mapping here, or an empty one. */
+  get mapping(): Readonly<Record<string, unknown>> {
+    return isMapping(this.value) ? this.value : {};
+  }
+
   /** Every scalar at or below this field. */
   get leaves(): Field[] {
     if (typeof this.value !== 'object') return this.exists ? [this] : [];

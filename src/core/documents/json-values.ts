@@ -17,6 +17,15 @@ export function jsonValueRanges(text: string, start: number, end = text.length):
 
 /** JSON in which a 64-bit integer stays exact. */
 export function toJson(value: unknown, indent?: number): string {
+  try {
+    // A replacer makes it several times slower, and few values have such an integer.
+    return JSON.stringify(value, undefined, indent);
+  } catch {
+    return withLargeIntegers(value, indent);
+  }
+}
+
+function withLargeIntegers(value: unknown, indent?: number): string {
   const mark = `integer-${Math.random()}:`;
   const marked = JSON.stringify(
     value,

@@ -1,22 +1,6 @@
 import type { Field } from '../documents/field.js';
+import { selects } from '../documents/selector.js';
 import type { Role, RoleRule } from './objects.js';
-
-export function selects(selector: Field, labels: Field): boolean {
-  return (
-    selector.get('matchLabels').entries.every(([key, value]) => labels.get(key).text === value.text) &&
-    selector.get('matchExpressions').items.every((expression) => {
-      const value = labels.get(expression.get('key').text ?? '').text;
-      const listed = value !== undefined && expression.get('values').texts.includes(value);
-      const outcomes = new Map([
-        ['In', listed],
-        ['NotIn', !listed],
-        ['Exists', value !== undefined],
-        ['DoesNotExist', value === undefined],
-      ]);
-      return outcomes.get(expression.get('operator').text ?? '') ?? false;
-    })
-  );
-}
 
 export const selectorsOf = (role: Role): Field[] => role.at.get('aggregationRule', 'clusterRoleSelectors').items;
 

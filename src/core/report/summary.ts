@@ -1,9 +1,7 @@
 import { groupBy } from '../documents/objects.js';
-import { listed } from '../documents/suggest.js';
+import { listed, plural } from '../documents/suggest.js';
 import type { NotChecked, Severity } from '../statement.js';
 import type { Coverage, Report } from './report.js';
-
-const plural = (count: number, word: string): string => `${count} ${word}${count === 1 ? '' : 's'}`;
 
 /** Templates are many and say little, so they come last, and only a few are named unless all are asked for. */
 const isMinor = ({ code }: NotChecked) => code === 'template';

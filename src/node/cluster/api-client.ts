@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { RequestOptions } from 'node:https';
+import { createInterface } from 'node:readline';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Field } from '../../core/documents/field.js';
@@ -29,6 +30,7 @@ export interface ApiResponse {
 }
 
 export interface RequestSettings {
+  /** Sent as JSON. */
   readonly body?: unknown;
   readonly headers?: Record<string, string | string[]>;
   readonly signal?: AbortSignal;
@@ -49,8 +51,14 @@ export class ApiClient {
       if (status !== 429 || tries === MAX_THROTTLED_TRIES) {
         if (status === 401) this.connection.onUnauthorized?.();
         const body = Field.of(parseBody(text), path, 'cluster');
-        const message = withoutSecrets(body.get('message').text ?? `HTTP ${status} ${text.slice(0, 300).trim()}`);
-        return { status, ok: status >= 200 && status < 300, body, message };
+        return {
+          status,
+          ok: status >= 200 && status < 300,
+          body,
+          get message() {
+            return withoutSecrets(body.get('message').text ?? `HTTP ${status} ${text.slice(0, 300).trim()}`);
+          },
+        };
       }
       const waitMs = Math.min(Number(headers['retry-after']) * 1000 || 1000, this.timeoutMs);
       await sleep(waitMs, undefined, { signal: settings.signal });
@@ -62,6 +70,28 @@ export class ApiClient {
     const response = await this.request(method, path, settings);
     if (!response.ok) throw new SchedkitError('cluster', `${method} ${path}: ${response.message}`);
     return response.body;
+  }
+
+  /** Passes on each change to a collection after a version of it, until the signal aborts. */
+  async watch(
+    path: string,
+    since: string,
+    onChange: (type: string, object: Field) => void,
+    signal: AbortSignal,
+  ): Promise<never> {
+    const { server, proxy, options } = this.connection;
+    // A server ends a watch after a while, or when its reader falls behind.
+    for (let version = since; ;) {
+      const url = new URL(`${server}${path}?watch=1&resourceVersion=${version}`);
+      const input = await send(url, { ...(await options()), proxy, signal });
+      for await (const line of createInterface({ input })) {
+        const event = Field.of(parseBody(line), path, 'cluster');
+        const [type = 'ERROR', object] = [event.get('type').text, event.get('object')];
+        if (type === 'ERROR') throw new SchedkitError('cluster', `the watch of ${path} failed: ${line.slice(0, 300)}`);
+        version = object.get('metadata', 'resourceVersion').text ?? version;
+        onChange(type, object);
+      }
+    }
   }
 
   private async send(method: string, path: string, { body, headers, signal }: RequestSettings) {

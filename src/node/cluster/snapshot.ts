@@ -5,6 +5,7 @@ import { describeObject, objectsIn, type KubeObject } from '../../core/documents
 import { withoutSecrets } from '../../core/documents/secrets/text.js';
 import { SchedkitError } from '../../core/errors.js';
 import { releaseIn } from '../../core/releases/version.js';
+import { placementKinds } from '../../core/simulation/kinds.js';
 import type { Gap } from '../../core/statement.js';
 import { resourcePath, type ApiClient, type ApiResponse } from './api-client.js';
 
@@ -14,6 +15,8 @@ interface Listing {
   readonly resource: string;
   readonly namespace?: string;
   readonly fieldSelector?: string;
+  /** A server that does not serve it has none. */
+  readonly mayBeAbsent?: boolean;
 }
 
 const listings = (apiVersion: string, ...kinds: string[]): Listing[] =>
@@ -41,7 +44,7 @@ export class Snapshot {
   constructor(private readonly client: ApiClient) {}
 
   async read(withWorkloads: boolean): Promise<void> {
-    this.release = releaseIn((await this.get('/version', "the cluster's release"))?.get('gitVersion').text);
+    await this.readRelease();
     const lists = await Promise.all(
       [...RBAC, ...DEFINITIONS, ...(withWorkloads ? WORKLOADS : [])].map((listing) => this.list(listing)),
     );
@@ -52,6 +55,36 @@ export class Snapshot {
     for (const { apiVersion, kind, definition } of withWorkloads ? LIVE_KINDS : [])
       if (definitions.has(definition))
         lists.push(await this.list({ apiVersion, kind, resource: definition.replace(/\..*/, '') }));
+    this.add(lists);
+  }
+
+  /** Reads the kinds that bear on placement, each in the first version in which the cluster serves it. */
+  async readPlacement(): Promise<void> {
+    await this.readRelease();
+    const groups = await this.get('/apis', "the cluster's API groups");
+    const versionsOf = (group: string) =>
+      group
+        ? (groups?.get('groups').named(group)?.get('versions').items ?? []).flatMap(
+            (each) => each.get('groupVersion').text ?? [],
+          )
+        : ['v1'];
+    const lists = await Promise.all(
+      placementKinds().map(async ({ group, kind, resource }) => {
+        for (const apiVersion of versionsOf(group)) {
+          const objects = await this.list({ apiVersion, kind, resource, mayBeAbsent: true });
+          if (objects?.length !== 0) return objects ?? [];
+        }
+        return [];
+      }),
+    );
+    this.add(lists);
+  }
+
+  private async readRelease(): Promise<void> {
+    this.release = releaseIn((await this.get('/version', "the cluster's release"))?.get('gitVersion').text);
+  }
+
+  private add(lists: readonly (readonly KubeObject[] | undefined)[]): void {
     for (const object of lists.flat()) if (object) this.objects.push(object);
     this.unread.sort((a, b) => a.what.localeCompare(b.what));
   }
@@ -68,14 +101,15 @@ export class Snapshot {
     return this.bodyOf(await this.client.request('GET', path), what);
   }
 
-  private bodyOf({ ok, status, body, message }: ApiResponse, what: string): Field | undefined {
+  private bodyOf(response: ApiResponse, what: string): Field | undefined {
+    const { ok, status, body } = response;
     if (status === 401)
       throw new SchedkitError(
         'cluster',
         `${withoutSecrets(this.client.connection.server)} refuses the kubeconfig's credentials (Unauthorized)`,
       );
     if (ok && isMapping(body.value)) return body;
-    this.unread.push({ code: 'cluster', what, why: ok ? 'the answer is no JSON object' : message });
+    this.unread.push({ code: 'cluster', what, why: ok ? 'the answer is no JSON object' : response.message });
     return undefined;
   }
 
@@ -91,6 +125,7 @@ export class Snapshot {
       const response = await this.client.request('GET', `${resourcePath(listing)}?${query.toString()}`);
       // A list that took too long has lost its place.
       if (response.status === 410 && mayRestart) return this.list(listing, false);
+      if (response.status === 404 && listing.mayBeAbsent) return [];
       const body = this.bodyOf(response, `the cluster's ${listing.resource}`);
       if (!body) return undefined;
       for (const item of body.get('items').items) objects.push(...objectOf(item, listing));

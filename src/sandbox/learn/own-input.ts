@@ -37,7 +37,7 @@ function podsFor(schedulerName: string, { workloads }: Scope): PodMetadata[] {
     .filter(({ spec }) => spec.get('schedulerName').text === schedulerName)
     .map(({ spec }) => {
       const [labels, annotations] = ['labels', 'annotations'].map((key) => spec.parent?.get('metadata', key));
-      return { labels: labels?.value, annotations: annotations && withoutAddresses(annotations) };
+      return { labels: labels?.mapping, annotations: annotations?.with(withoutAddresses(annotations)).mapping };
     });
   return distinct(pods).slice(0, MAX_PODS);
 }

@@ -28,7 +28,7 @@ type Requests = Pick<ReleaseData, 'requests' | 'serverChecks' | 'healthPaths' | 
 /** Gives a plane the namespace and the nodes of the scenarios, and returns its resources. */
 export async function setStage({ plane: { admin } }: Pick<Watcher, 'plane'>): Promise<ApiResource[]> {
   await admin.expect('POST', '/api/v1/namespaces', { body: { metadata: { name: MARK } } });
-  for (const name of NODES) await addNode(admin, name, EXTENDED_RESOURCES);
+  for (const name of NODES) await addNode(admin, name, { allocatable: EXTENDED_RESOURCES });
   return readResources(admin);
 }
 

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ApiResource, Purpose } from '../../core/releases/data-format.js';
 import { resourcePath, type ApiClient } from '../../node/cluster/api-client.js';
-import { addPod, nodeOfPod, type PodMetadata } from '../fixtures.js';
+import { addPod, podPath, schedulingCondition, type PodMetadata } from '../fixtures.js';
 import type { Run } from './watcher.js';
 
 /** The namespace of the pods. It is also in the name of each pod and node. */
@@ -49,21 +49,26 @@ export class Stage {
     return `${path}/${name}`;
   }
 
-  pod(spec: object = {}, metadata: PodMetadata = {}, suffix = ''): Promise<string> {
+  async pod(spec: object = {}, metadata: PodMetadata = {}, suffix = ''): Promise<string> {
     const whole = { ...spec, schedulerName: this.schedulerName, terminationGracePeriodSeconds: 0 };
-    return addPod(this.admin, `${MARK}-${++Stage.pods}${suffix}`, whole, { ...metadata, namespace: MARK });
+    return podPath(
+      await addPod(this.admin, `${MARK}-${++Stage.pods}${suffix}`, { ...metadata, namespace: MARK, spec: whole }),
+    );
   }
 
   async bound(spec?: object): Promise<void> {
     const path = await this.pod(spec);
-    await this.run.sees('the binding of a pod', () => nodeOfPod(this.admin, path));
+    await this.run.sees(
+      'the binding of a pod',
+      async () => (await this.admin.expect('GET', path)).get('spec', 'nodeName').exists,
+    );
   }
 
   /** Waits until the scheduler has bound a pod or turned it down, and says whether it is bound. */
   async settled(path: string, ms?: number): Promise<boolean> {
     const ask = async () => {
       const pod = await this.admin.expect('GET', path);
-      return pod.get('status', 'conditions').items.some((each) => each.get('type').text === 'PodScheduled') && pod;
+      return schedulingCondition(pod) && pod;
     };
     return (await this.run.sees('the scheduling of a pod', ask, ms)).get('spec', 'nodeName').exists;
   }

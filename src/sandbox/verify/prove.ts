@@ -1,17 +1,14 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { RaisedFault } from '../../core/diagnosis/rule.js';
-import type { Scope } from '../../core/diagnosis/scope.js';
 import { distinct } from '../../core/documents/objects.js';
 import { predictorsOf } from '../../core/engine/diagnose.js';
 import type { Examination, Judgement } from '../../core/engine/judge.js';
-import { causeOf, SchedkitError } from '../../core/errors.js';
+import { SchedkitError } from '../../core/errors.js';
 import type { ProofStep, VerifyReport } from '../../core/report/report.js';
 import { proofFailed } from '../../core/rules/proof-failed.js';
-import type { SchedulerSetup } from '../../core/setup/setup.js';
 import type { Gap } from '../../core/statement.js';
-import type { Obtained } from '../../node/binaries/obtainable.js';
 import { startControlPlane, type ControlPlane } from '../control-plane.js';
 import { afterLoading } from '../own-binary.js';
+import { whileAlive } from '../while-alive.js';
 import type { Proof } from './proof.js';
 import { gatedApis, planeBinaries, planeOptions, proveScope, type ProofOptions } from './prove-scope.js';
 
@@ -57,28 +54,6 @@ class Recorder {
   };
 }
 
-async function proveOn(
-  plane: ControlPlane,
-  scope: Scope,
-  binaries: Obtained,
-  { step, replaced }: Recorder,
-  options: ProofOptions,
-): Promise<SchedulerSetup[]> {
-  const { failed } = plane.supervisor;
-  const signal = AbortSignal.any([failed, ...(options.signal ? [options.signal] : [])]);
-  try {
-    const started = await proveScope({ plane, scope, signal, step, replaced }, binaries, options);
-    failed.throwIfAborted();
-    return started;
-  } catch (error) {
-    // A request that fails because a server died may get here just before the news of that death.
-    if (!signal.aborted && error instanceof SchedkitError && error.code === 'cluster') await sleep(1200);
-    throw failed.aborted
-      ? new SchedkitError('process', `the control plane failed, so nothing was proved: ${causeOf(failed.reason)}`)
-      : error;
-  }
-}
-
 /** Tries each scope on a control plane of its own. What `check` found stands too, since no step can try a probe. */
 export async function prove(
   judgement: Judgement,
@@ -99,7 +74,10 @@ export async function prove(
       });
       const plane = planes.at(-1);
       if (!plane) continue;
-      const started = await proveOn(plane, scope, binaries, recorder, options);
+      const { step, replaced } = recorder;
+      const started = await whileAlive(plane, options.signal, 'nothing was proved', (signal) =>
+        proveScope({ plane, scope, signal, step, replaced }, binaries, options),
+      );
       if (options.schedulerBinary !== undefined) examination = started.reduce(afterLoading, examination);
       if (!options.keep) await plane.stop();
     }

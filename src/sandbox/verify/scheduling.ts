@@ -12,7 +12,7 @@ import { resourcePath } from '../../node/cluster/api-client.js';
 import { freePorts } from '../../node/processes/ports.js';
 import { SchedulerProcess } from '../../node/processes/scheduler-process.js';
 import { until, withDeadline } from '../../node/processes/service.js';
-import { addPod, nodeOfPod } from '../fixtures.js';
+import { addPod, nodeOfPod, podPath } from '../fixtures.js';
 import { isAbout } from '../own-binary.js';
 import { sanitizedLaunch, secretsGiven } from '../sanitized-launch.js';
 import { failedIf, NODE, planeUserOf, tokenOfAccount, type Outcome, type Proof } from './proof.js';
@@ -217,10 +217,10 @@ export async function proveScheduling(proof: Proof, setup: SchedulerSetup, trial
         });
         const pod = await addPod(plane.admin, `schedkit-${randomBytes(4).toString('hex')}`, { schedulerName });
         const why = async () =>
-          (await plane.admin.expect('GET', pod)).get('status', 'conditions', 0, 'message').text ??
+          (await plane.admin.expect('GET', podPath(pod))).get('status', 'conditions', 0, 'message').text ??
           `the pod was still pending after ${trial.timeoutMs / 1000} s`;
         const outcome = await expect(async () => (await nodeOfPod(plane.admin, pod)) !== undefined, why);
-        await plane.admin.request('DELETE', `${pod}?gracePeriodSeconds=0`, { signal });
+        await plane.admin.request('DELETE', `${podPath(pod)}?gracePeriodSeconds=0`, { signal });
         return outcome.status === 'passed'
           ? { ...outcome, messages: refusalsIn(events()).map((message) => `denied, without blocking: ${message}`) }
           : outcome;
