@@ -72,7 +72,8 @@ export async function reviews(folder: string): Promise<Row[]> {
   ];
 }
 
-export async function verify(folder: string): Promise<Row[]> {
+/** A folder with etcd, the API server and the scheduler. */
+export async function binFolder(folder: string): Promise<string> {
   const [etcd, scheduler] = [
     await findBinary('etcd', PACKAGED_RELEASE, binaries),
     await findBinary('kube-scheduler', PACKAGED_RELEASE, binaries),
@@ -85,6 +86,11 @@ export async function verify(folder: string): Promise<Row[]> {
     etcd,
     dirname(scheduler),
   ]);
+  return bin;
+}
+
+export async function verify(folder: string): Promise<Row[]> {
+  const bin = await binFolder(folder);
   writeRendering(render('deployment'), join(folder, 'setup'));
   const script = {
     argv: ['bash', join(import.meta.dirname, 'start-binaries.sh'), bin, ...(await freePorts(4)).map(String)],

@@ -114,32 +114,56 @@ export function auditLine(index: number): string {
   })}\n`;
 }
 
-/** Nodes in three zones, and pods without a node in ReplicaSets of 50. All of them fit. */
+/** Nodes in three zones, and pods without a node in ReplicaSets of 50, five to a namespace. All of them fit. */
 export function clusterOf(nodes: number, pods: number): object {
   const times = (length: number, make: (index: number) => object) => Array.from({ length }, (_, index) => make(index));
+  const namespaceOf = (set: number) => `team-${Math.floor(set / 5)}`;
   const templateOf = (set: number) => ({
     metadata: { labels: { app: `app-${set}` } },
-    spec: { containers: [{ name: 'app', image: 'example.com/app:1', resources: { requests: { cpu: `${100 + 50 * (set % 5)}m`, memory: '256Mi' } } }] },
+    spec: {
+      containers: [
+        {
+          name: 'app',
+          image: 'example.com/app:1',
+          resources: { requests: { cpu: `${100 + 50 * (set % 5)}m`, memory: '256Mi' } },
+        },
+      ],
+    },
   });
   const resources = { cpu: '32', memory: '128Gi', pods: '110' };
   const items = [
+    ...times(pods / 250, (index) => ({
+      apiVersion: 'v1',
+      kind: 'Namespace',
+      metadata: { name: namespaceOf(5 * index) },
+    })),
     ...times(nodes, (index) => ({
       apiVersion: 'v1',
       kind: 'Node',
-      metadata: { name: `node-${index}`, labels: { 'kubernetes.io/hostname': `node-${index}`, 'topology.kubernetes.io/zone': `zone-${index % 3}` } },
+      metadata: {
+        name: `node-${index}`,
+        labels: { 'kubernetes.io/hostname': `node-${index}`, 'topology.kubernetes.io/zone': `zone-${index % 3}` },
+      },
       status: { capacity: resources, allocatable: resources },
     })),
     ...times(pods / 50, (set) => ({
       apiVersion: 'apps/v1',
       kind: 'ReplicaSet',
-      metadata: { name: `app-${set}` },
+      metadata: { name: `app-${set}`, namespace: namespaceOf(set) },
       spec: { replicas: 50, selector: { matchLabels: { app: `app-${set}` } }, template: templateOf(set) },
     })),
     ...times(pods, (index) => {
       const set = Math.floor(index / 50);
       const { metadata, spec } = templateOf(set);
-      const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'ReplicaSet', name: `app-${set}`, uid: String(set), controller: true }];
-      return { apiVersion: 'v1', kind: 'Pod', metadata: { ...metadata, name: `app-${set}-${index}`, ownerReferences }, spec };
+      const ownerReferences = [
+        { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: `app-${set}`, uid: String(set), controller: true },
+      ];
+      return {
+        apiVersion: 'v1',
+        kind: 'Pod',
+        metadata: { ...metadata, name: `app-${set}-${index}`, namespace: namespaceOf(set), ownerReferences },
+        spec,
+      };
     }),
   ];
   return { apiVersion: 'v1', kind: 'List', items };

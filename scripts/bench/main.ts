@@ -4,6 +4,7 @@ import { inWorkspace } from '../../src/node/processes/workspace.js';
 import { firstBinding, reviews, verify } from './cluster.js';
 import type { Row } from './measure.js';
 import { audit, large, small } from './offline.js';
+import { simulate } from './simulate.js';
 
 const PARTS: Record<string, (folder: string) => Promise<Row[]>> = {
   small,
@@ -11,6 +12,7 @@ const PARTS: Record<string, (folder: string) => Promise<Row[]>> = {
   reviews,
   audit,
   verify,
+  simulate,
   'first-binding': firstBinding,
 };
 

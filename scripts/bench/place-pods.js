@@ -14,7 +14,8 @@ const [bin, list, clientPort, peerPort, port] = process.argv.slice(2);
 const { items } = JSON.parse(readFileSync(list, 'utf8'));
 const cwd = mkdtempSync(join(tmpdir(), 'plain-'));
 const children = [];
-const start = (program, args) => children.push(spawn(join(bin, program), args.split(' '), { cwd, env: {}, stdio: 'ignore' }));
+const start = (program, args) =>
+  children.push(spawn(join(bin, program), args.split(' '), { cwd, env: {}, stdio: 'ignore' }));
 process.on('exit', () => {
   for (const child of children) child.kill('SIGKILL');
   rmSync(cwd, { recursive: true, force: true, maxRetries: 5 });
@@ -23,8 +24,17 @@ process.on('exit', () => {
 const agent = new Agent({ keepAlive: true, rejectUnauthorized: false });
 async function call(method, path, body) {
   const type = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
-  const options = { host: '127.0.0.1', port, path, method, agent, headers: { authorization: 'Bearer token', 'content-type': type } };
-  const response = await new Promise((resolve, reject) => request(options, resolve).on('error', reject).end(JSON.stringify(body)));
+  const options = {
+    host: '127.0.0.1',
+    port,
+    path,
+    method,
+    agent,
+    headers: { authorization: 'Bearer token', 'content-type': type },
+  };
+  const response = await new Promise((resolve, reject) =>
+    request(options, resolve).on('error', reject).end(JSON.stringify(body)),
+  );
   const answer = await text(response);
   if (response.statusCode >= 300) throw new Error(answer);
   return answer;
@@ -46,10 +56,16 @@ const kubeconfig = {
 };
 writeFileSync(join(cwd, 'kubeconfig'), JSON.stringify(kubeconfig));
 writeFileSync(join(cwd, 'tokens'), 'token,admin,admin,system:masters\n');
-writeFileSync(join(cwd, 'key'), generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'sec1', format: 'pem' }));
+writeFileSync(
+  join(cwd, 'key'),
+  generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'sec1', format: 'pem' }),
+);
 
 const [client, peer] = [clientPort, peerPort].map((each) => `http://127.0.0.1:${each}`);
-start('etcd', `--data-dir etcd --listen-client-urls ${client} --advertise-client-urls ${client} --listen-peer-urls ${peer}`);
+start(
+  'etcd',
+  `--data-dir etcd --listen-client-urls ${client} --advertise-client-urls ${client} --listen-peer-urls ${peer}`,
+);
 start(
   'kube-apiserver',
   `--etcd-servers ${client} --secure-port ${port} --cert-dir certs --bind-address 127.0.0.1 --advertise-address 127.0.0.1 ` +
@@ -57,14 +73,23 @@ start(
     '--service-account-key-file key --service-account-signing-key-file key --service-account-issuer https://plain.invalid',
 );
 while (!(await call('GET', '/readyz').catch(() => false))) await sleep(50);
-start('kube-scheduler', '--kubeconfig kubeconfig --secure-port 0 --leader-elect=false --kube-api-qps 1000000 --kube-api-burst 1000000');
+start(
+  'kube-scheduler',
+  '--kubeconfig kubeconfig --secure-port 0 --leader-elect=false --kube-api-qps 1000000 --kube-api-burst 1000000',
+);
 
-await call('POST', '/api/v1/namespaces/default/serviceaccounts', { metadata: { name: 'default' } });
+await each('Namespace', async (namespace) => {
+  await call('POST', '/api/v1/namespaces', namespace);
+  await call('POST', `/api/v1/namespaces/${namespace.metadata.name}/serviceaccounts`, {
+    metadata: { name: 'default' },
+  });
+});
 await each('Node', async (node) => {
   await call('POST', '/api/v1/nodes', node);
   await call('PATCH', `/api/v1/nodes/${node.metadata.name}`, { spec: { taints: null } });
 });
-await each('ReplicaSet', (set) => call('POST', '/apis/apps/v1/namespaces/default/replicasets', set));
-await each('Pod', (pod) => call('POST', '/api/v1/namespaces/default/pods', pod));
-while (JSON.parse(await call('GET', '/api/v1/pods?limit=1&fieldSelector=spec.nodeName%3D')).items.length) await sleep(500);
+await each('ReplicaSet', (set) => call('POST', `/apis/apps/v1/namespaces/${set.metadata.namespace}/replicasets`, set));
+await each('Pod', (pod) => call('POST', `/api/v1/namespaces/${pod.metadata.namespace}/pods`, pod));
+while (JSON.parse(await call('GET', '/api/v1/pods?limit=1&fieldSelector=spec.nodeName%3D')).items.length)
+  await sleep(500);
 process.exit();

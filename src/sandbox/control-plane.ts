@@ -45,6 +45,7 @@ export interface ControlPlaneOptions extends BinaryOptions {
 /** etcd and kube-apiserver on loopback, with RBAC and admission. There is no kubelet. */
 export interface ControlPlane {
   readonly server: string;
+  readonly etcdUrl: string;
   /** A private folder that is removed on `stop`. */
   readonly directory: string;
   /** The path of the administrator's kubeconfig. */
@@ -250,6 +251,7 @@ async function start(
   const directory = workspace.path;
   return {
     server,
+    etcdUrl: clientUrl,
     directory,
     kubeconfig,
     admin,

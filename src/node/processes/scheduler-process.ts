@@ -19,11 +19,11 @@ export class SchedulerProcess extends Progress {
   constructor(
     binary: string,
     args: readonly string[],
-    { onLine, ...options }: LaunchOptions,
+    { onLine, verbosity = Progress.FLAG, ...options }: LaunchOptions & { readonly verbosity?: string },
     private readonly secrets: readonly string[] = [],
   ) {
     super();
-    this.child = launch(binary, [...args, Progress.FLAG], {
+    this.child = launch(binary, [...args, verbosity], {
       ...options,
       onLine: (line) => {
         this.read(line);

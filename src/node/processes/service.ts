@@ -50,6 +50,9 @@ export async function until<T>(
   }
 }
 
+/** Without a reason, each abort would make an error with a stack, and every request to a server has one abort. */
+const ENDED = new DOMException('This operation was aborted', 'AbortError');
+
 /** Runs work under a signal that also aborts after a time, and when the work ends. */
 export async function withDeadline<T>(
   outer: AbortSignal | undefined,
@@ -58,7 +61,7 @@ export async function withDeadline<T>(
 ): Promise<T | 'timed-out'> {
   const control = new AbortController();
   const abort = () => {
-    control.abort();
+    control.abort(ENDED);
   };
   const timer = setTimeout(abort, Math.min(ms, 2 ** 31 - 1));
   outer?.addEventListener('abort', abort);

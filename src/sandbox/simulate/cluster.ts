@@ -1,7 +1,6 @@
 import type { Field } from '../../core/documents/field.js';
 import { distinct, type KubeObject } from '../../core/documents/objects.js';
 import type { Amounts } from '../../core/placement/amounts.js';
-import { requestsOf } from '../../core/placement/requests.js';
 import { definitionOf, keyOfKind, type PlacementKind } from '../../core/simulation/kinds.js';
 import { describeWithPlace, withFields, withSpec } from '../../core/simulation/objects.js';
 import type { PlannedPod, Start } from '../../core/simulation/start.js';
@@ -9,6 +8,7 @@ import type { Gap } from '../../core/statement.js';
 import { resourcePath } from '../../node/cluster/api-client.js';
 import { until } from '../../node/processes/service.js';
 import type { ControlPlane } from '../control-plane.js';
+import { PodWriter } from './pod-writer.js';
 
 const CONNECTIONS = 16;
 
@@ -29,6 +29,7 @@ export class LoadedCluster {
   readonly refusals = new Map<KubeObject, Gap>();
   private readonly kinds: ReadonlyMap<string, PlacementKind>;
   private readonly highestPriority: number;
+  private readonly writer: PodWriter;
   /** The workloads whose controller was refused, and which therefore have no pods. */
   private readonly unowned = new Set<KubeObject | undefined>();
 
@@ -38,6 +39,7 @@ export class LoadedCluster {
     kinds: readonly PlacementKind[],
     readonly signal: AbortSignal,
   ) {
+    this.writer = new PodWriter(plane.etcdUrl, signal);
     this.kinds = new Map(kinds.map((each) => [keyOfKind(each), each]));
     this.highestPriority = start.pods.reduce(
       (most, { node, priority }) => (node ? most : Math.max(most, priority)),
@@ -85,8 +87,8 @@ export class LoadedCluster {
   /** Creates a pod with some more fields, and returns its requests under the server's defaults. */
   async createPod({ object, origin }: PlannedPod, spec: object, status?: object): Promise<Amounts | undefined> {
     if (this.unowned.has(origin)) return undefined;
-    const stored = await this.create(withFields(withSpec(object, spec), { status }), origin);
-    return stored && requestsOf(stored.get('spec'));
+    const pod = withFields(withSpec(object, spec), { status });
+    return this.writer.write(pod, () => this.create(pod, origin));
   }
 
   mayBePreempted({ priority }: PlannedPod): boolean {

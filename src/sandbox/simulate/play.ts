@@ -7,7 +7,7 @@ import type { Gap } from '../../core/statement.js';
 import { forEachAtOnce, type LoadedCluster } from './cluster.js';
 import { bindClaims, BudgetKeeper, releaseDevices, watchFromNow } from './controllers.js';
 import { Ledger, type LedgerEntry } from './ledger.js';
-import { SimulatedScheduler, type Launching } from './scheduler.js';
+import { SimulatedScheduler, type Launching, type LogLevel } from './scheduler.js';
 import { Waiter } from './waiting.js';
 
 /** A scheduler hears of a budget and of a pod on different watches. */
@@ -28,7 +28,7 @@ export class Play {
   private readonly control = new AbortController();
   private readonly signal: AbortSignal;
   private sent = 0;
-  private logsScores = false;
+  private level: LogLevel = 'start';
   private isStalled = false;
 
   constructor(
@@ -78,10 +78,9 @@ export class Play {
     }
   }
 
-  private async logScores(on: boolean): Promise<void> {
-    if (on !== this.logsScores)
-      for (const scheduler of this.schedulers.values()) await scheduler.logScores(on, this.signal);
-    this.logsScores = on;
+  private async log(level: LogLevel): Promise<void> {
+    if (level !== this.level) for (const scheduler of this.schedulers.values()) await scheduler.log(level, this.signal);
+    this.level = level;
   }
 
   private async feed(): Promise<void> {
@@ -92,6 +91,7 @@ export class Play {
     const waiter = new Waiter(ledger, [...this.schedulers.values()], { timeoutMs, backoffMs }, signal);
     const keeper = new BudgetKeeper(cluster, ledger);
     let lowest = [...cluster.residents.keys()].reduce((least, { priority }) => Math.min(least, priority), Infinity);
+    const usual = cluster.start.pods.some((pod) => cluster.mayBePreempted(pod)) ? 'preemptors' : 'nothing';
     let previous: { pod: PlannedPod; route?: Route } | undefined;
     let buried = 0;
     do {
@@ -106,13 +106,13 @@ export class Play {
         // A pod would overtake those before it if it has a higher priority or another scheduler.
         const overtakes =
           previous && (pod.priority > previous.pod.priority || route?.scheduler !== previous.route?.scheduler);
-        if (overtakes || readsBudgets || scored.has(pod.key) !== this.logsScores) await waiter.forTurns();
+        if (overtakes || readsBudgets || scored.has(pod.key) !== (this.level === 'scores')) await waiter.forTurns();
         if (readsBudgets && (await keeper.update(signal))) await sleep(BUDGET_LAG_MS, undefined, { signal });
-        await this.logScores(scored.has(pod.key));
+        await this.log(scored.has(pod.key) ? 'scores' : usual);
         await this.send(pod, route);
         [previous, lowest] = [{ pod, route }, Math.min(lowest, pod.priority)];
       }
-      if ([...ledger.unbound].some(({ pod }) => scored.has(pod.key))) await this.logScores(true);
+      if ([...ledger.unbound].some(({ pod }) => scored.has(pod.key))) await this.log('scores');
       this.isStalled = !(await waiter.forEnd(() => buried < ledger.victims.length));
     } while (buried < ledger.victims.length);
   }

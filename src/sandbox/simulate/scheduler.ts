@@ -14,7 +14,7 @@ import { SchedulerProcess } from '../../node/processes/scheduler-process.js';
 import { until, withDeadline } from '../../node/processes/service.js';
 import type { ControlPlane } from '../control-plane.js';
 import { sanitizedConfig, secretsGiven } from '../sanitized-launch.js';
-import { GO_ENVIRONMENT } from './server.js';
+import { goEnvironment, threadsEach } from './server.js';
 
 export interface Launching {
   readonly binary: string;
@@ -33,6 +33,10 @@ export interface Queues {
   readonly attempts: number;
 }
 
+/** What the log is needed for, and the level that shows it. A `--vmodule` flag would slow every call of the logger. */
+const LEVELS = { nothing: 0, preemptors: 2, start: 3, scores: 10 };
+export type LogLevel = keyof typeof LEVELS;
+
 const [METRICS, VERBOSITY] = ['/metrics', '/debug/flags/v'];
 
 /** A scheduler takes no shorter backoff. */
@@ -50,7 +54,7 @@ function configOf({ value, effective }: PlannedScheduler, kubeconfig: string, ti
     [['leaderElection'], { leaderElect: false }],
     [['enableProfiling'], true],
     [['enableContentionProfiling'], false],
-    ...(timing ? [] : LIFTED),
+    ...(timing ? [] : [...LIFTED, [['parallelism'], threadsEach()] as const]),
   ];
   // The resources that an extender manages alone must not be missed on every node, now that it is left out.
   const managed = effective.extenders?.flatMap(({ managedResources = [] }) => managedResources) ?? [];
@@ -85,7 +89,6 @@ export class SimulatedScheduler {
         `--tls-private-key-file=${join(directory, 'certs/apiserver.key')}`,
       ],
       `--authorization-always-allow-paths=${METRICS},${VERBOSITY}`,
-      '--vmodule=preemption=2,executor=2',
       ...gateFlags(new Map(Object.entries(planned.gates))),
       ...planned.args,
     ];
@@ -97,7 +100,7 @@ export class SimulatedScheduler {
     this.process = new SchedulerProcess(
       binary,
       args,
-      { cwd: directory, env: GO_ENVIRONMENT, onLine },
+      { cwd: directory, env: goEnvironment(), onLine, verbosity: `--v=${LEVELS.start}` },
       secretsGiven(config, planned.args),
     );
     const options = async () => ({ ...(await admin.connection.options()), headers: {} });
@@ -150,9 +153,8 @@ export class SimulatedScheduler {
     };
   }
 
-  /** At level 10 it logs every plugin's score for every node, which is too much to leave on. */
-  async logScores(on: boolean, signal: AbortSignal): Promise<void> {
-    await this.client.expect('PUT', VERBOSITY, { body: on ? 10 : 0, signal });
+  async log(level: LogLevel, signal: AbortSignal): Promise<void> {
+    await this.client.expect('PUT', VERBOSITY, { body: LEVELS[level], signal });
   }
 
   /** Resolves when its whole log has been read. */

@@ -1,15 +1,25 @@
 // A control plane that does no more than placement needs.
-import { totalmem } from 'node:os';
+import { once } from 'node:events';
+import { createServer, type AddressInfo, type Socket } from 'node:net';
+import { availableParallelism, totalmem } from 'node:os';
 import type { KubeObject } from '../../core/documents/objects.js';
 import { gateFlags, serverGates, withPrerequisites } from '../../core/releases/features.js';
 import { own, type Release } from '../../core/releases/release.js';
 import { DEVICE_GROUP } from '../../core/simulation/kinds.js';
 import type { PlannedScheduler } from '../../core/simulation/plans.js';
 import type { Start } from '../../core/simulation/start.js';
+import { aborted } from '../../node/processes/service.js';
 import { startControlPlane, type ControlPlane, type ControlPlaneOptions } from '../control-plane.js';
 
-/** Go collects garbage a quarter as often, until a process has a quarter of the machine's memory. */
-export const GO_ENVIRONMENT = { GOGC: '400', GOMEMLIMIT: String(Math.floor(totalmem() / 4)) };
+/** Four processes share the cores, and a Go program that has more threads than it gets cores spends its time waking them. */
+export const threadsEach = (): number => Math.ceil(availableParallelism() / 2);
+
+/** Go also collects garbage a quarter as often, until a process has a quarter of the machine's memory. */
+export const goEnvironment = (): Record<string, string> => ({
+  GOMAXPROCS: String(threadsEach()),
+  GOGC: '400',
+  GOMEMLIMIT: String(Math.floor(totalmem() / 4)),
+});
 
 /** These need a controller, guard what is not simulated, or are applied before a pod is sent. */
 const NEEDLESS_ADMISSION = [
@@ -47,13 +57,44 @@ export function featureFlags(
   ];
 }
 
-export function startServer(options: ControlPlaneOptions): Promise<ControlPlane> {
+/**
+ * A scheduler records an event for every pod, which costs the server as much as the pod does. Without the newer events
+ * API it sends them one at a time, and drops what piles up. A webhook that never answers therefore holds back nearly all.
+ */
+async function holdBackEvents({ admin, supervisor }: ControlPlane): Promise<void> {
+  const sockets: Socket[] = [];
+  const server = createServer((socket) => sockets.push(socket.on('error', () => undefined)));
+  await supervisor.start({
+    name: 'the webhook for events',
+    async body(signal, ready) {
+      await once(server.listen(0, '127.0.0.1'), 'listening');
+      ready();
+      await aborted(signal);
+      server.close();
+      for (const socket of sockets) socket.destroy();
+    },
+  }).ready;
+  const webhook = {
+    name: 'events.schedkit.invalid',
+    clientConfig: { url: `https://127.0.0.1:${(server.address() as AddressInfo).port}` },
+    rules: [{ apiGroups: [''], apiVersions: ['v1'], resources: ['events'], operations: ['CREATE'] }],
+    admissionReviewVersions: ['v1'],
+    sideEffects: 'None',
+  };
+  const body = { metadata: { name: 'events' }, webhooks: [webhook] };
+  await admin.expect('POST', '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations', { body });
+}
+
+export async function startServer(options: ControlPlaneOptions): Promise<ControlPlane> {
   const apiServerArgs = [
     '--enable-priority-and-fairness=false',
     '--max-requests-inflight=0',
     '--max-mutating-requests-inflight=0',
     `--disable-admission-plugins=${NEEDLESS_ADMISSION.join()}`,
+    '--runtime-config=events.k8s.io/v1=false',
     ...(options.apiServerArgs ?? []),
   ];
-  return startControlPlane({ ...options, audit: false, apiServerArgs, serverEnv: GO_ENVIRONMENT });
+  const plane = await startControlPlane({ ...options, audit: false, apiServerArgs, serverEnv: goEnvironment() });
+  await holdBackEvents(plane);
+  return plane;
 }
