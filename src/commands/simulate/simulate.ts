@@ -177,7 +177,7 @@ export async function simulate(options: SimulateOptions): Promise<Simulation> {
     .map(({ plan, routes }, index, { length }) => {
       const onProgress = (decided: number, pods: number) =>
         options.onProgress?.({ run: plan.schedulers[0].name, repeat: index + 1, repeats: length, decided, pods });
-      return { plan, routes, scored, binary, timing, timeoutMs, onProgress };
+      return { plan, routes, scored, binary, timing, timeoutMs, onProgress, pods: start.pods.length };
     });
   const server = {
     ...options,

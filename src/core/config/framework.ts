@@ -6,7 +6,7 @@ import { pluginSetAt, type PluginEntry, type Profile, type Reading } from './pro
 import { pluginIn, pluginVersion, type Binary } from './registry.js';
 
 /** The plugins that run at an extension point, as far as their points are known. */
-function pluginsAt(point: string, profile: Profile, binary: Binary): PluginEntry[] {
+export function pluginsAt(point: string, profile: Profile, binary: Binary): PluginEntry[] {
   const { enabled, disabled } = pluginSetAt(profile, point);
   const skipped = new Set([...disabled, ...enabled.map(({ name }) => name)]);
   const expanded = pluginSetAt(profile, 'multiPoint').enabled.filter(

@@ -1,6 +1,7 @@
 import type { Rule } from '../diagnosis/rule.js';
 import { clusterDnsFromHost } from './cluster-dns-from-host.js';
 import { clusterScopedResourceInRole } from './cluster-scoped-resource-in-role.js';
+import { configIneffective } from './config-ineffective.js';
 import { configInvalid } from './config-invalid.js';
 import { configUnused } from './config-unused.js';
 import { configVersion } from './config-version.js';
@@ -60,6 +61,7 @@ export const RULES: readonly Rule[] = [
   configVersion,
   unknownPlugin,
   configUnused,
+  configIneffective,
   flagInvalid,
   flagIgnored,
   flagOverridesConfig,

@@ -8,6 +8,7 @@ import type { Gap } from '../../core/statement.js';
 import { resourcePath } from '../../node/cluster/api-client.js';
 import { until } from '../../node/processes/service.js';
 import type { ControlPlane } from '../control-plane.js';
+import { EtcdPipe } from './etcd-pipe.js';
 import { PodWriter } from './pod-writer.js';
 
 const CONNECTIONS = 16;
@@ -29,6 +30,7 @@ export class LoadedCluster {
   readonly refusals = new Map<KubeObject, Gap>();
   private readonly kinds: ReadonlyMap<string, PlacementKind>;
   private readonly highestPriority: number;
+  private readonly etcd: EtcdPipe;
   private readonly writer: PodWriter;
   /** The workloads whose controller was refused, and which therefore have no pods. */
   private readonly unowned = new Set<KubeObject | undefined>();
@@ -39,7 +41,8 @@ export class LoadedCluster {
     kinds: readonly PlacementKind[],
     readonly signal: AbortSignal,
   ) {
-    this.writer = new PodWriter(plane.etcdUrl, signal);
+    this.etcd = new EtcdPipe(new URL(plane.etcdUrl), signal);
+    this.writer = new PodWriter(this.etcd);
     this.kinds = new Map(kinds.map((each) => [keyOfKind(each), each]));
     this.highestPriority = start.pods.reduce(
       (most, { node, priority }) => (node ? most : Math.max(most, priority)),
@@ -91,6 +94,11 @@ export class LoadedCluster {
     return this.writer.write(pod, () => this.create(pod, origin));
   }
 
+  /** Resolves when all the pods that were created are stored. */
+  flush(): Promise<void> {
+    return this.etcd.flush();
+  }
+
   mayBePreempted({ priority }: PlannedPod): boolean {
     return priority < this.highestPriority;
   }
@@ -139,5 +147,6 @@ export class LoadedCluster {
       pods.filter(({ node }) => node !== undefined && nodes.has(node)),
       (pod) => this.settle(pod),
     );
+    await this.flush();
   }
 }

@@ -106,12 +106,16 @@ export class Play {
         // A pod would overtake those before it if it has a higher priority or another scheduler.
         const overtakes =
           previous && (pod.priority > previous.pod.priority || route?.scheduler !== previous.route?.scheduler);
-        if (overtakes || readsBudgets || scored.has(pod.key) !== (this.level === 'scores')) await waiter.forTurns();
+        if (overtakes || readsBudgets || scored.has(pod.key) !== (this.level === 'scores')) {
+          await cluster.flush();
+          await waiter.forTurns();
+        }
         if (readsBudgets && (await keeper.update(signal))) await sleep(BUDGET_LAG_MS, undefined, { signal });
         await this.log(scored.has(pod.key) ? 'scores' : usual);
         await this.send(pod, route);
         [previous, lowest] = [{ pod, route }, Math.min(lowest, pod.priority)];
       }
+      await cluster.flush();
       if ([...ledger.unbound].some(({ pod }) => scored.has(pod.key))) await this.log('scores');
       this.isStalled = !(await waiter.forEnd(() => buried < ledger.victims.length));
     } while (buried < ledger.victims.length);
@@ -171,5 +175,6 @@ export class Play {
       await cluster.plane.admin.request('DELETE', cluster.pathOf(pod.object), { signal: cluster.signal });
       if (pod.node !== undefined) await cluster.settle(pod);
     });
+    await cluster.flush();
   }
 }

@@ -1,16 +1,14 @@
 // Creating a pod costs the API server about as much as placing it costs the scheduler, and most pods are replicas. So
 // the server validates and defaults one pod of each shape, and the others are stored in etcd as copies of that one.
 import { randomUUID } from 'node:crypto';
-import { Agent } from 'node:http';
 import { omit } from 'es-toolkit/object';
 import type { Field } from '../../core/documents/field.js';
 import { toJson } from '../../core/documents/json-values.js';
 import { isDnsSubdomain } from '../../core/documents/names.js';
 import type { KubeObject } from '../../core/documents/objects.js';
-import { toBase64 } from '../../core/documents/text.js';
 import type { Amounts } from '../../core/placement/amounts.js';
 import { requestsOf } from '../../core/placement/requests.js';
-import { ApiClient } from '../../node/cluster/api-client.js';
+import type { EtcdPipe } from './etcd-pipe.js';
 
 /** All that tells a pod from its siblings is its name, its node and its age. */
 function shapeOf({ field }: KubeObject): string {
@@ -21,15 +19,8 @@ function shapeOf({ field }: KubeObject): string {
 
 export class PodWriter {
   private readonly models = new Map<string, Promise<{ stored: Field; requests: Amounts } | undefined>>();
-  private readonly agent = new Agent({ keepAlive: true });
-  private readonly etcd: ApiClient;
 
-  constructor(
-    etcdUrl: string,
-    private readonly signal: AbortSignal,
-  ) {
-    this.etcd = new ApiClient({ server: etcdUrl, options: () => ({ agent: this.agent }) });
-  }
+  constructor(private readonly etcd: EtcdPipe) {}
 
   /** Returns the pod's requests under the server's defaults, or nothing if `create` has it refused. */
   async write(pod: KubeObject, create: () => Promise<Field | undefined>): Promise<Amounts | undefined> {
@@ -38,7 +29,10 @@ export class PodWriter {
     const earlier = this.models.get(shape);
     const model = earlier && isDnsSubdomain(name) ? await earlier : undefined;
     if (!model) {
-      const created = create().then((stored) => stored && { stored, requests: requestsOf(stored.get('spec')) });
+      const created = this.etcd
+        .flush()
+        .then(create)
+        .then((stored) => stored && { stored, requests: requestsOf(stored.get('spec')) });
       this.models.set(shape, created);
       return (await created)?.requests;
     }
@@ -53,8 +47,7 @@ export class PodWriter {
       spec: { ...stored.get('spec').mapping, nodeName: field.get('spec', 'nodeName').value },
       status: { ...stored.get('status').mapping, startTime: field.get('status', 'startTime').value },
     };
-    const body = { key: toBase64(`/registry/pods/${namespace}/${name}`), value: toBase64(toJson(copy)) };
-    await this.etcd.expect('POST', '/v3/kv/put', { body, signal: this.signal });
+    await this.etcd.put(`/registry/pods/${namespace}/${name}`, toJson(copy));
     return requests;
   }
 }

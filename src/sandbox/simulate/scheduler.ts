@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { pluginConfigIn, withSettings, type Setting } from '../../core/config/presets.js';
 import { toYaml } from '../../core/documents/emit.js';
@@ -21,7 +22,11 @@ export interface Launching {
   /** Keeps the config's rate limit and backoff. */
   readonly timing: boolean;
   readonly timeoutMs: number;
+  readonly pods: number;
 }
+
+/** Spreading looks at every pod for each that it places, so among many pods a scheduler has most of the work. */
+const threadsFor = ({ pods }: Launching) => (pods > 10_000 ? availableParallelism() : threadsEach());
 
 /** How many pods a scheduler has in its queues, and how many attempts it has made. */
 export interface Queues {
@@ -48,13 +53,13 @@ const LIFTED: Setting[] = [
 ];
 
 /** The config that runs. Profiling brings the endpoint that sets the log's level. */
-function configOf({ value, effective }: PlannedScheduler, kubeconfig: string, timing: boolean): unknown {
+function configOf({ value, effective }: PlannedScheduler, kubeconfig: string, launching: Launching): unknown {
   const sanitized = sanitizedConfig(value, kubeconfig).value;
   const settings: Setting[] = [
     [['leaderElection'], { leaderElect: false }],
     [['enableProfiling'], true],
     [['enableContentionProfiling'], false],
-    ...(timing ? [] : [...LIFTED, [['parallelism'], threadsEach()] as const]),
+    ...(launching.timing ? [] : [...LIFTED, [['parallelism'], threadsFor(launching)] as const]),
   ];
   // The resources that an extender manages alone must not be missed on every node, now that it is left out.
   const managed = effective.extenders?.flatMap(({ managedResources = [] }) => managedResources) ?? [];
@@ -79,7 +84,8 @@ export class SimulatedScheduler {
   private constructor(
     readonly planned: PlannedScheduler,
     { directory, admin }: ControlPlane,
-    { binary, path, config, port }: { binary: string; path: string; config: string; port: number },
+    launching: Launching,
+    { path, config, port }: { path: string; config: string; port: number },
   ) {
     // It serves with the API server's certificate, which is made already and proves that the port is ours.
     const args = [
@@ -98,9 +104,9 @@ export class SimulatedScheduler {
       if (by && victim) this.preemptors.set(victim, by);
     };
     this.process = new SchedulerProcess(
-      binary,
+      launching.binary,
       args,
-      { cwd: directory, env: goEnvironment(), onLine, verbosity: `--v=${LEVELS.start}` },
+      { cwd: directory, env: goEnvironment(threadsFor(launching)), onLine, verbosity: `--v=${LEVELS.start}` },
       secretsGiven(config, planned.args),
     );
     const options = async () => ({ ...(await admin.connection.options()), headers: {} });
@@ -114,15 +120,15 @@ export class SimulatedScheduler {
   static async launch(
     planned: PlannedScheduler,
     plane: ControlPlane,
-    { binary, timing }: Launching,
+    launching: Launching,
   ): Promise<SimulatedScheduler> {
     const [path, config] = [
       join(plane.directory, `${randomUUID()}.yaml`),
-      toYaml(configOf(planned, plane.kubeconfig, timing)),
+      toYaml(configOf(planned, plane.kubeconfig, launching)),
     ];
     await writeFile(path, config, { mode: 0o600 });
     const [port = 0] = await freePorts(1);
-    return new SimulatedScheduler(planned, plane, { binary, path, config, port });
+    return new SimulatedScheduler(planned, plane, launching, { path, config, port });
   }
 
   async ready(timeoutMs: number, signal: AbortSignal): Promise<void> {

@@ -15,8 +15,8 @@ import { startControlPlane, type ControlPlane, type ControlPlaneOptions } from '
 export const threadsEach = (): number => Math.ceil(availableParallelism() / 2);
 
 /** Go also collects garbage a quarter as often, until a process has a quarter of the machine's memory. */
-export const goEnvironment = (): Record<string, string> => ({
-  GOMAXPROCS: String(threadsEach()),
+export const goEnvironment = (threads = threadsEach()): Record<string, string> => ({
+  GOMAXPROCS: String(threads),
   GOGC: '400',
   GOMEMLIMIT: String(Math.floor(totalmem() / 4)),
 });
