@@ -37,9 +37,9 @@ function asUser(program, args, text) {
     env: { PATH: `${bin}:/usr/bin:/bin`, HOME: homedir(), SCHEDKIT_BIN_DIR: bin },
   });
 }
-const skipUnlessReal = (text, skip) => skip(!binaries && /verify|startControlPlane/.test(text));
+const skipUnlessReal = (text, skip) => skip(!binaries && /verify|simulate|startControlPlane/.test(text));
 
-// In the expected output, a line of `…` stands for any lines, and a time for any time.
+// In the expected output, a line of `…` stands for any lines, a time for any time, and a bar for any bar.
 test.for(blocksOf('console'))('$page: $title', ({ text }, { skip }) => {
   skipUnlessReal(text, skip);
   const lines = text.trimEnd().split('\n');
@@ -49,7 +49,10 @@ test.for(blocksOf('console'))('$page: $title', ({ text }, { skip }) => {
     .map((line) =>
       line.trim() === '…'
         ? '(?:.*\n)*'
-        : `${line.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&').replace(/ +\d+\\\.\d s/g, ' +[\\d.]+ s')}\n`,
+        : `${line
+            .replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')
+            .replace(/ +\d+\\\.\d s/g, ' +[\\d.]+ s')
+            .replace(/[█·]{6} +\d+%/g, '[█·]{6} +\\d+%')}\n`,
     );
   expect(asUser('sh', ['-c', `exec 2>&1\n${script}`], '').stdout).toMatch(new RegExp(`^${pattern.join('')}$`));
 });

@@ -150,7 +150,7 @@ export function scoreRows({ best }: Scoring): string[][] {
   const [first] = best;
   if (!first) return [];
   return [
-    ['', ...best.map(({ node, count }) => (count > 1 ? `${node} +${count - 1}` : node))],
+    ['', ...best.map(({ node, count }) => (count > 1 ? `${node} and ${count - 1} more` : node))],
     ...Object.keys(first.plugins).map((plugin) => [plugin, ...best.map(({ plugins }) => String(plugins[plugin] ?? 0))]),
     ['total', ...best.map(({ total }) => String(total))],
   ];

@@ -25,6 +25,8 @@ export class Ledger {
   readonly undecided = new Set<LedgerEntry>();
   /** The pods that were deleted, in order, each with the node that it was on. */
   readonly victims: { readonly entry: LedgerEntry; readonly node: string }[] = [];
+  /** The pods that we deleted ourselves, to send them again. */
+  readonly withdrawn = new Set<LedgerEntry>();
   /** When a pod was last sent, bound, deleted or first refused. */
   progressAt = performance.now();
 
@@ -55,6 +57,7 @@ export class Ledger {
     );
     const node = pod.get('spec', 'nodeName').nonEmpty;
     if (!entry) return;
+    if (type === 'DELETED' && this.withdrawn.delete(entry)) return;
     if (type === 'DELETED') {
       Object.assign(entry, { node: undefined, reason: undefined, boundAt: undefined, preempted: true });
       this.victims.push({ entry, node: node ?? '' });

@@ -1,5 +1,6 @@
 // One repeat of one run: the pods go to the schedulers in order, until each is bound or refused.
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Amounts } from '../../core/placement/amounts.js';
 import type { Ending, Fate } from '../../core/simulation/measures.js';
 import type { PlannedScheduler, Route } from '../../core/simulation/plans.js';
 import type { PlannedPod } from '../../core/simulation/start.js';
@@ -88,7 +89,7 @@ export class Play {
     const { routes, scored, timing, timeoutMs } = this.options;
     const backoffs = [...this.schedulers.keys()].map(({ effective }) => Number(effective.podMaxBackoffSeconds));
     const backoffMs = 1000 * Math.max(1, ...(timing ? backoffs : []));
-    const waiter = new Waiter(ledger, [...this.schedulers.values()], { timeoutMs, backoffMs }, signal);
+    const waiter = new Waiter(ledger, [...this.schedulers.values()], { timeoutMs, backoffMs }, signal, this.resend);
     const keeper = new BudgetKeeper(cluster, ledger);
     let lowest = [...cluster.residents.keys()].reduce((least, { priority }) => Math.min(least, priority), Infinity);
     const usual = cluster.start.pods.some((pod) => cluster.mayBePreempted(pod)) ? 'preemptors' : 'nothing';
@@ -121,11 +122,25 @@ export class Play {
     } while (buried < ledger.victims.length);
   }
 
+  private create(pod: PlannedPod): Promise<Amounts | undefined> {
+    const schedulerName = this.options.routes.get(pod.schedulerName)?.profile ?? pod.schedulerName;
+    return this.cluster.createPod(pod, { schedulerName });
+  }
+
+  private readonly resend = async (entry: LedgerEntry): Promise<void> => {
+    const { cluster, ledger, signal } = this;
+    ledger.withdrawn.add(entry);
+    await cluster.plane.admin.expect('DELETE', cluster.pathOf(entry.pod.object), { signal });
+    await this.create(entry.pod);
+    await cluster.flush();
+    ledger.progressAt = performance.now();
+  };
+
   private async send(pod: PlannedPod, route: Route | undefined): Promise<void> {
     const { ledger } = this;
     const entry = ledger.expect(pod);
     this.sent++;
-    const requests = await this.cluster.createPod(pod, { schedulerName: route?.profile ?? pod.schedulerName });
+    const requests = await this.create(pod);
     if (requests) entry.requests = requests;
     else ledger.entries.delete(pod.key);
     if (!requests || !route) ledger.close(entry);

@@ -12,18 +12,30 @@ const IN_FLIGHT_MS = 2500;
 
 export class Waiter {
   private readonly passed = new Set<LedgerEntry>();
+  private readonly resent = new Set<string>();
 
   constructor(
     private readonly ledger: Ledger,
     private readonly schedulers: readonly SimulatedScheduler[],
     private readonly limits: { readonly timeoutMs: number; readonly backoffMs: number },
     private readonly signal: AbortSignal,
+    private readonly resend: (entry: LedgerEntry) => Promise<void>,
   ) {}
 
   private async queues(): Promise<Queues> {
     const all = await Promise.all(this.schedulers.map((scheduler) => scheduler.queues(this.signal)));
     const sum = (key: keyof Queues) => all.reduce((total, each) => total + each[key], 0);
     return { due: sum('due'), refused: sum('refused'), held: sum('held'), attempts: sum('attempts') };
+  }
+
+  /** A preemptor can miss the news that its victims are gone, and its scheduler would retry it only after five minutes. */
+  private async wake(nominated: readonly LedgerEntry[]): Promise<boolean> {
+    const asleep = nominated.filter(({ pod }) => !this.resent.has(pod.key));
+    for (const entry of asleep) {
+      this.resent.add(entry.pod.key);
+      await this.resend(entry);
+    }
+    return asleep.length > 0;
   }
 
   /**
@@ -45,13 +57,20 @@ export class Waiter {
       if (queues.attempts !== quiet.last.attempts) quiet.triedAt = now;
 
       const open = [...ledger.undecided];
-      const liesStill = queues.refused + queues.held === ledger.unbound.size && open.length <= queues.held;
-      const isCalm = !queues.due && liesStill && !open.some(({ isNominated }) => isNominated);
+      const liesStill = !queues.due && queues.refused + queues.held === ledger.unbound.size;
+      const nominated = open.filter(({ isNominated }) => isNominated);
+      if (liesStill && now - quiet.triedAt > IN_FLIGHT_MS && (await this.wake(nominated))) continue;
+      const isCalm = liesStill && open.length <= queues.held && !nominated.length;
       quiet.calm = isCalm && queues.attempts === quiet.last.attempts ? quiet.calm + 1 : 0;
       quiet.last = queues;
       const spins =
         queues.attempts - quiet.first.attempts >= 2 * ledger.unbound.size && now - since > backoffMs + IN_FLIGHT_MS;
-      if (quiet.calm >= CALM_READINGS || spins || (!queues.due && now - since > inFlightMs)) return true;
+      if (
+        quiet.calm >= CALM_READINGS ||
+        spins ||
+        (!queues.due && !(liesStill && nominated.length) && now - since > inFlightMs)
+      )
+        return true;
       if (now - quiet.triedAt > timeoutMs + backoffMs) return false;
     }
     return true;
