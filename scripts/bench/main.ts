@@ -4,7 +4,7 @@ import { inWorkspace } from '../../src/node/processes/workspace.js';
 import { firstBinding, reviews, verify } from './cluster.js';
 import type { Row } from './measure.js';
 import { audit, large, small } from './offline.js';
-import { simulate } from './simulate.js';
+import { growth, page, simulate } from './simulate.js';
 
 const PARTS: Record<string, (folder: string) => Promise<Row[]>> = {
   small,
@@ -13,6 +13,8 @@ const PARTS: Record<string, (folder: string) => Promise<Row[]>> = {
   audit,
   verify,
   simulate,
+  growth,
+  page,
   'first-binding': firstBinding,
 };
 

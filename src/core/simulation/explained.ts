@@ -24,10 +24,13 @@ export function podMeant(written: string, pods: readonly PlannedPod[], namespace
   throw new SchedkitError('usage', `--explain ${written}: ${why}`);
 }
 
+/** How many pods' scores can be logged. A scheduler scores at least 100 nodes, and by default at most half of them. */
+export const roomForScores = (nodes: number): number =>
+  Math.floor(MAX_SCORED_PAIRS / Math.min(nodes, Math.max(100, nodes / 2)));
+
 /** Every pod to place, if that is affordable. If not, the second replica of as many workloads: the first has no sibling to avoid. */
 export function affordablePods(pods: readonly PlannedPod[], nodes: number): string[] {
-  // A scheduler scores at least 100 nodes, and by default at most half of them.
-  const room = Math.floor(MAX_SCORED_PAIRS / Math.min(nodes, Math.max(100, nodes / 2)));
+  const room = roomForScores(nodes);
   const moving = pods.filter(({ node }) => node === undefined);
   if (moving.length <= room) return moving.map(({ key }) => key);
   const byWorkload = groupBy(moving, ({ object, workload = object.name }) => `${object.namespace ?? ''} ${workload}`);

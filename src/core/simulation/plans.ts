@@ -1,10 +1,10 @@
 // Which schedulers take part in each run.
 import { isEqual } from 'es-toolkit/predicate';
-import type { EffectiveConfig } from '../config/load.js';
+import { loadConfig, type EffectiveConfig } from '../config/load.js';
 import type { Binary } from '../config/registry.js';
 import { requireValid, tunedConfig, type Tuning } from '../config/tuning.js';
 import { configVersionOf } from '../config/version.js';
-import type { Field } from '../documents/field.js';
+import { Field } from '../documents/field.js';
 import { shownArgument } from '../documents/secrets/text.js';
 import { listed } from '../documents/suggest.js';
 import { causeOf, SchedkitError } from '../errors.js';
@@ -66,7 +66,11 @@ export class RunPlanner {
         profiles: effective.profiles.map(({ schedulerName }) => schedulerName),
       };
     } catch (error) {
-      throw error instanceof SchedkitError ? new SchedkitError(error.code, `${name}: ${error.message}`) : error;
+      const { faults } = loadConfig(Field.of(value, name, 'generated'), binary);
+      const hint = faults.some(({ topic }) => topic === 'plugin')
+        ? '\n  To simulate a build with more plugins, give it with --scheduler-binary.'
+        : '';
+      throw error instanceof SchedkitError ? new SchedkitError(error.code, `${name}: ${error.message}${hint}`) : error;
     }
   }
 

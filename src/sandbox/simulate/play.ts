@@ -1,6 +1,7 @@
 // One repeat of one run: the pods go to the schedulers in order, until each is bound or refused.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Amounts } from '../../core/placement/amounts.js';
+import { roomForScores } from '../../core/simulation/explained.js';
 import type { Ending, Fate } from '../../core/simulation/measures.js';
 import type { PlannedScheduler, Route } from '../../core/simulation/plans.js';
 import type { PlannedPod } from '../../core/simulation/start.js';
@@ -95,6 +96,9 @@ export class Play {
     const usual = cluster.start.pods.some((pod) => cluster.mayBePreempted(pod)) ? 'preemptors' : 'nothing';
     let previous: { pod: PlannedPod; route?: Route } | undefined;
     let buried = 0;
+    const logged = new Set(scored);
+    let spare = roomForScores(cluster.taken('Node').length);
+    const awaitsScores = () => [...ledger.unbound].some(({ pod }) => scored.has(pod.key));
     do {
       for (const { entry } of ledger.victims.slice(buried)) {
         buried++;
@@ -107,17 +111,22 @@ export class Play {
         // A pod would overtake those before it if it has a higher priority or another scheduler.
         const overtakes =
           previous && (pod.priority > previous.pod.priority || route?.scheduler !== previous.route?.scheduler);
-        if (overtakes || readsBudgets || scored.has(pod.key) !== (this.level === 'scores')) {
+        if (overtakes || readsBudgets || logged.has(pod.key) !== (this.level === 'scores')) {
           await cluster.flush();
           await waiter.forTurns();
+          // A refused pod may be bound in the midst of the next ones, as in a gang.
+          if (spare && awaitsScores()) {
+            for (const { key } of queue.slice(this.sent, this.sent + spare)) logged.add(key);
+            spare = 0;
+          }
         }
         if (readsBudgets && (await keeper.update(signal))) await sleep(BUDGET_LAG_MS, undefined, { signal });
-        await this.log(scored.has(pod.key) ? 'scores' : usual);
+        await this.log(logged.has(pod.key) ? 'scores' : usual);
         await this.send(pod, route);
         [previous, lowest] = [{ pod, route }, Math.min(lowest, pod.priority)];
       }
       await cluster.flush();
-      if ([...ledger.unbound].some(({ pod }) => scored.has(pod.key))) await this.log('scores');
+      if (awaitsScores()) await this.log('scores');
       this.isStalled = !(await waiter.forEnd(() => buried < ledger.victims.length));
     } while (buried < ledger.victims.length);
   }

@@ -59,8 +59,10 @@ export class Waiter {
       const open = [...ledger.undecided];
       const liesStill = !queues.due && queues.refused + queues.held === ledger.unbound.size;
       const nominated = open.filter(({ isNominated }) => isNominated);
-      if (liesStill && now - quiet.triedAt > IN_FLIGHT_MS && (await this.wake(nominated))) continue;
-      const isCalm = liesStill && open.length <= queues.held && !nominated.length;
+      const isIdle = liesStill && now - quiet.triedAt > IN_FLIGHT_MS;
+      if (isIdle && (await this.wake(nominated))) continue;
+      // After a preemption a scheduler may count a held pod as refused, so that only the sum of the two is right.
+      const isCalm = isIdle || (liesStill && open.length <= queues.held && !nominated.length);
       quiet.calm = isCalm && queues.attempts === quiet.last.attempts ? quiet.calm + 1 : 0;
       quiet.last = queues;
       const spins =
