@@ -73,6 +73,7 @@ describe('the start of a simulation', () => {
   test.each([
     [replicated('a', 'many'), 'no whole number'],
     [pod('a', { priorityClassName: 'gone' }), 'no PriorityClass with name gone'],
+    [{ ...replicated('a', 1), kind: 'deployment' }, 'Deployment may be meant'],
     [pod('a', { nodeName: 'gone' }), 'that node is not in the input'],
     [object('CronJob', 'a', 'lab', {}, 'batch/v1'), 'only the pods that it has in the input'],
     [{ ...replicated('a', 1), apiVersion: 'extensions/v1beta1' }, 'has no Deployment in extensions/v1beta1'],

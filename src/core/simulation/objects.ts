@@ -3,6 +3,7 @@ import { Field } from '../documents/field.js';
 import { describePlace } from '../documents/locate.js';
 import { describeObject, type KubeObject } from '../documents/objects.js';
 import { hasFile } from '../documents/source.js';
+import { nearest } from '../documents/suggest.js';
 import type { Gap } from '../statement.js';
 import { keptOf, keyOfKind, METADATA, type Kept, type PlacementKind } from './kinds.js';
 
@@ -44,9 +45,14 @@ export function describeWithPlace(object: KubeObject): string {
 const hasPodTemplate = ({ field, kind }: KubeObject) =>
   kind === 'CronJob' || field.get('spec', 'template', 'spec', 'containers').exists;
 
-function whyLeftOut(object: KubeObject): string | undefined {
-  if (object.kind === 'ResourceQuota') return 'quotas are not applied';
-  if (object.kind.endsWith('WebhookConfiguration')) return 'no webhook is called';
+function whyLeftOut(object: KubeObject, kinds: readonly PlacementKind[]): string | undefined {
+  const { apiVersion, kind, group } = object;
+  const names = kinds.map((each) => each.kind);
+  const meant = group.includes('.') ? undefined : nearest(kind.normalize('NFKC').trim(), names);
+  if (meant)
+    return `Kubernetes has no ${kind} in ${apiVersion || 'an empty apiVersion'}${meant === kind ? '' : `; ${meant} may be meant`}`;
+  if (kind === 'ResourceQuota') return 'quotas are not applied';
+  if (kind.endsWith('WebhookConfiguration')) return 'no webhook is called';
   return hasPodTemplate(object) ? 'only the pods that it has in the input are placed' : undefined;
 }
 
@@ -67,10 +73,7 @@ export function placementObjects(
     const { apiVersion, kind, field } = object;
     const known = byKind.get(keyOfKind(object));
     if (!known) {
-      const isMisgrouped = kinds.some((each) => each.kind === kind) && !object.group.includes('.');
-      const why = isMisgrouped
-        ? `Kubernetes has no ${kind} in ${apiVersion || 'an empty apiVersion'}`
-        : whyLeftOut(object);
+      const why = whyLeftOut(object, kinds);
       if (why) gaps.push({ code: 'left-out', what: describeObject(object), why });
       continue;
     }

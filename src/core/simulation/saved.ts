@@ -31,7 +31,7 @@ export function readHeader({ field }: KubeObject): SnapshotHeader {
   if (version.value !== SCHEMA_VERSION)
     throw new SchedkitError(
       'unreadable',
-      `${describePlace(version)}: this snapshot is of version ${version.scalar ?? 'none'}, and this schedkit reads version ${SCHEMA_VERSION}`,
+      `${describePlace(version)}: this snapshot is of version ${version.exists ? toJson(version.value) : 'none'}, and this schedkit reads version ${SCHEMA_VERSION}`,
     );
   const schedulers = field.get('schedulers').items.map((each) => ({
     name: each.get('name').text ?? '',
