@@ -11,7 +11,7 @@ const checkConfig = (release, fields, featureGates) =>
 const args = (name, value) => ({ profiles: [{ pluginConfig: [{ name, args: value }] }] });
 const enabling = (point, name) => ({ profiles: [{ plugins: { [point]: { enabled: [{ name }] } } }] });
 const deployment = (kubernetesVersion) => render('deployment', { kubernetesVersion }).files[0].content;
-const RATIO = { scoringStrategy: { type: 'MostAllocated', requestedToCapacityRatio: { shape: [{ score: 1 }] } } };
+const RATIO = { scoringStrategy: { type: 'LeastAllocated', requestedToCapacityRatio: { shape: [{ score: 1 }] } } };
 
 describe('a config', () => {
   test.each([

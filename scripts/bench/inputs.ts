@@ -114,8 +114,8 @@ export function auditLine(index: number): string {
   })}\n`;
 }
 
-/** Nodes in three zones, and pods without a node in ReplicaSets of 50, five to a namespace. All of them fit. */
-export function clusterOf(nodes: number, pods: number): object {
+/** Nodes in three zones, and pods in ReplicaSets of 50, five to a namespace. All fit, and the first `bound` have a node. */
+export function clusterOf(nodes: number, pods: number, bound = 0): object {
   const times = (length: number, make: (index: number) => object) => Array.from({ length }, (_, index) => make(index));
   const namespaceOf = (set: number) => `team-${Math.floor(set / 5)}`;
   const templateOf = (set: number) => ({
@@ -162,7 +162,7 @@ export function clusterOf(nodes: number, pods: number): object {
         apiVersion: 'v1',
         kind: 'Pod',
         metadata: { ...metadata, name: `app-${set}-${index}`, namespace: namespaceOf(set), ownerReferences },
-        spec,
+        spec: { ...spec, nodeName: index < bound ? `node-${index % nodes}` : undefined },
       };
     }),
   ];

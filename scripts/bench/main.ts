@@ -4,7 +4,7 @@ import { inWorkspace } from '../../src/node/processes/workspace.js';
 import { firstBinding, reviews, verify } from './cluster.js';
 import type { Row } from './measure.js';
 import { audit, large, small } from './offline.js';
-import { growth, page, simulate } from './simulate.js';
+import { growth, largest, page, simulate } from './simulate.js';
 
 const PARTS: Record<string, (folder: string) => Promise<Row[]>> = {
   small,
@@ -14,6 +14,7 @@ const PARTS: Record<string, (folder: string) => Promise<Row[]>> = {
   verify,
   simulate,
   growth,
+  largest,
   page,
   'first-binding': firstBinding,
 };

@@ -46,9 +46,9 @@ async function sampled(
   return { ms, megabytes: Math.round(peak / 1e6) };
 }
 
-function inputOf(folder: string, pods: number, nodes = NODES): string {
+function inputOf(folder: string, pods: number, nodes = NODES, bound = 0): string {
   const path = join(folder, `cluster-${pods}.json`);
-  writeFileSync(path, JSON.stringify(clusterOf(nodes, pods)));
+  writeFileSync(path, JSON.stringify(clusterOf(nodes, pods, bound)));
   return path;
 }
 
@@ -96,6 +96,14 @@ export async function growth(folder: string): Promise<Row[]> {
     });
   }
   return rows;
+}
+
+/** The largest cluster that Kubernetes supports. */
+export async function largest(folder: string): Promise<Row[]> {
+  const { ms, megabytes } = await sampled([inputOf(folder, 150_000, 5000, 149_000)], 150_000, await binFolder(folder));
+  return [
+    { work: 'simulate, 5,000 nodes, 150,000 pods', measured: `${seconds(ms)}, ${megabytes} MB`, ratio: '', target: '' },
+  ];
 }
 
 export async function page(folder: string): Promise<Row[]> {

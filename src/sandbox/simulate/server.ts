@@ -14,11 +14,11 @@ import { startControlPlane, type ControlPlane, type ControlPlaneOptions } from '
 /** Four processes share the cores, and a Go program that has more threads than it gets cores spends its time waking them. */
 export const threadsEach = (): number => Math.ceil(availableParallelism() / 2);
 
-/** Go also collects garbage a quarter as often, until a process has a quarter of the machine's memory. */
+/** Go also collects garbage a quarter as often, until a process has a quarter of the memory. */
 export const goEnvironment = (threads = threadsEach()): Record<string, string> => ({
   GOMAXPROCS: String(threads),
   GOGC: '400',
-  GOMEMLIMIT: String(Math.floor(totalmem() / 4)),
+  GOMEMLIMIT: String(Math.floor(Math.min(totalmem(), process.constrainedMemory() || Infinity) / 4)),
 });
 
 /** These need a controller, guard what is not simulated, or are applied before a pod is sent. */
