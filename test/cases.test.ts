@@ -21,7 +21,10 @@ describe.each(cases)('$name', ({ path, command, kubernetes, mentions = [], sever
   test('the broken input has one finding that names the cause', async () => {
     const input = inputOf(join(path, 'broken'), kubernetes);
     const { findings } = await (command === 'explain' ? explain({ ...input, log }) : check(input));
-    const named = findings.filter((finding) => finding.severity === (harmless ? 'info' : severity));
+    // A config that packs in vain is a second fault in some of them.
+    const named = findings.filter(
+      (finding) => finding.severity === (harmless ? 'info' : severity) && finding.rule !== 'config-ineffective',
+    );
     expect(named).toHaveLength(1);
     expect(errorsOf({ findings })).toHaveLength(harmless || severity !== 'error' ? 0 : 1);
     for (const word of mentions) expect(`${named[0].message} ${named[0].remedy}`).toContain(word);

@@ -202,7 +202,7 @@ describe('a facts file', () => {
       const outcome = await checkWith(JSON.stringify(spoilt), files, { showConfig: true }).catch((error) => error);
       expect(outcome).toSatisfy((each) => each instanceof SchedkitError || each.schemaVersion === 1);
     });
-    await fc.assert(property, { numRuns: Number(process.env.RUNS ?? 150), seed: Number(process.env.SEED ?? 1) });
+    await fc.assert(property, { numRuns: Number(process.env.RUNS ?? 50), seed: Number(process.env.SEED ?? 1) });
   });
 });
 

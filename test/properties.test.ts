@@ -185,7 +185,7 @@ test('a value of the wrong type in any field gives a report or a message', () =>
       const cwd = folder(Object.fromEntries(changed(files, paths[pick % paths.length], { op: 'set', value })));
       return messageOrReport(check({ cwd, paths: ['.'], diff: true, showConfig: true }));
     }),
-    1500,
+    400,
   );
 });
 

@@ -77,7 +77,7 @@ async function differ(release: string, { args, withConfig, serves }: Input, real
       metadata,
       spec: { containers: [container], volumes, automountServiceAccountToken: false },
     },
-    { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { config: CONFIG } },
+    { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: withConfig ? { config: CONFIG } : {} },
   ];
   const stdin = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
   const { findings } = await check({ paths: ['-'], stdin, projectConfig: false });

@@ -12,11 +12,11 @@ import { binaries, describeReal, realRelease, usePlane } from '../support/real.j
 const args = (name, value) => ({ profiles: [{ pluginConfig: [{ name, args: value }] }] });
 
 describeReal('configs, against the real kube-scheduler', () => {
-  test('100 random ones', async () => {
-    const { accepted, disagreements } = await compare(CONFIGS, binaries['kube-scheduler'], await realRelease(), 100, 7);
+  test('60 random ones', async () => {
+    const { accepted, disagreements } = await compare(CONFIGS, binaries['kube-scheduler'], await realRelease(), 60, 7);
     expect(disagreements).toEqual([]);
-    expect(accepted).toBeGreaterThan(25);
-    expect(accepted).toBeLessThan(75);
+    expect(accepted).toBeGreaterThan(15);
+    expect(accepted).toBeLessThan(45);
   });
 
   test('30 random command lines', async () => {

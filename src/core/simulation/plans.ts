@@ -131,7 +131,7 @@ export class RunPlanner {
 }
 
 /** Where a pod goes that asks for a scheduler name. */
-export interface Route {
+export interface Routing {
   readonly scheduler: PlannedScheduler;
   readonly profile: string;
 }
@@ -140,7 +140,7 @@ export interface Route {
  * The route for each name. A config that no pod asks for would change nothing, which is not what its author wants to
  * learn, so its first profile then gets the pods of the default scheduler.
  */
-export function routesOf({ schedulers }: RunPlan, asked: ReadonlySet<string>, gaps: Gap[]): Map<string, Route> {
+export function routesOf({ schedulers }: RunPlan, asked: ReadonlySet<string>, gaps: Gap[]): Map<string, Routing> {
   const routes = new Map(
     schedulers.flatMap((scheduler) => scheduler.profiles.map((profile) => [profile, { scheduler, profile }])),
   );

@@ -19,7 +19,7 @@ import type { OwnInput, PluginUse } from './own-input.js';
 import { alone, probePlugin, type PluginVerdict } from './plugins.js';
 import { AFTERMATH_MS } from './requests.js';
 import { asking, MARK, Stage } from './scenarios.js';
-import { isInformerVerb, type Start, type Watcher } from './watcher.js';
+import { isInformerVerb, type WatchedStart, type Watcher } from './watcher.js';
 
 /** A plugin may hold a pod back for good, and an informer may never fill. */
 const PATIENCE_MS = 10_000;
@@ -53,7 +53,7 @@ function generalised({ namespace, name, ...request }: SeenRequest): SeenRequest 
 let trials = 0;
 
 /** Gives a scheduler some pods, one that fits nowhere, and one whose binding fails. */
-function tryOut(watcher: Watcher, profile: object, start: Start, pods: readonly PodMetadata[]): Promise<Tryout> {
+function tryOut(watcher: Watcher, profile: object, start: WatchedStart, pods: readonly PodMetadata[]): Promise<Tryout> {
   const schedulerName = `${MARK}-${++trials}`;
   const config = { profiles: [{ ...profile, schedulerName }] };
   // An extender could fail the binding too, but it would have the scheduler list more.

@@ -23,7 +23,7 @@ import type { Authorizer, Decide } from './authorizer.js';
 const PATIENCE_MS = 60_000;
 
 /** How a scheduler is started. */
-export interface Start {
+export interface WatchedStart {
   readonly config?: object;
   readonly flags?: readonly string[];
   readonly elects?: boolean;
@@ -68,7 +68,7 @@ export class Watcher {
   }
 
   /** Starts a scheduler, and ends it after some work. */
-  async run<T>(start: Start, work: (run: Run) => Promise<T>): Promise<T> {
+  async run<T>(start: WatchedStart, work: (run: Run) => Promise<T>): Promise<T> {
     await this.turns.acquire();
     try {
       const run = await this.start(start);
@@ -78,7 +78,7 @@ export class Watcher {
     }
   }
 
-  private async start({ config, flags = [], elects = false, serves, allows }: Start): Promise<Run> {
+  private async start({ config, flags = [], elects = false, serves, allows }: WatchedStart): Promise<Run> {
     const { binary, args, secrets, signal } = this.learnee;
     const requests: SeenRequest[] = [];
     const { name, token, kubeconfig } = await this.account((request) => {
@@ -122,7 +122,7 @@ export class Watcher {
   }
 
   /** The resources that it lists and watches, as `resource.group`. The plane must serve them all. */
-  informers(start: Start): Promise<string[]> {
+  informers(start: WatchedStart): Promise<string[]> {
     return this.run(start, async ({ scheduler, requests, sees }) => {
       await sees('the filling of its caches', () => scheduler.synced);
       const listed = requests.filter(({ verb }) => isInformerVerb(verb));

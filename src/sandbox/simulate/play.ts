@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Amounts } from '../../core/placement/amounts.js';
 import { roomForScores } from '../../core/simulation/explained.js';
 import type { Ending, Fate } from '../../core/simulation/measures.js';
-import type { PlannedScheduler, Route } from '../../core/simulation/plans.js';
+import type { PlannedScheduler, Routing } from '../../core/simulation/plans.js';
 import type { PlannedPod } from '../../core/simulation/start.js';
 import type { Gap } from '../../core/statement.js';
 import { forEachAtOnce, type LoadedCluster } from './cluster.js';
@@ -16,7 +16,7 @@ import { Waiter } from './waiting.js';
 const BUDGET_LAG_MS = 25;
 
 export interface Playing extends Launching {
-  readonly routes: ReadonlyMap<string, Route>;
+  readonly routes: ReadonlyMap<string, Routing>;
   /** The keys of the pods whose scores are wanted. */
   readonly scored: ReadonlySet<string>;
   readonly onProgress: (decided: number, pods: number) => void;
@@ -94,7 +94,7 @@ export class Play {
     const keeper = new BudgetKeeper(cluster, ledger);
     let lowest = [...cluster.residents.keys()].reduce((least, { priority }) => Math.min(least, priority), Infinity);
     const usual = cluster.start.pods.some((pod) => cluster.mayBePreempted(pod)) ? 'preemptors' : 'nothing';
-    let previous: { pod: PlannedPod; route?: Route } | undefined;
+    let previous: { pod: PlannedPod; route?: Routing } | undefined;
     let buried = 0;
     const logged = new Set(scored);
     let spare = roomForScores(cluster.taken('Node').length);
@@ -145,7 +145,7 @@ export class Play {
     ledger.progressAt = performance.now();
   };
 
-  private async send(pod: PlannedPod, route: Route | undefined): Promise<void> {
+  private async send(pod: PlannedPod, route: Routing | undefined): Promise<void> {
     const { ledger } = this;
     const entry = ledger.expect(pod);
     this.sent++;
