@@ -11,7 +11,7 @@ import { startControlPlane } from '../../src/sandbox/control-plane.js';
 import { startAuthorizer, type Decide } from '../../src/sandbox/learn/authorizer.js';
 import { setStage } from '../../src/sandbox/learn/requests.js';
 import { MARK, SCENARIOS, Stage } from '../../src/sandbox/learn/scenarios.js';
-import { Watcher, type Run, type Start } from '../../src/sandbox/learn/watcher.js';
+import { Watcher, type Run, type WatchedStart } from '../../src/sandbox/learn/watcher.js';
 
 type Logs = Record<string, string>;
 
@@ -42,7 +42,7 @@ async function refusals(binary: string, folder: string): Promise<Logs> {
 async function situations(watcher: Watcher, hasClaimCheck: boolean): Promise<Logs> {
   const resources = await setStage(watcher);
   const logOf = ({ scheduler }: Run) => `${scheduler.child.lastLines.join('\n')}\n`;
-  const capture = (start: Start, work: (run: Run) => Promise<unknown>) =>
+  const capture = (start: WatchedStart, work: (run: Run) => Promise<unknown>) =>
     watcher.run(start, async (run) => work(run).then(() => logOf(run)));
   // Not what schedkit makes of the log ends a capture, but a request that the server has seen.
   const after = (resource: string, times: number) => async (run: Run) => {
