@@ -15,17 +15,16 @@ const inputOf = (path, kubernetesVersion) => ({
 });
 const errorsOf = ({ findings }) => findings.filter(({ severity }) => severity === 'error');
 
-describe.each(cases)('$name', ({ path, command, kubernetes, mentions = [], severity = 'error', harmless }) => {
+describe.each(cases)('$name', ({ path, command, kubernetes, mentions = [], severity = 'error', harmless, also }) => {
   const log = join(path, 'log.txt');
 
   test('the broken input has one finding that names the cause', async () => {
     const input = inputOf(join(path, 'broken'), kubernetes);
     const { findings } = await (command === 'explain' ? explain({ ...input, log }) : check(input));
-    // A config that packs in vain is a second fault in some of them.
-    const named = findings.filter(
-      (finding) => finding.severity === (harmless ? 'info' : severity) && finding.rule !== 'config-ineffective',
-    );
-    expect(named).toHaveLength(1);
+    const named = findings.filter((finding) => finding.severity === (harmless ? 'info' : severity));
+    // The input of a case may have a second fault, whose rule it then names.
+    expect(named.slice(1).map(({ rule }) => rule)).toEqual(also ? [also] : []);
+    expect(named[0]).toBeDefined();
     expect(errorsOf({ findings })).toHaveLength(harmless || severity !== 'error' ? 0 : 1);
     for (const word of mentions) expect(`${named[0].message} ${named[0].remedy}`).toContain(word);
   });

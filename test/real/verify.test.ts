@@ -94,7 +94,7 @@ describeReal('verify', (real) => {
     ['ml-platform-chart-upgraded', 'missing-permission', 'cannot list resource "resourceslices"'],
     ['multi-cluster-second-scheduler', 'shared-lease', 'the lease kube-system/kube-scheduler is held'],
     ['storage-operator-bundled-scheduler', 'flag-invalid', 'unknown flag: --scheduler-name'],
-  ])('fails on the broken %s, as check predicts', async (name, rule, words) => {
+  ])('fails on the broken %s, as check predicts, and passes on the fixed', async (name, rule, words) => {
     const [failed, ...more] = failedOf(await verifyCase(name, 'broken'));
     expect([failed.status, failed.predictedBy, failed.messages.join('\n'), more]).toEqual([
       'failed',
@@ -102,15 +102,9 @@ describeReal('verify', (real) => {
       expect.stringContaining(words),
       [],
     ]);
+    const fixed = await verifyCase(name, 'fixed');
+    expect([failedOf(fixed), fixed.steps.length > 2]).toEqual([[], true]);
   });
-
-  test.each(['core-tenant-control-plane', 'core-node-agent-topology', 'multi-cluster-second-scheduler'])(
-    'passes on the fixed %s',
-    async (name) => {
-      const fixed = await verifyCase(name, 'fixed');
-      expect([failedOf(fixed), fixed.steps.length > 2]).toEqual([[], true]);
-    },
-  );
 
   test("shows the real refusal of a static pod's account, and skips its custom image", async () => {
     expect(failedOf(await verifyCase('core-static-pod-with-account', 'broken'))).toMatchObject([
