@@ -34,7 +34,10 @@ export type TargetName =
   | 'k0s'
   | 'talos'
   | 'kamaji'
-  | 'microshift';
+  | 'microshift'
+  | 'kops'
+  | 'kubespray'
+  | 'openshift';
 
 /** What a config is made from: first `config`, then the presets, then `set`. */
 export interface TuningOptions extends FactsOptions {

@@ -26,7 +26,7 @@ async function kubernetes() {
 
 async function tools() {
   const folders = [];
-  for (const program of ['helm', 'kustomize', 'kubectl']) folders.push(dirname(await findTool(program)));
+  for (const program of ['helm', 'kustomize', 'kubectl', 'talosctl']) folders.push(dirname(await findTool(program)));
   return folders.join(delimiter);
 }
 

@@ -3,6 +3,7 @@ import type { EffectiveConfig } from '../config/load.js';
 import { withSetting } from '../config/presets.js';
 import type { Binary } from '../config/registry.js';
 import { requireValid, tunedConfig, type Tuning } from '../config/tuning.js';
+import type { Edit } from '../documents/edit.js';
 import { toYaml, toYamlDocuments } from '../documents/emit.js';
 import { Field, formatPath, type Key } from '../documents/field.js';
 import { Inventory } from '../documents/objects.js';
@@ -13,7 +14,9 @@ import { authenticated, SCHEDULER_USER, type AccessRequest } from '../rbac/reque
 import type { Release } from '../releases/release.js';
 import { contentsOf, type ImageContents } from '../setup/container/contents.js';
 import { imageOf } from '../setup/image.js';
+import type { Launch } from '../setup/launch.js';
 import { FULL_DELEGATION, needsOf } from '../setup/needs.js';
+import type { Survey } from './distribution.js';
 
 export interface RenderedFile {
   /** Absolute for a file on the node; a bare name for an API manifest or a tool's config. */
@@ -34,10 +37,32 @@ export interface Output {
 
 export type PlanOption = 'dataDir' | 'name' | 'namespace' | 'image' | 'grants' | 'kind';
 
+/** What `render --into` changes. */
+export interface Insertion {
+  readonly edits: readonly Edit[];
+  /** New files. One with a bare name goes beside the user's file. */
+  readonly files?: readonly RenderedFile[];
+  /** What makes the change take effect, in order. */
+  readonly steps: readonly string[];
+  /** The edits hold the config too, since the launcher keeps it in a form of its own. */
+  readonly holdsConfig?: boolean;
+}
+
+/** A place in the user's files that describes a scheduler, even one that has no settings yet. */
+export interface Site {
+  readonly launch: Launch;
+  /**
+   * Completes the plan's config, and adds what the user's files lack for it to take effect. A config that the
+   * scheduler has, or one that is inline, is then edited where it is. `hasConfig` says that there is such a one.
+   */
+  readonly wire: (plan: Plan, hasConfig: boolean) => Insertion;
+}
+
 export interface Target {
   readonly summary: string;
   readonly takes: readonly PlanOption[];
   readonly render: (plan: Plan) => Output;
+  readonly sites?: (survey: Survey) => Site[];
 }
 
 export interface PlanOptions {

@@ -14,7 +14,7 @@ export type Edit = (FieldChange | { readonly op: 'add-objects'; readonly objects
 };
 
 /** A copy in which nothing is shared, so that a change through an alias shows up as a difference. */
-function unshared(value: unknown): unknown {
+export function unshared(value: unknown): unknown {
   if (isList(value)) return value.map(unshared);
   if (!isMapping(value)) return value;
   return Object.fromEntries(

@@ -31,6 +31,41 @@ export interface PodAccount {
   readonly inManagementCluster?: boolean;
 }
 
+/** A change in a launcher's own terms. */
+export interface Amendment {
+  /** A sentence without its full stop, such as "Add config to scheduler.extraArgs". */
+  readonly summary: string;
+  /** Absent where it cannot be made for the user. */
+  readonly edits?: readonly Edit[];
+}
+
+/** How the user's own files change what a scheduler is given. */
+export interface Wiring {
+  /** Passes a flag, in place of any value that it has. */
+  readonly flag: (name: string, value: string) => Amendment;
+  /** Mounts a path of the node, read-only. `type` is a hostPath type. */
+  readonly mount?: (hostPath: string, mountPath: string, type: string | undefined) => Amendment;
+}
+
+/** How a tool writes a scheduler's pod from its own settings, again and again. */
+export interface Generation {
+  /** Whether the launch of a pod or a workload is one that the tool wrote from these settings. */
+  readonly wrote: (pod: Launch) => boolean;
+  /** When it writes it again, such as "the next kubeadm upgrade". */
+  readonly when: string;
+  /** A sentence on how to have it written now. */
+  readonly rewrite: string;
+  /** A sentence on how to keep an edit for which the wiring has no means. */
+  readonly otherwise: string;
+  /** The flags, and the mount paths, that the tool may add beyond those of the launch. */
+  readonly ownFlags?: RegExp;
+  readonly ownMounts?: RegExp;
+  /** The pod that it writes, where all of that is known. */
+  readonly pod?: Field;
+  /** Something that is not in the input may change the pod too, so a difference shows no hand edit. */
+  readonly isPartial?: boolean;
+}
+
 /** How a distribution starts one scheduler: all that the rest needs to know of the distribution. */
 export interface Launch {
   readonly name: string;
@@ -82,6 +117,8 @@ export interface Launch {
   readonly pod?: { readonly workload: Workload; readonly container: Field };
   /** The distribution probes this port, whatever the flags say. */
   readonly probedPort?: number;
+  readonly wiring?: Wiring;
+  readonly generation?: Generation;
   readonly problems?: readonly Problem[];
   readonly gaps?: readonly Gap[];
   /** What was guessed in recognising it. */

@@ -1,13 +1,13 @@
 import posix from 'path-browserify';
-import type { Field } from '../documents/field.js';
-import { firstRoot } from '../documents/parse.js';
-import { releaseIn } from '../releases/version.js';
-import { isWithin, nodeView, withCreatedFiles } from '../setup/files.js';
-import type { Launch } from '../setup/launch.js';
-import { kubeconfigFlags, namedArguments, overDefaults, ownArguments, settingAt } from './arguments.js';
-import type { Distribution, Survey } from './distribution.js';
-import { yamlFile, type Target } from './plan.js';
-import { unitsIn } from './systemd/unit-file.js';
+import type { Field } from '../../documents/field.js';
+import { firstRoot } from '../../documents/parse.js';
+import { releaseIn } from '../../releases/version.js';
+import { isWithin, nodeView, withCreatedFiles } from '../../setup/files.js';
+import type { Launch } from '../../setup/launch.js';
+import { kubeconfigFlags, namedArguments, overDefaults, ownArguments, settingAt } from '../arguments.js';
+import type { Distribution, Survey } from '../distribution.js';
+import { yamlFile, type Target } from '../plan.js';
+import { unitsIn } from '../systemd/unit-file.js';
 
 const DATA_DIR = '/var/lib/k0s';
 const KUBECONFIG = 'pki/scheduler.conf';

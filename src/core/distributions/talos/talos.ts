@@ -1,12 +1,12 @@
-import { Field, isMapping } from '../documents/field.js';
-import { firstRoot, parse } from '../documents/parse.js';
-import { CONFIG_VERSIONS } from '../releases/history.js';
-import { own } from '../releases/release.js';
-import { hostMount, imageView, mountedView, type FileView } from '../setup/files.js';
-import type { Launch, Problem } from '../setup/launch.js';
-import { kubeconfigFlags, namedArguments, nameOfArgument, overDefaults, settingAt } from './arguments.js';
-import type { Distribution, Survey } from './distribution.js';
-import { yamlFile, type Target } from './plan.js';
+import { Field, isMapping } from '../../documents/field.js';
+import { firstRoot, parse } from '../../documents/parse.js';
+import { CONFIG_VERSIONS } from '../../releases/history.js';
+import { own } from '../../releases/release.js';
+import { hostMount, imageView, mountedView, type FileView } from '../../setup/files.js';
+import type { Launch, Problem } from '../../setup/launch.js';
+import { kubeconfigFlags, namedArguments, nameOfArgument, overDefaults, settingAt } from '../arguments.js';
+import type { Distribution, Survey } from '../distribution.js';
+import { yamlFile, type Target } from '../plan.js';
 
 const KUBECONFIG = '/system/secrets/kubernetes/kube-scheduler/kubeconfig';
 const PROGRAM = '/usr/local/bin/kube-scheduler';

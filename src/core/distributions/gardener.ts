@@ -1,0 +1,3 @@
+import type { Distribution } from './distribution.js';
+
+export const gardener: Distribution = { recognise: () => [] };
