@@ -2,10 +2,11 @@ import { isList, isMapping, type Field } from '../../documents/field.js';
 import type { ReleaseRange } from '../../releases/history.js';
 import { releaseIn } from '../../releases/version.js';
 import { hostMount, imageView, mountedView, withCreatedFiles, type FileView } from '../../setup/files.js';
-import type { Launch, Problem } from '../../setup/launch.js';
+import type { Generation, Launch, Problem } from '../../setup/launch.js';
 import { DEFAULT_PORT } from '../../setup/setup.js';
 import { CONTROL_PLANE_LABELS, kubeconfigFlags, namedArguments, overDefaults, settingAt } from '../arguments.js';
 import { KUBEADM_KUBECONFIG } from './render.js';
+import { wiringOf } from './wiring.js';
 
 /** A `scheduler` section, and what the tool around kubeadm adds to it. */
 export interface Section {
@@ -73,6 +74,25 @@ function judgeExtraArgs({ scheduler, form }: Section): Problem[] {
     );
 }
 
+/** kubeadm labels its pods, and gives the scheduler its kubeconfig from the node. */
+function isBuiltByKubeadm({ primary, pod }: Launch): boolean {
+  if (!primary || !pod?.workload.staticPod) return false;
+  const { spec, object } = pod.workload;
+  const hasLabels = Object.entries(CONTROL_PLANE_LABELS).every(
+    ([key, value]) => object.field.get('metadata', 'labels', key).text === value,
+  );
+  const paths = spec.get('volumes').items.map((volume) => volume.get('hostPath', 'path').text);
+  return paths.includes(KUBEADM_KUBECONFIG) || (hasLabels && spec.get('volumes').named('kubeconfig') !== undefined);
+}
+
+const GENERATION: Generation = {
+  wrote: isBuiltByKubeadm,
+  when: 'the next kubeadm upgrade',
+  rewrite:
+    'On each control plane node, run kubeadm init phase control-plane scheduler with --config and your whole kubeadm config.',
+  otherwise: 'Put the change into a kube-scheduler patch, and give its folder to kubeadm as patches.directory.',
+};
+
 export function launchOf(section: Section): Launch {
   const { name, distribution, scheduler, patched } = section;
   const node = withCreatedFiles(section.node, 'kubeadm', (path) => KUBEADM_FILES.test(path));
@@ -105,6 +125,8 @@ export function launchOf(section: Section): Launch {
     podLabels: patched ? undefined : CONTROL_PLANE_LABELS,
     clusterDomain: settingAt(scheduler.parent?.get('networking', 'dnsDomain')),
     probedPort: patched ? undefined : DEFAULT_PORT,
+    wiring: wiringOf(scheduler, section.form?.[0]),
+    generation: { ...GENERATION, isPartial: patched },
     problems: [...judgeExtraArgs(section), ...(section.problems ?? [])],
     gaps: patched
       ? [
