@@ -69,6 +69,10 @@ export interface Rule {
     readonly malformedInput?: boolean;
     /** Its faults are about today's releases, and end when everything moves to one. */
     readonly endsWithUpgrade?: boolean;
+    /** Its faults are there today, and do their harm when the cluster is upgraded. */
+    readonly strikesAtUpgrade?: boolean;
+    /** Its faults are in a launcher's own settings, whatever the pod that it wrote has. */
+    readonly ofLauncher?: boolean;
     /** A scheduler with one of its faults still places pods. */
     readonly leavesSchedulingAlone?: boolean;
     /** `why` finds faults of it that no other command does. */
@@ -91,15 +95,22 @@ export type SignalWording = (
 ) => Pick<Fault, 'message' | 'remedy'> & Partial<Pick<Fault, 'severity' | 'args' | 'at' | 'fix' | 'grant'>>;
 export type CauseWording = (cause: Cause) => Omit<Fault, 'code' | 'args'>;
 
+/** Checks each scheduler as it runs, and as its generator will write it. */
 export function eachSetup(
   check: (setup: SchedulerSetup, scope: Scope, isExplained: (failure: Failure) => boolean) => Iterable<Fault | Gap>,
 ): NonNullable<Rule['check']> {
-  return (scope, isExplained) =>
-    scope.setups.flatMap((setup) =>
-      [...check(setup, scope, (failure) => isExplained(failure, setup))].map((result) =>
+  return (scope, isExplained) => {
+    const resultsOf = (setup: SchedulerSetup, within: Scope) =>
+      [...check(setup, within, (failure) => isExplained(failure, setup))].map((result) =>
         isGap(result) ? { ...result, scheduler: setup.launch.name } : { ...result, setup },
-      ),
-    );
+      );
+    return scope.setups.flatMap((setup) => {
+      const generated = scope.lineages.find(({ running }) => running === setup)?.generated;
+      if (!generated) return resultsOf(setup, scope);
+      const setups = scope.setups.map((each) => (each === setup ? generated : each));
+      return [...resultsOf(setup, scope), ...resultsOf(generated, { ...scope, setups })];
+    });
+  };
 }
 
 export function fixOf(summary: string, edits: readonly Edit[] | undefined): Fix | undefined {

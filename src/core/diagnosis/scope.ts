@@ -43,6 +43,14 @@ export interface UnreadRbac {
   readonly objects?: readonly KubeObject[];
 }
 
+/** One scheduler, of which the input has both the pod and the settings from which a tool writes that pod. */
+export interface Lineage {
+  readonly running: SchedulerSetup;
+  /** As it will be when the tool has written it again. */
+  readonly generated: SchedulerSetup;
+  readonly assumes: readonly Assumption[];
+}
+
 /** All that is known of one cluster. Rules read it, and change nothing. */
 export interface Scope {
   readonly sources: readonly Source[];
@@ -53,7 +61,9 @@ export interface Scope {
   readonly workloads: readonly Workload[];
   /** The workloads that run as a user. */
   readonly runAs: (user: string) => readonly Workload[];
+  /** Of a lineage this has the running side, and after an upgrade the generated one. */
   readonly setups: readonly SchedulerSetup[];
+  readonly lineages: readonly Lineage[];
   /** The API server's release, where an option, the cluster or its own scheduler states it. */
   readonly clusterRelease?: Release;
   /** The best guess where none does. */
@@ -90,3 +100,8 @@ export const pairing = (one: string, other: string): Assumption => ({
   assumed: `${one} goes with ${other}`,
   settle: 'check only the paths that go together',
 });
+
+/** The setups with both sides of each lineage. */
+export const everySetup = ({ setups, lineages }: Scope): SchedulerSetup[] => [
+  ...new Set([...setups, ...lineages.flatMap(({ running, generated }) => [running, generated])]),
+];

@@ -1,5 +1,7 @@
 // The pipeline that every command runs: survey, run the rules, find and weigh assumptions, and suppress.
+import { isEqual } from 'es-toolkit/predicate';
 import type { RaisedFault } from '../diagnosis/rule.js';
+import type { Scope } from '../diagnosis/scope.js';
 import { suppressionOf } from '../diagnosis/suppression.js';
 import { distinct, groupBy } from '../documents/objects.js';
 import { SchedkitError } from '../errors.js';
@@ -28,6 +30,18 @@ export interface Judgement extends Surveyed {
 /** The faults of the input, each once and with all that it assumes, but not weighed yet. */
 export type Examination = Omit<Judgement, 'ignored'>;
 
+/** What a generator and its pod both have is one fault. What only the generator has is still to come, and says so. */
+function onceForLineage(faults: readonly RaisedFault[], { lineages, setups }: Scope): RaisedFault[] {
+  return faults.flatMap((fault) => {
+    const running = lineages.find(({ generated }) => generated === fault.setup)?.running;
+    if (!running || !setups.includes(running) || fault.rule.traits?.ofLauncher) return fault;
+    const isSame = ({ setup, code, args }: RaisedFault) =>
+      setup === running && code === fault.code && isEqual(args, fault.args);
+    const when = fault.setup?.launch.generation?.when ?? '';
+    return faults.some(isSame) ? [] : { ...fault, message: `${fault.message} This takes effect with ${when}.` };
+  });
+}
+
 export function examine(session: Session, options: SurveyOptions = {}): Examination {
   const surveyed = survey(session, options);
   const gaps = [...surveyed.gaps];
@@ -35,7 +49,7 @@ export function examine(session: Session, options: SurveyOptions = {}): Examinat
   for (const scope of surveyed.scopes) {
     for (const result of RULES.map((rule) => runRule(rule, scope))) {
       for (const gap of result.gaps) gaps.push(gap);
-      for (const fault of result.faults) occurrences.push({ fault, scope });
+      for (const fault of onceForLineage(result.faults, scope)) occurrences.push({ fault, scope });
     }
   }
   const faults: RaisedFault[] = [];
@@ -87,9 +101,13 @@ export function examineUpgrade(session: Session, draft: Draft, upgradeTo: string
     why: 'they are not new; run check without --upgrade-to',
   };
   const after = examine(session, { draft, upgradeTo });
+  const isNew = (fault: RaisedFault) => {
+    const { strikesAtUpgrade, endsWithUpgrade } = fault.rule.traits ?? {};
+    return strikesAtUpgrade ? fault.severity !== 'info' : !endsWithUpgrade && !known.has(keyOf(fault));
+  };
   return {
     ...after,
-    faults: after.faults.filter((fault) => !fault.rule.traits?.endsWithUpgrade && !known.has(keyOf(fault))),
+    faults: after.faults.filter(isNew),
     gaps: errors ? [...after.gaps, gap] : after.gaps,
   };
 }

@@ -10,6 +10,7 @@ import type { NodeFiles } from '../setup/files.js';
 import type { Launch } from '../setup/launch.js';
 import { configSourceOf } from '../setup/setup.js';
 import { isGap, type Assumption, type Gap } from '../statement.js';
+import { paired, type Launches } from './pairs.js';
 import type { Session } from './session.js';
 
 /** What tells one config from another: the text in a field is a new source each time that it is read. */
@@ -44,12 +45,13 @@ function bareLaunches(
 }
 
 /** Every scheduler that the files of one cluster start or configure. */
-export function launchesIn(survey: Survey, session: Session): { launches: Launch[]; gaps: Gap[] } {
+export function launchesIn(survey: Survey, session: Session): Launches & { gaps: Gap[] } {
   const isLaunch = (result: Launch | Gap): result is Launch => !isGap(result);
   const recognised = DISTRIBUTIONS.flatMap(({ recognise }) => recognise(survey));
   const results = [...recognised, ...bareLaunches(survey, recognised.filter(isLaunch), session)];
   const launches = results.filter(isLaunch);
-  return { launches, gaps: [...results.filter(isGap), ...launches.flatMap(({ gaps = [] }) => gaps)] };
+  const gaps = [...results.filter(isGap), ...launches.flatMap((launch) => launch.gaps ?? [])];
+  return { ...paired(launches, survey.node), gaps };
 }
 
 /** The release that a cluster's own scheduler shows it to have. */

@@ -1,6 +1,6 @@
 // Names what configures a scheduler, or installs something, and was not understood, so that a pass does not cover it.
 import { CONFIG_KIND } from '../config/schema.js';
-import type { Scope } from '../diagnosis/scope.js';
+import { everySetup, type Scope } from '../diagnosis/scope.js';
 import { hasOwnFormat, isDistributionKind } from '../distributions/catalog.js';
 import { editedDocument } from '../documents/edit.js';
 import { Field } from '../documents/field.js';
@@ -135,7 +135,7 @@ function gapsOfPart({ source, objects }: Part, known: Known): Gap[] {
 }
 
 export function notUnderstood(parts: readonly Part[], scopes: readonly Scope[]): Gap[] {
-  const setups = scopes.flatMap((scope) => scope.setups);
+  const setups = scopes.flatMap(everySetup);
   const places = setups.flatMap(({ launch }) => [launch.at, ...launch.args.map(({ at }) => at)]);
   const understood = new Set<unknown>([
     ...places.flatMap((at) => (at instanceof Field ? editedDocument(at) : at.source)),

@@ -1,4 +1,4 @@
-import type { Scope, UnreadRbac } from '../diagnosis/scope.js';
+import type { Lineage, Scope, UnreadRbac } from '../diagnosis/scope.js';
 import {
   asStaticPod,
   isCreatedOnNodes,
@@ -16,13 +16,13 @@ import { serviceAccountOf } from '../rbac/request.js';
 import { serverGates } from '../releases/features.js';
 import { defaultRelease, releaseNamed } from '../releases/release.js';
 import type { NodeFiles } from '../setup/files.js';
-import type { Launch } from '../setup/launch.js';
 import { resolveSetup, type SetupOptions } from '../setup/setup.js';
 import { impliedNamespace, isMirrorPod, workloadsIn, type Workload } from '../setup/workload.js';
 import type { Assumption, Gap } from '../statement.js';
 import type { Draft } from './draft.js';
 import { launchesIn, releaseShownBy } from './launches.js';
 import { withoutGuesses } from './node-files.js';
+import type { Launches } from './pairs.js';
 import type { FileSet } from './scopes.js';
 import type { Session } from './session.js';
 import type { Member } from './variants.js';
@@ -98,7 +98,7 @@ export class ScopeReader {
   readonly scope: Scope;
   readonly gaps: Gap[] = [];
   private readonly survey: Survey;
-  private readonly launches: readonly Launch[] = [];
+  private readonly recognised: Launches = { launches: [], pairs: [] };
   private readonly policies = new Map<string, Policy>();
   private readonly readings = new Map<string, Scope>();
 
@@ -129,8 +129,8 @@ export class ScopeReader {
     const sources = parts.flatMap(({ source, isRead }) => (isRead ? source : []));
     this.survey = { inventory, workloads, sources, node, namespace, readImage, isCreatedOnNodes, isRootOnly };
     if (!options.rbacOnly) {
-      const { launches, gaps } = launchesIn(this.survey, session);
-      this.launches = launches;
+      const { gaps, ...recognised } = launchesIn(this.survey, session);
+      this.recognised = recognised;
       this.gaps.push(...gaps);
     }
     this.scope = this.read({});
@@ -172,9 +172,10 @@ export class ScopeReader {
     return policy;
   }
 
-  private launchesUnder({ noFileGuesses, alternative }: Otherwise): readonly Launch[] {
-    if (noFileGuesses) return launchesIn({ ...this.survey, node: withoutGuesses(this.node) }, this.session).launches;
-    return this.launches.map((launch) => launch.alternatives?.[alternative ?? -1]?.launch ?? launch);
+  private launchesUnder({ noFileGuesses, alternative }: Otherwise): Launches {
+    if (noFileGuesses) return launchesIn({ ...this.survey, node: withoutGuesses(this.node) }, this.session);
+    const { launches, pairs } = this.recognised;
+    return { launches: launches.map((launch) => launch.alternatives?.[alternative ?? -1]?.launch ?? launch), pairs };
   }
 
   private namespaceAssumed(object: Field): Assumption[] {
@@ -197,7 +198,7 @@ export class ScopeReader {
     const { session, options, node } = this;
     const { inventory, workloads, sources } = this.survey;
     const { cluster, certificates, now, learnt } = session;
-    const launches = this.launchesUnder(reading);
+    const { launches, pairs } = this.launchesUnder(reading);
     const stated = options.upgradeTo ?? session.clusterRelease;
     const shown = stated !== undefined || reading.otherCluster ? undefined : releaseShownBy(launches, node);
     const clusterRelease = stated ?? shown?.release;
@@ -212,7 +213,15 @@ export class ScopeReader {
       certificates,
       isWellKnownKubeconfig,
     };
-    const setups = launches.map((launch) => resolveSetup(launch, setupOptions));
+    const lineages: Lineage[] = [];
+    const setups = launches.map((launch) => {
+      const running = resolveSetup(launch, setupOptions);
+      const pair = pairs.find((each) => each.running === launch);
+      if (!pair) return running;
+      const generated = resolveSetup(pair.generated, setupOptions);
+      lineages.push({ running, generated, assumes: pair.assumes });
+      return options.upgradeTo ? generated : running;
+    });
     const statedByScheduler = setups.find(({ releaseChoice }) => !releaseChoice.assumption)?.release.name;
     const release = releaseNamed(clusterRelease ?? statedByScheduler ?? defaultRelease(learnt), learnt);
     const whole = cluster?.wholeRbac ?? false;
@@ -223,6 +232,7 @@ export class ScopeReader {
       node,
       workloads,
       setups,
+      lineages,
       release,
       learnt,
       certificates,

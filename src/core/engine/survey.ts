@@ -1,4 +1,4 @@
-import type { Scope } from '../diagnosis/scope.js';
+import { everySetup, type Scope } from '../diagnosis/scope.js';
 import { fileOf } from '../documents/locate.js';
 import { outermost, type Source } from '../documents/source.js';
 import { listed } from '../documents/suggest.js';
@@ -62,7 +62,7 @@ function unusedBuilds({ learnt }: Session, setups: readonly SchedulerSetup[]): G
 
 function coverageOf(parts: readonly Part[], scopes: readonly Scope[], { cluster }: Session): Coverage {
   const sources = new Set(parts.flatMap(({ source, objects }) => (objects.length ? source : [])));
-  for (const { launch, configSource } of scopes.flatMap(({ setups }) => setups)) {
+  for (const { launch, configSource } of scopes.flatMap(everySetup)) {
     for (const source of [fileOf(launch.at), configSource && outermost(configSource)])
       if (source?.text) sources.add(source);
   }
@@ -99,7 +99,7 @@ export function survey(session: Session, options: SurveyOptions = {}): Surveyed 
   // A config that several clusters have in sight is not unused if one of them reads it.
   const started = new Set(
     readers.flatMap(({ scope }) =>
-      scope.setups.flatMap(({ launch, configSource }) => (launch.bare ? [] : (originOf(configSource) ?? []))),
+      everySetup(scope).flatMap(({ launch, configSource }) => (launch.bare ? [] : (originOf(configSource) ?? []))),
     ),
   );
   const scopes = readers.map((reader) => ({

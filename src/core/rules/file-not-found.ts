@@ -3,12 +3,15 @@ import { anyOf, symptom, type Prediction } from '../diagnosis/failure.js';
 import { eachSetup, fixOf, type Fault, type Rule } from '../diagnosis/rule.js';
 import type { Scope } from '../diagnosis/scope.js';
 import { sourceOf } from '../documents/locate.js';
+import { serviceAccountOf } from '../rbac/request.js';
 import { rewriteArgument } from '../setup/argv.js';
 import { lookUp } from '../setup/connection.js';
 import type { Absent } from '../setup/files.js';
+import type { Amendment } from '../setup/launch.js';
 import { filesReadAtStart } from '../setup/read-at-start.js';
 import type { SchedulerSetup } from '../setup/setup.js';
 import { assuming, type Gap } from '../statement.js';
+import { handEditLost } from './hand-edit-lost.js';
 
 /** The path at which the container does see the config. */
 function mountedElsewhere({ launch }: SchedulerSetup, path: string): string | undefined {
@@ -27,7 +30,25 @@ const cannotOpen = (path: string, { instead }: Absent): Prediction =>
     instead === 'an empty file' && symptom('config-refused'),
   );
 
-function judgeConfig(setup: SchedulerSetup, { node }: Scope): (Fault | Gap)[] {
+/** The mount that brings in the config: the node's file at that path, or the one ConfigMap key that nothing else reads. */
+function missingMount({ launch }: SchedulerSetup, path: string, { node, setups }: Scope): Amendment | undefined {
+  if (!path.startsWith('/')) return undefined;
+  const { mount, mountKey } = launch.wiring ?? {};
+  if (mount)
+    return node.read(path, 'config', sourceOf(launch.at)).state === 'absent' ? undefined : mount(path, path, 'File');
+  const namespace = serviceAccountOf(launch.account?.user ?? '')?.namespace;
+  const [key, other] = setups.flatMap(({ launch: { bare }, configSource }) => {
+    const field = bare ? configSource?.host?.field : undefined;
+    const holder = field?.parent?.parent;
+    const isInReach = (holder?.get('metadata', 'namespace').nonEmpty ?? namespace) === namespace;
+    return field && holder?.get('kind').text === 'ConfigMap' && isInReach ? field : [];
+  });
+  const name = key?.parent?.parent?.get('metadata', 'name').text;
+  return name && !other ? mountKey?.(name, String(key?.key), path) : undefined;
+}
+
+function judgeConfig(setup: SchedulerSetup, scope: Scope): (Fault | Gap)[] {
+  const { node } = scope;
   const { configLookup: lookup, launch } = setup;
   const flag = setup.flags.get('config');
   if (lookup?.state === 'unknown')
@@ -40,6 +61,7 @@ function judgeConfig(setup: SchedulerSetup, { node }: Scope): (Fault | Gap)[] {
   // A config that is mounted at another path, or lies at this one on the node, is the one that was meant.
   const isMeant = elsewhere !== undefined || (onNode?.state === 'found' && !onNode.assumes?.length);
   const word = flag.words.at(-1);
+  const mount = lookup.isUnmounted && !elsewhere ? missingMount(setup, flag.value, scope) : undefined;
   return [
     {
       code: 'config',
@@ -53,7 +75,7 @@ function judgeConfig(setup: SchedulerSetup, { node }: Scope): (Fault | Gap)[] {
       fix:
         elsewhere && word
           ? fixOf(`Pass --config=${elsewhere}`, rewriteArgument(word, flag.value, elsewhere))
-          : undefined,
+          : mount && fixOf(mount.summary, mount.edits),
       predicts: cannotOpen(flag.value, lookup),
     },
   ];
@@ -64,6 +86,7 @@ export const fileNotFound = {
   summary: 'A config, kubeconfig or certificate is not where the scheduler looks',
   about:
     'The path is followed through the mounts to a ConfigMap, a Secret or the node. A file that a custom image may hold is a warning. Credentials that are absent from `--host-root` are listed as not checked, since people leave them out.',
+  supersedes: [handEditLost],
   check: eachSetup(function* (setup, scope, isExplained) {
     yield* judgeConfig(setup, scope);
     if (setup.launch.bare) return;

@@ -17,6 +17,7 @@ import { flagIgnored } from './flag-ignored.js';
 import { flagInvalid } from './flag-invalid.js';
 import { flagOverridesConfig } from './flag-overrides-config.js';
 import { forgottenServiceAccount } from './forgotten-service-account.js';
+import { handEditLost } from './hand-edit-lost.js';
 import { invalidIgnore } from './invalid-ignore.js';
 import { invalidRbac } from './invalid-rbac.js';
 import { invalidYaml } from './invalid-yaml.js';
@@ -82,6 +83,7 @@ export const RULES: readonly Rule[] = [
   flagOverridesConfig,
   featureGate,
   launcherSetting,
+  handEditLost,
   forgottenServiceAccount,
   subjectNamespace,
   roleNotFound,

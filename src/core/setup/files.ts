@@ -29,6 +29,8 @@ export interface Absent extends Route {
   readonly at?: Place;
   /** What stands in its place: a mount of a folder, or what the kubelet creates for a missing file. */
   readonly instead?: 'an empty file' | 'a folder';
+  /** No mount of the container covers the path. */
+  readonly isUnmounted?: boolean;
 }
 
 /** What a process finds at a path. */
@@ -144,6 +146,6 @@ export function imageView(stock: boolean, mounts: readonly Mount[], howToMount: 
             settle: 'give the log of the scheduler to schedkit explain',
           },
         ];
-    return { state: 'absent', why, remedy: howToMount, assumes };
+    return { state: 'absent', why, remedy: howToMount, assumes, isUnmounted: true };
   };
 }

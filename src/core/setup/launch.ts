@@ -45,6 +45,8 @@ export interface Wiring {
   readonly flag: (name: string, value: string) => Amendment;
   /** Mounts a path of the node, read-only. `type` is a hostPath type. */
   readonly mount?: (hostPath: string, mountPath: string, type: string | undefined) => Amendment;
+  /** Mounts one key of a ConfigMap in the pod's namespace, as a file. */
+  readonly mountKey?: (configMap: string, key: string, mountPath: string) => Amendment;
 }
 
 /** How a tool writes a scheduler's pod from its own settings, again and again. */

@@ -12,6 +12,7 @@ import { isSchedulerConfig } from '../bare-config.js';
 import type { Distribution, Survey } from '../distribution.js';
 import { deploymentTarget } from './deployment.js';
 import { staticPodTarget } from './static-pod.js';
+import { podWiring } from './wiring.js';
 
 function configPathIn(args: readonly Argument[]): string | undefined {
   const index = args.findLastIndex(({ text }) => /^--config([=\s]|$)/.test(text));
@@ -151,6 +152,7 @@ function recogniseContainer(
     primary,
     onControlPlaneHost: spec.get('hostNetwork').value === true && (isStatic || prefersControlPlane(spec)),
     pod: { workload, container },
+    wiring: podWiring(container, spec, args, isStatic),
     problems:
       first && program !== undefined && first.text !== program
         ? [

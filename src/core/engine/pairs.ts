@@ -1,0 +1,111 @@
+// Makes one scheduler of a tool's settings and the pod that the tool wrote from them.
+import posix from 'path-browserify';
+import { pairing } from '../diagnosis/scope.js';
+import { isInFile } from '../documents/edit.js';
+import { fileOf } from '../documents/locate.js';
+import { isWithin, type FileView, type NodeFiles } from '../setup/files.js';
+import type { Amendment, Launch, Wiring } from '../setup/launch.js';
+import { configSourceOf } from '../setup/setup.js';
+import type { Assumption } from '../statement.js';
+
+/** A generator's launch, and that of a pod which it wrote. Both have the pod's name. */
+interface LaunchPair {
+  readonly running: Launch;
+  readonly generated: Launch;
+  /** What is assumed in taking them to be one. */
+  readonly assumes: readonly Assumption[];
+}
+
+export interface Launches {
+  readonly launches: readonly Launch[];
+  readonly pairs: readonly LaunchPair[];
+}
+
+/** Every cluster's static pod has the same name, so only their places show that it belongs to a generator. */
+function areEvidentlyOne(pod: Launch, generator: Launch, node: NodeFiles): boolean {
+  const files = [fileOf(pod.at), fileOf(generator.at)];
+  const [one = '', other = ''] = files.map(({ path = '' }) => posix.dirname(path).replace(/\/(etc|var)\/.*/, ''));
+  return (
+    !pod.pod?.workload.staticPod ||
+    files.some((file) => file.origin !== 'file' || node.pathOf(file) !== undefined) ||
+    isWithin(other, one) ||
+    isWithin(one, other)
+  );
+}
+
+/** The generator knows what it creates, and how its user adds a mount. */
+function filesOf(pod: Launch, generator: Launch): FileView {
+  return (path, kind) => {
+    const [own, generated] = [pod.files(path, kind), generator.files(path, kind)];
+    const isUnmounted = [own, generated].every((lookup) => lookup.state === 'absent' && lookup.isUnmounted);
+    const isCreated = generated.state === 'found' || (generated.state === 'unknown' && generated.provided);
+    const isOpen = own.state === 'unknown' && [undefined, own.nodePath].includes(own.nodePath && generated.nodePath);
+    return isUnmounted || (isOpen && isCreated) ? generated : own;
+  };
+}
+
+/** A change is made to the generator, so that it lasts, and to the pod's file, so that it holds now. */
+function both(generated: Amendment, own: Amendment | undefined): Amendment {
+  const inFile = own?.edits?.every(isInFile) ? own.edits : [];
+  return { ...generated, edits: generated.edits && [...generated.edits, ...inFile] };
+}
+
+function wiringOf({ wiring: own }: Launch, { wiring }: Launch): Wiring | undefined {
+  if (!wiring) return undefined;
+  const { flag, mount, mountKey } = wiring;
+  return {
+    flag: (...args) => both(flag(...args), own?.flag(...args)),
+    mount: mount && ((...args) => both(mount(...args), own?.mount?.(...args))),
+    mountKey: mountKey && ((...args) => both(mountKey(...args), own?.mountKey?.(...args))),
+  };
+}
+
+/** The pod as it runs. An argument that the generator wrote is the generator's, so findings and fixes go there. */
+function runningLaunch(pod: Launch, generator: Launch): Launch {
+  const { distribution, title, primary, clusterDomain, ownKubeconfig, givenConfig } = generator;
+  const args = pod.args.map((own) => generator.args.findLast(({ text }) => text === own.text) ?? own);
+  const launch: Launch = {
+    ...pod,
+    distribution,
+    title,
+    primary,
+    clusterDomain,
+    args,
+    release: pod.release ?? generator.release,
+    files: filesOf(pod, generator),
+    ownKubeconfig: args.some(({ text }) => text.endsWith(`kubeconfig=${ownKubeconfig ?? ''}`))
+      ? ownKubeconfig
+      : undefined,
+    account: pod.account && { ...pod.account, inManagementCluster: generator.account?.inManagementCluster },
+    wiring: wiringOf(pod, generator),
+  };
+  const readsGiven = args.some(({ text, byDistribution }) => byDistribution && text.startsWith('--config='));
+  return givenConfig && readsGiven && !configSourceOf(launch) ? { ...launch, givenConfig } : launch;
+}
+
+function pairOf(pod: Launch, generators: readonly Launch[], node: NodeFiles): [Launch, LaunchPair] | undefined {
+  const writers = generators.filter(({ generation }) => generation?.wrote(pod));
+  const evident = writers.filter((generator) => areEvidentlyOne(pod, generator, node));
+  if (!evident.length && writers.length !== 1) return undefined;
+  const shared = ({ args }: Launch) => args.filter(({ text }) => pod.args.some((own) => own.text === text)).length;
+  const [generator] = (evident.length ? evident : writers).toSorted((a, b) => shared(b) - shared(a));
+  if (!generator) return undefined;
+  const release = generator.release ?? (evident.length ? pod.release : undefined);
+  const pair = {
+    running: runningLaunch(pod, generator),
+    generated: { ...generator, name: pod.name, release },
+    assumes: evident.length === 1 ? [] : [pairing(fileOf(pod.at).name, fileOf(generator.at).name)],
+  };
+  return [generator, pair];
+}
+
+/** The launches, with each generator taken into the pods that it wrote. */
+export function paired(all: readonly Launch[], node: NodeFiles): Launches {
+  const generators = all.filter(({ generation }) => generation);
+  const found = new Map(all.map((launch) => [launch, launch.pod && pairOf(launch, generators, node)]));
+  const taken = new Map([...found.values()].flatMap((entry) => (entry ? [entry] : [])));
+  return {
+    launches: all.flatMap((launch) => (taken.has(launch) ? [] : (found.get(launch)?.[1].running ?? launch))),
+    pairs: [...found.values()].flatMap((entry) => entry?.[1] ?? []),
+  };
+}
