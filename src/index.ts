@@ -6,6 +6,7 @@ export { explain, type ExplainOptions } from './commands/explain.js';
 export { learn, type Learned, type LearnOptions } from './commands/learn.js';
 export { k3sSchedulerArgs, render } from './commands/render.js';
 export type { Rendering, RenderOptions, TargetName, TuningOptions } from './commands/render.js';
+export { renderInto, type RenderedInto, type RenderIntoOptions } from './commands/render-into.js';
 export { listRules, type RuleInfo } from './commands/rules.js';
 export { SchedulerFailure, type RunEvent, type RunOptions } from './commands/run/options.js';
 export { run } from './commands/run/run.js';

@@ -1,8 +1,10 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
+import { renderInto, type RenderedInto } from '../commands/render-into.js';
 import { render, type RenderOptions, type TargetName } from '../commands/render.js';
 import type { PresetName } from '../core/config/presets.js';
 import { TARGETS } from '../core/distributions/index.js';
-import { printable, printableJson } from '../core/report/printable.js';
+import { SchedkitError } from '../core/errors.js';
+import { printable, printableJson, printableLines } from '../core/report/printable.js';
 import { table } from '../core/report/table.js';
 import { outputPathOf, writeRendering } from '../node/files/write-rendering.js';
 import { readStream } from '../node/input/input.js';
@@ -17,12 +19,35 @@ export interface TuningFlags {
 interface RenderFlags extends Omit<RenderOptions, 'config'>, TuningFlags {
   readonly grant?: string[];
   readonly out?: string;
+  readonly into?: string;
+  readonly hostRoot?: string;
+  readonly diff?: boolean;
   readonly force?: boolean;
   readonly format: string;
 }
 
 export async function tuningOf({ config, preset }: TuningFlags): Promise<Pick<RenderOptions, 'config' | 'presets'>> {
   return { config: config === '-' ? { text: (await readStream('stdin', STDIN)).text } : config, presets: preset };
+}
+
+const adviceOf = ({ notes, steps }: Pick<RenderedInto, 'notes' | 'steps'>) => [
+  ...notes.map((note) => `note: ${note}`),
+  ...(steps.length ? ['To apply it:'] : []),
+  ...steps.map((step, index) => `  ${index + 1}. ${step}`),
+];
+
+const printLines = (lines: readonly string[]) => print(lines.map((line) => `${printable(line)}\n`).join(''));
+
+/** The diff goes to standard output alone, so that it can be piped to patch. */
+function printInto(result: RenderedInto, { format, into = '' }: RenderFlags): void {
+  const { changes } = result;
+  if (format === 'json') {
+    print(printableJson({ schemaVersion: 1, ...result }, 2));
+    return;
+  }
+  print(changes.map(({ diff }) => printableLines(diff)).join(''));
+  const outcome = changes.map(({ file, written }) => `${written ? 'wrote' : 'would write'} ${file}`);
+  [...(changes.length ? outcome : [`${into} needs no change`]), ...adviceOf(result)].forEach(tell);
 }
 
 export function addRender(program: Command): void {
@@ -39,6 +64,11 @@ export function addRender(program: Command): void {
     .option('--grant <verbs:resource>', 'extra rights for a plugin; repeatable', repeated)
     .option('--kind <kind>', 'for kamaji: TenantControlPlane or KamajiControlPlane')
     .option('--out <dir>', 'write the files here, those of a node under host/; default: print them')
+    .addOption(
+      new Option('--into <path>', 'make the change in your own file or folder, and show the diff').conflicts('out'),
+    )
+    .option('--host-root <dir>', "with --into: a folder that is the node's /")
+    .option('--diff', 'with --into: show the diff, and write nothing')
     .option('--force', 'replace files that differ')
     .addOption(formatOption(['text', 'json']))
     .addHelpText(
@@ -46,19 +76,20 @@ export function addRender(program: Command): void {
       () => `\nTargets:\n${table([...TARGETS].map(([name, { summary }]) => [`  ${name}`, summary])).trimEnd()}`,
     )
     .action(async (target: TargetName, flags: RenderFlags) => {
-      const rendering = render(target, { ...flags, ...(await tuningOf(flags)), grants: flags.grant });
+      const options = { ...flags, ...(await tuningOf(flags)), grants: flags.grant };
+      if (flags.into !== undefined) {
+        printInto(await renderInto(target, { ...options, into: flags.into }), flags);
+        return;
+      }
+      if (flags.diff ?? flags.hostRoot) throw new SchedkitError('usage', '--diff and --host-root need --into');
+      const rendering = render(target, options);
       const written = flags.out === undefined ? undefined : writeRendering(rendering, flags.out, flags);
       if (flags.format === 'json') {
         print(printableJson({ schemaVersion: 1, ...rendering, written }, 2));
         return;
       }
-      const advice = [
-        ...rendering.notes.map((note) => `note: ${note}`),
-        'To apply it:',
-        ...rendering.steps.map((step, index) => `  ${index + 1}. ${step}`),
-      ];
-      if (written)
-        print([...written.map((path) => `wrote ${path}`), ...advice].map((line) => `${printable(line)}\n`).join(''));
+      const advice = adviceOf(rendering);
+      if (written) printLines([...written.map((path) => `wrote ${path}`), ...advice]);
       else {
         print(rendering.files.map((file) => `# ${printable(outputPathOf(file))}\n${file.content}`).join('---\n'));
         advice.forEach(tell);
@@ -67,6 +98,7 @@ export function addRender(program: Command): void {
   withExamples(
     command,
     'schedkit render deployment --preset bin-packing | kubectl apply -f -',
+    'schedkit render kubeadm --preset bin-packing --into kubeadm-config.yaml',
     'schedkit render k3s --preset scale-from-zero --data-dir /srv/stack --out out',
     'schedkit render static-pod --config mine.yaml --image my/scheduler:1 --grant get,list:configmaps --out out',
   );

@@ -2,10 +2,10 @@ import { resolve } from 'node:path';
 import type { SchedulerConfig } from '../core/config/config-type.js';
 import type { PresetName } from '../core/config/presets.js';
 import { binaryOf } from '../core/config/registry.js';
-import { readBaseConfig } from '../core/config/tuning.js';
+import { lostComments, readBaseConfig } from '../core/config/tuning.js';
 import { readImage } from '../core/distributions/catalog.js';
 import { TARGETS } from '../core/distributions/index.js';
-import { Plan, type Output, type PlanOption } from '../core/distributions/plan.js';
+import { Plan, type Output, type PlanOption, type Target } from '../core/distributions/plan.js';
 import { Field } from '../core/documents/field.js';
 import { isDnsLabel } from '../core/documents/names.js';
 import { Inventory } from '../core/documents/objects.js';
@@ -139,33 +139,36 @@ export function planOf(options: RenderOptions, custom = false, learnt = readLear
   });
 }
 
+export function targetNamed(name: string): Target {
+  const target = TARGETS.get(name);
+  if (target) return target;
+  throw new SchedkitError(
+    'usage',
+    `there is no target "${name}".${didYouMean(name, TARGETS.keys())} Targets: ${[...TARGETS.keys()].join(', ')}`,
+  );
+}
+
+/** What to mind about the release and the options, whatever the target makes of them. */
+export function notesOn(name: TargetName, options: RenderOptions, release: Release): string[] {
+  const inexact = whyNotExact(release);
+  const unused = (Object.keys(FLAGS) as PlanOption[]).filter(
+    (key) => options[key]?.length && !targetNamed(name).takes.includes(key),
+  );
+  return [...(inexact ? [`${inexact}.`] : []), ...unused.map((key) => `--${FLAGS[key]} has no effect on ${name}.`)];
+}
+
 /** A config and the wiring that makes it take effect. Nothing is written; see `writeRendering`. */
 export function render(name: TargetName, options: RenderOptions = {}): Rendering {
-  const target = TARGETS.get(name);
-  if (!target)
-    throw new SchedkitError(
-      'usage',
-      `there is no target "${name}".${didYouMean(name, TARGETS.keys())} Targets: ${[...TARGETS.keys()].join(', ')}`,
-    );
+  const target = targetNamed(name);
   const learnt = readLearnt(options);
   // A config alone names no image, so it is for the build whose facts are given.
   const plan = planOf(options, name === 'config' && !options.image && learnt.some(({ custom }) => custom), learnt);
-  const inexact = whyNotExact(plan.release);
-  const unused = (Object.keys(FLAGS) as PlanOption[]).filter(
-    (key) => options[key]?.length && !target.takes.includes(key),
-  );
   const output = target.render(plan);
   // A target that embeds the config as a value has not had it validated yet.
   plan.effective();
-  return {
-    target: name,
-    ...output,
-    notes: [
-      ...(inexact ? [`${inexact}.`] : []),
-      ...unused.map((key) => `--${FLAGS[key]} has no effect on ${name}.`),
-      ...plan.notes,
-    ],
-  };
+  const texts = output.files.map(({ content }) => content);
+  const lost = lostComments(plan.options.tuning.base, texts);
+  return { target: name, ...output, notes: [...notesOn(name, options, plan.release), ...plan.notes, ...lost] };
 }
 
 /** The arguments to add to `k3s server`, beside the file that `render('k3s', …)` gives. None when there is nothing to tune. */

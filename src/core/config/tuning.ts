@@ -1,3 +1,4 @@
+import { commentsIn } from '../documents/comments.js';
 import { Field, formatPath, isMapping, type Key } from '../documents/field.js';
 import { describePlace } from '../documents/locate.js';
 import { parseYaml } from '../documents/parse.js';
@@ -32,6 +33,14 @@ export function readBaseConfig(source: Source): Field {
     throw new SchedkitError('invalid-config', `${describePlace(repeated.at)}: the key ${repeated.key} is set twice`);
   if (isMapping(root.value) && (root.get('kind').text ?? CONFIG_KIND) === CONFIG_KIND) return root;
   throw new SchedkitError('invalid-config', `${source.name} is not a ${CONFIG_KIND}`);
+}
+
+/** A note, if some comments of a config are in none of the texts that were made from it. */
+export function lostComments(base: Field | undefined, texts: readonly string[]): string[] {
+  if (!base) return [];
+  const { source, start, end } = base.document;
+  const lost = commentsIn(source.text.slice(start, end)).filter((each) => !texts.some((text) => text.includes(each)));
+  return lost.length ? [`${lost.length} of the comments in ${source.name} could not be carried over.`] : [];
 }
 
 function applySetting(config: unknown, setting: string): unknown {

@@ -3,10 +3,11 @@ import type { EffectiveConfig } from '../config/load.js';
 import { withSetting } from '../config/presets.js';
 import type { Binary } from '../config/registry.js';
 import { requireValid, tunedConfig, type Tuning } from '../config/tuning.js';
+import { toCommentedYaml, writtenAs } from '../documents/comments.js';
 import type { Edit } from '../documents/edit.js';
-import { toYaml, toYamlDocuments } from '../documents/emit.js';
 import { Field, formatPath, type Key } from '../documents/field.js';
 import { Inventory } from '../documents/objects.js';
+import { rewritten } from '../documents/toward.js';
 import { RelativeDataDirError, SchedkitError } from '../errors.js';
 import { grantName, grantObjects } from '../rbac/grant.js';
 import { Policy } from '../rbac/policy.js';
@@ -80,17 +81,27 @@ export interface PlanOptions {
 
 export const yamlFile = (path: string, ...documents: unknown[]): RenderedFile => ({
   path,
-  content: toYamlDocuments(documents),
+  content: documents.map((document) => toCommentedYaml(document)).join('---\n'),
   mode: 0o644,
 });
 
 /** The config being rendered, which a target completes before it writes its wiring. */
 export class Plan {
   readonly notes: string[] = [];
-  private value: unknown;
+  private current: unknown;
 
   constructor(readonly options: PlanOptions) {
     this.value = tunedConfig(options.tuning);
+  }
+
+  private get value(): unknown {
+    return this.current;
+  }
+
+  /** Wherever a target puts the value, it is written with the comments and the layout of the user's file. */
+  private set value(value: unknown) {
+    const { base } = this.options.tuning;
+    this.current = writtenAs(value, base && !base.parent ? rewritten(base.document, value) : undefined);
   }
 
   get release(): Release {
@@ -167,7 +178,7 @@ export class Plan {
 
   configText(): string {
     this.effective();
-    return toYaml(this.value);
+    return toCommentedYaml(this.value);
   }
 
   configFile(path: string): RenderedFile {

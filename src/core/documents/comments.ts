@@ -12,6 +12,21 @@ export function withComments<T extends object>(value: T, comments: readonly stri
   return value;
 }
 
+const textsOf = new WeakMap<object, string>();
+
+/** A mapping that is written as this block of YAML, wherever it stands. */
+export function writtenAs<T>(value: T, text: string | undefined): T {
+  if (text !== undefined && isMapping(value)) textsOf.set(value, text);
+  return value;
+}
+
+function textsBelow(value: unknown, path: readonly Key[] = []): [readonly Key[], string][] {
+  if (!isList(value) && !isMapping(value)) return [];
+  const own = textsOf.get(value);
+  if (own !== undefined) return [[path, own]];
+  return Object.entries(value).flatMap(([key, item]) => textsBelow(item, [...path, isList(value) ? Number(key) : key]));
+}
+
 /** The comments of a value and of all that is in it, each with its path. */
 export function commentsBelow(value: unknown, path: readonly Key[] = []): [readonly Key[], readonly string[]][] {
   if (!isList(value) && !isMapping(value)) return [];
@@ -24,6 +39,13 @@ export function commentsBelow(value: unknown, path: readonly Key[] = []): [reado
 
 export function toCommentedYaml(value: unknown, layout?: Parameters<typeof toYaml>[1]): string {
   let text = toYaml(value, layout);
+  for (const [path, written] of textsBelow(value)) {
+    const { node } = descend(parseTree(text), path);
+    const start = startOf(node);
+    const indentation = ' '.repeat(start - text.lastIndexOf('\n', start - 1) - 1);
+    const block = written.trimEnd().replace(/\n(?=.)/g, `\n${indentation}`);
+    text = text.slice(0, start) + block + text.slice(endOf(node, text));
+  }
   for (const [path, comments] of commentsBelow(value)) {
     const at = text.lastIndexOf('\n', startOf(descend(parseTree(text), path).node)) + 1;
     const indentation = ' '.repeat(text.slice(at).search(/\S/));
@@ -31,6 +53,9 @@ export function toCommentedYaml(value: unknown, layout?: Parameters<typeof toYam
   }
   return text;
 }
+
+export const commentsIn = (text: string): string[] =>
+  commentTokens([...new Parser().parse(text)]).map((token) => token.source.trimEnd());
 
 /** Every comment of a text. A `#` in a string is none. */
 function commentTokens(token: unknown): CST.SourceToken[] {

@@ -60,7 +60,7 @@ function intoList(edit: Edit): Edit[] {
 }
 
 /** The new text of a document, or nothing if the text would not mean exactly what the edits ask for. */
-function editDocument(source: Source, before: string, edits: readonly Edit[]): string | undefined {
+export function editDocument(source: Source, before: string, edits: readonly Edit[]): string | undefined {
   let text: string | undefined = before;
   let expected = valueOf(source, text);
   const added: unknown[] = [];

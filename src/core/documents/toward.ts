@@ -1,6 +1,7 @@
 import { isEqual } from 'es-toolkit/predicate';
-import { unshared, type Edit } from './edit.js';
-import { isList, isMapping, type Field } from './field.js';
+import { commentsIn } from './comments.js';
+import { editDocument, unshared, type Edit } from './edit.js';
+import { childOf, isList, isMapping, Field, type Document } from './field.js';
 
 const nameOf = (item: Field) => item.get('name').text ?? item.get('schedulerName').text;
 
@@ -10,7 +11,7 @@ function listEdits(at: Field, wanted: readonly Field[]): Edit[] {
   let left = at.items;
   for (const item of wanted) {
     const isSame = (old: Field, other: Field) =>
-      isEqual(old.value, other.value) || (nameOf(old) !== undefined && nameOf(old) === nameOf(other));
+      isEqual(old.value, unshared(other.value)) || (nameOf(old) !== undefined && nameOf(old) === nameOf(other));
     const index = Math.max(
       0,
       left.findIndex((old) => isSame(old, item)),
@@ -31,8 +32,20 @@ export function editsToward(at: Field, written: unknown): Edit[] {
   if (value === undefined) return [{ op: 'remove', at }];
   if (isMapping(value) && at.entries.length && Object.keys(value).length) {
     const keys = new Set([...Object.keys(value), ...Object.keys(at.mapping)]);
-    return [...keys].flatMap((key) => editsToward(at.get(key), at.with(value).get(key).value));
+    return [...keys].flatMap((key) => editsToward(at.get(key), childOf(written, key)));
   }
-  if (isList(value) && at.items.length && value.length) return listEdits(at, at.with(value).items);
-  return [{ op: 'set', at, value }];
+  if (isList(value) && at.items.length && value.length) return listEdits(at, at.with(written).items);
+  return [{ op: 'set', at, value: written }];
+}
+
+/** A commented document of block YAML with another value, and without its markers. Nothing, if no comment would be kept. */
+export function rewritten(document: Document, value: unknown): string | undefined {
+  const { source, start, end } = document;
+  const before = source.text.slice(start, end);
+  if (!commentsIn(before).length) return undefined;
+  const text = editDocument(source, before, editsToward(Field.root(document), value));
+  return text
+    ?.replaceAll('\r\n', '\n')
+    .replace(/^(?:%.*|(?:---|\.\.\.)(?=\s|$))[ \t]*\n?/gm, '')
+    .replace(/\n*$/, '\n');
 }

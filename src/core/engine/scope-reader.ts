@@ -97,7 +97,7 @@ const PARTLY_READ: Assumption = {
 export class ScopeReader {
   readonly scope: Scope;
   readonly gaps: Gap[] = [];
-  private readonly survey: Survey;
+  readonly survey: Survey;
   private readonly recognised: Launches = { launches: [], pairs: [] };
   private readonly policies = new Map<string, Policy>();
   private readonly readings = new Map<string, Scope>();

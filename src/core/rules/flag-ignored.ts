@@ -1,13 +1,18 @@
-import { eachSetup, type Rule } from '../diagnosis/rule.js';
+import { eachSetup, fixOf, type Rule } from '../diagnosis/rule.js';
+import type { Edit } from '../documents/edit.js';
 import { Field } from '../documents/field.js';
-import { REPLACED_BY_CONFIG } from '../setup/flags.js';
+import { removeFlag, REPLACED_BY_CONFIG } from '../setup/flags.js';
+import { configRootOf } from '../setup/setup.js';
+import { silencedFlags } from '../setup/silenced.js';
 
 export const flagIgnored = {
   name: 'flag-ignored',
   summary: 'A flag has no effect beside --config',
-  about: `With \`--config\`, these are silently ignored: ${[...REPLACED_BY_CONFIG.keys()].map((name) => `\`--${name}\``).join(', ')}. There is no finding where the file says the same.`,
-  check: eachSetup(function* ({ flags, config, configKnown, loaded }) {
+  about: `With \`--config\`, these are silently ignored: ${[...REPLACED_BY_CONFIG.keys()].map((name) => `\`--${name}\``).join(', ')}. There is no finding where the file says the same. \`--fix\` moves a flag into the file, unless the file has another value.`,
+  check: eachSetup(function* (setup) {
+    const { flags, config, configKnown, loaded } = setup;
     if (!flags.get('config')?.value || !configKnown) return;
+    const silenced = silencedFlags(flags);
     for (const [name, path] of REPLACED_BY_CONFIG) {
       const flag = flags.get(name);
       const used = Field.of({ ...config }, 'config', 'generated').get(...path).scalar;
@@ -21,6 +26,10 @@ export const flagIgnored = {
       )
         continue;
       const field = path.join('.');
+      const [at, value] = [configRootOf(setup)?.get(...path), silenced.find((each) => each.flag === flag)?.value];
+      // Where the file has a value of its own, either may be the one that was meant.
+      const moved: Edit[] | undefined =
+        at && !at.exists && value !== undefined ? [{ op: 'set', at, value }, ...(removeFlag(flag) ?? [])] : undefined;
       yield {
         code: 'replaced-by-config',
         args: { flag: name, path: field },
@@ -29,6 +38,7 @@ export const flagIgnored = {
         at: flag.at,
         message: `--${name} is ignored because --config is set; the scheduler uses ${field}, which is ${used}.`,
         remedy: `Set ${field} in the file, and remove the flag.`,
+        fix: fixOf(`Move --${name} into the config, as ${field}`, moved),
       };
     }
   }),

@@ -43,7 +43,7 @@ export async function readStream(name: string, stream: NonNullable<InputOptions[
 }
 
 /** The files in which the distributions describe a node. */
-function standardFiles(root: HostRoot, walk: Walk): Entry[] {
+export function standardFiles(root: HostRoot, walk: Walk): Entry[] {
   // A node has only some of these, and many dead links that have nothing to do with a scheduler.
   const onUnreadable: Walk['onUnreadable'] = (entry, error) => {
     if (!['ENOENT', 'ENOTDIR'].includes(errnoOf(error) ?? '')) walk.onUnreadable(entry, error);

@@ -1,0 +1,130 @@
+// Works out what `render --into` changes: the config, the flags that bear on it, the wiring and the rights.
+import { overlaid } from '../config/overlay.js';
+import { withSetting } from '../config/presets.js';
+import { CONFIG_HEADER } from '../config/schema.js';
+import { readBaseConfig } from '../config/tuning.js';
+import type { Plan, RenderedFile } from '../distributions/plan.js';
+import type { Edit } from '../documents/edit.js';
+import { Field, formatPath } from '../documents/field.js';
+import { describePlace, keyOfPlace } from '../documents/locate.js';
+import { editsToward } from '../documents/toward.js';
+import { SchedkitError } from '../errors.js';
+import { authenticated, SCHEDULER_USER, type AccessRequest } from '../rbac/request.js';
+import { ELECTION_FLAGS, removeFlag, type Flag } from '../setup/flags.js';
+import type { SchedulerSetup } from '../setup/setup.js';
+import { silencedFlags } from '../setup/silenced.js';
+import type { ChosenSite } from './sites.js';
+
+export interface Inserted {
+  readonly edits: readonly Edit[];
+  readonly files: readonly RenderedFile[];
+  /** What the scheduler needs now and did not before, and is not seen to have. */
+  readonly lacking: { readonly user: string; readonly requests: readonly AccessRequest[] };
+  readonly steps: readonly string[];
+  readonly notes: readonly string[];
+}
+
+export interface InsertRequest {
+  /** The config of `--config`, which is laid over the scheduler's own. */
+  readonly given?: Field;
+  /** A config that lies where a new one would go, and that nothing passes yet. */
+  readonly unwired?: Field;
+  readonly planFrom: (base: Field) => Plan;
+}
+
+/** The config that the scheduler has, or the place of an inline one. */
+function configOf({ launch, configSource, configLookup, flags }: SchedulerSetup): Field | undefined {
+  if (configSource) return readBaseConfig(configSource);
+  if (launch.givenConfig && 'inline' in launch.givenConfig) return launch.givenConfig.inline;
+  if (!configLookup || configLookup.state === 'found') return undefined;
+  const flag = flags.get('config');
+  const way =
+    configLookup.state === 'absent'
+      ? 'Run schedkit check first.'
+      : 'Put a copy beside the file that names it, or give --host-root.';
+  throw new SchedkitError(
+    'unreadable',
+    `${describePlace(flag?.at ?? launch.at)}: the scheduler's config ${flag?.value ?? ''} cannot be changed, since ${configLookup.why}. ${way}`,
+  );
+}
+
+/** Removes a flag of the user's, or says that they must. */
+function without(flag: Flag, why: string, notes: string[]): Edit[] {
+  const edits = removeFlag(flag);
+  notes.push(
+    edits ? `--${flag.name} is removed: ${why}.` : `Remove --${flag.name} at ${describePlace(flag.at)}: ${why}.`,
+  );
+  return edits ?? [];
+}
+
+/** An election flag beats the file, so it must not stay where the change sets its field. */
+function electionEdits({ flags, launch }: SchedulerSetup, before: Field, plan: Plan, notes: string[]): Edit[] {
+  return Object.entries(ELECTION_FLAGS).flatMap(([key, name]) => {
+    const [flag, wanted] = [flags.get(name), plan.config.get('leaderElection', key).scalar];
+    if (!flag || wanted === undefined || wanted === flag.value) return [];
+    if (wanted === before.get('leaderElection', key).scalar) return [];
+    // A distribution turns the election off only where there is one server.
+    if (flag.byDistribution && flag.value === 'false') return [];
+    const edits = launch.wiring?.flag(name, wanted).edits;
+    if (edits) return [...edits];
+    notes.push(`--${name}=${flag.value ?? ''} beats leaderElection.${key}, and could not be changed.`);
+    return [];
+  });
+}
+
+function lackingRights({ setup, scope }: ChosenSite, plan: Plan): Inserted['lacking'] {
+  const { launch, connection, needs } = setup;
+  const keepsIdentity = !launch.ownKubeconfig || connection.kubeconfig !== undefined;
+  const identity = (keepsIdentity ? connection.identity : undefined) ?? authenticated(SCHEDULER_USER);
+  const keyOf = (request: AccessRequest) => JSON.stringify(request);
+  const known = new Set(needs.map(({ request }) => keyOf(request)));
+  const isNew = (request: AccessRequest) =>
+    plan.options.grants.includes(request) || (!known.has(keyOf(request)) && !DELEGATED.test(request.resource));
+  const policy = scope.policyFor(setup);
+  const requests = plan.requests().filter((request) => isNew(request) && !policy.authorize(identity, request));
+  return { user: identity.user, requests };
+}
+
+/** What the scheduler's own server asks for, which no config changes. */
+const DELEGATED = /^(tokenreviews|subjectaccessreviews|configmaps)$/;
+
+export function insert(chosen: ChosenSite, { given, unwired, planFrom }: InsertRequest): Inserted {
+  const { site, setup } = chosen;
+  const own = configOf(setup);
+  const existing = own ?? unwired;
+  const before = existing ?? Field.of(undefined, 'config', 'generated');
+  const notes: string[] = [];
+  const edits: Edit[] = [];
+
+  let value = overlaid(before.value ?? {}, given?.value);
+  for (const { flag, path, value: setting } of silencedFlags(setup.flags)) {
+    // A distribution's flag is in effect only until there is a config.
+    if (setting === undefined || (flag.byDistribution && own)) continue;
+    if (!before.with(value).get(...path).exists) value = withSetting(value, path, setting);
+    if (!flag.byDistribution)
+      edits.push(...without(flag, `beside --config only ${formatPath(path)} of the file counts`, notes));
+  }
+  const plan = planFrom((existing?.exists ? existing : (given ?? before)).with(value));
+  const { edits: wired, files = [], steps, holdsConfig } = site.wire(plan, own !== undefined);
+  plan.effective();
+
+  const isOwnFile = ({ content }: RenderedFile) => unwired !== undefined && content === plan.configText();
+  if (existing && !holdsConfig) {
+    // A launcher that takes the config inline supplies its header.
+    const left = existing.parent && existing.exists ? Object.keys(CONFIG_HEADER) : [];
+    const header = left.filter((key) => !existing.get(key).exists);
+    const config = header.reduce((config, key) => withSetting(config, [key], undefined), plan.config.value);
+    edits.push(...editsToward(existing, config));
+  }
+  const touched = new Set(wired.map(({ at }) => keyOfPlace(at)));
+  const election = electionEdits(setup, before, plan, notes).filter(
+    ({ at, op }) => op === 'append' || !touched.has(keyOfPlace(at)),
+  );
+  return {
+    edits: [...edits, ...wired, ...election],
+    files: files.filter((file) => !isOwnFile(file)),
+    lacking: lackingRights(chosen, plan),
+    steps,
+    notes: [...notes, ...plan.notes],
+  };
+}
