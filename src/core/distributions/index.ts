@@ -1,9 +1,10 @@
 import { configTarget } from './bare-config.js';
+import { configSites } from './config-sites.js';
 import type { Distribution } from './distribution.js';
 import { gardener } from './gardener.js';
 import { k0s } from './k0s/k0s.js';
 import { k0smotron } from './k0s/k0smotron.js';
-import { kamaji } from './kamaji.js';
+import { kamaji } from './kamaji/kamaji.js';
 import { kops } from './kops/kops.js';
 import { clusterApi } from './kubeadm/cluster-api.js';
 import { kind } from './kubeadm/kind.js';
@@ -42,6 +43,6 @@ export const DISTRIBUTIONS: readonly Distribution[] = [
 ];
 
 export const TARGETS: ReadonlyMap<string, Target> = new Map([
-  ['config', configTarget],
+  ['config', { ...configTarget, sites: configSites }],
   ...DISTRIBUTIONS.flatMap(({ targets = {} }) => Object.entries(targets)),
 ]);

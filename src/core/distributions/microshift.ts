@@ -48,9 +48,23 @@ export function embeddedConfig(plan: Plan, dataDir: string, kubeconfig: string, 
   return { ...plan.configFile(posix.join(dataDir, CONFIG)), mode: 0o400, privateFrom: dataDir };
 }
 
+const launchesIn = (survey: Survey) =>
+  survey.sources.filter(({ path }) => path?.endsWith(CONFIG)).map((source) => recognise(source, survey));
+
+const RESTART = 'Restart the program that embeds the scheduler.';
+
 const target: Target = {
   summary: "The config in MicroShift's layout, for those who embed a scheduler the same way",
   takes: ['dataDir', 'grants'],
+  sites: (survey) =>
+    launchesIn(survey).map((launch) => ({
+      launch,
+      wire(plan) {
+        plan.suggest(['clientConnection', 'kubeconfig'], launch.ownKubeconfig);
+        plan.notes.push(`Mind that ${REWRITTEN}.`);
+        return { edits: [], steps: [RESTART] };
+      },
+    })),
   render(plan) {
     const dataDir = plan.dataDir(DATA_DIR);
     const asked =
@@ -59,10 +73,7 @@ const target: Target = {
     plan.notes.push(`Mind that ${REWRITTEN}.`);
     return plan.withUserRbac({
       files: [embeddedConfig(plan, dataDir, posix.join(dataDir, KUBECONFIG), asked)],
-      steps: [
-        'Copy the file under host/ to the same path, keeping its modes (cp -a).',
-        'Restart the program that embeds the scheduler.',
-      ],
+      steps: ['Copy the file under host/ to the same path, keeping its modes (cp -a).', RESTART],
     });
   },
 };
@@ -71,7 +82,6 @@ export const microshift: Distribution = {
   locations: [DATA_DIR + CONFIG],
   kubeconfigs: /\/kube-scheduler\/kubeconfig$/,
   creates: /^\/var\/lib\/microshift\/(certs\/|resources\/.*\/kubeconfig$)/,
-  recognise: (survey) =>
-    survey.sources.filter(({ path }) => path?.endsWith(CONFIG)).map((source) => recognise(source, survey)),
+  recognise: launchesIn,
   targets: { microshift: target },
 };

@@ -84,7 +84,10 @@ function runningLaunch(pod: Launch, generator: Launch): Launch {
 }
 
 function pairOf(pod: Launch, generators: readonly Launch[], node: NodeFiles): [Launch, LaunchPair] | undefined {
-  const writers = generators.filter(({ generation }) => generation?.wrote(pod));
+  // One tool may also write the settings of the next.
+  const writers = generators.filter(
+    ({ generation, distribution }) => (pod.pod ?? distribution === pod.distribution) && generation?.wrote(pod),
+  );
   const evident = writers.filter((generator) => areEvidentlyOne(pod, generator, node));
   if (!evident.length && writers.length !== 1) return undefined;
   const shared = ({ args }: Launch) => args.filter(({ text }) => pod.args.some((own) => own.text === text)).length;
@@ -102,7 +105,7 @@ function pairOf(pod: Launch, generators: readonly Launch[], node: NodeFiles): [L
 /** The launches, with each generator taken into the pods that it wrote. */
 export function paired(all: readonly Launch[], node: NodeFiles): Launches {
   const generators = all.filter(({ generation }) => generation);
-  const found = new Map(all.map((launch) => [launch, launch.pod && pairOf(launch, generators, node)]));
+  const found = new Map(all.map((launch) => [launch, pairOf(launch, generators, node)]));
   const taken = new Map([...found.values()].flatMap((entry) => (entry ? [entry] : [])));
   return {
     launches: all.flatMap((launch) => (taken.has(launch) ? [] : (found.get(launch)?.[1].running ?? launch))),

@@ -1,5 +1,8 @@
 import type { Plan } from '../plan.js';
 
+export const programOf = ({ options, contents }: Plan): string =>
+  options.binary.build === 'scheduler-plugins' ? (contents?.binary ?? '/bin/kube-scheduler') : 'kube-scheduler';
+
 /** The parts of a scheduler's container that every pod shares. `host` is for a scheduler that binds to loopback. */
 export function schedulerContainer(
   plan: Plan,
@@ -12,15 +15,14 @@ export function schedulerContainer(
     httpGet: { host, path: healthPaths.includes(path) ? path : '/healthz', port, scheme: 'HTTPS' },
     timeoutSeconds: 15,
   });
-  const program =
-    plan.options.binary.build === 'scheduler-plugins'
-      ? (plan.contents?.binary ?? '/bin/kube-scheduler')
-      : 'kube-scheduler';
   return {
     name: 'kube-scheduler',
     image: plan.image,
     // Kubernetes would expand a $(NAME) in a path.
-    command: [program, ...Object.entries(flags).map(([name, value]) => `--${name}=${value.replaceAll('$', '$$$$')}`)],
+    command: [
+      programOf(plan),
+      ...Object.entries(flags).map(([name, value]) => `--${name}=${value.replaceAll('$', '$$$$')}`),
+    ],
     resources: { requests: { cpu: '100m' } },
     startupProbe: { ...probe('/livez'), failureThreshold: 24 },
     livenessProbe: { ...probe('/livez'), failureThreshold: 8 },

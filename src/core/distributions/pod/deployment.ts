@@ -6,8 +6,7 @@ import { serviceAccountUser } from '../../rbac/request.js';
 import { DEFAULT_PORT } from '../../setup/setup.js';
 import { yamlFile, type Target } from '../plan.js';
 import { ownNameAndLease, schedulerContainer } from './container.js';
-
-const FOLDER = '/etc/kube-scheduler';
+import { CONFIG_FOLDER } from './sites.js';
 
 export const deploymentTarget: Target = {
   summary: 'A second scheduler: account, least RBAC, config and Deployment',
@@ -24,13 +23,13 @@ export const deploymentTarget: Target = {
     const metadata = { name, namespace };
     const labels = { 'app.kubernetes.io/name': name };
     const container = {
-      ...schedulerContainer(plan, { config: `${FOLDER}/config.yaml` }, DEFAULT_PORT),
+      ...schedulerContainer(plan, { config: `${CONFIG_FOLDER}/config.yaml` }, DEFAULT_PORT),
       securityContext: {
         allowPrivilegeEscalation: false,
         readOnlyRootFilesystem: true,
         capabilities: { drop: ['ALL'] },
       },
-      volumeMounts: [{ name: 'config', mountPath: FOLDER, readOnly: true }],
+      volumeMounts: [{ name: 'config', mountPath: CONFIG_FOLDER, readOnly: true }],
     };
     const deployment = {
       apiVersion: 'apps/v1',

@@ -7,10 +7,11 @@ import { imageView, mountedView, nodeView, withCreatedFiles } from '../../setup/
 import type { Launch } from '../../setup/launch.js';
 import { volumeMounts } from '../../setup/volumes.js';
 import { tokenDisabledAt, variablesOf, wordsOf, type Workload } from '../../setup/workload.js';
-import type { Assumption, Gap } from '../../statement.js';
+import { isGap, type Assumption, type Gap } from '../../statement.js';
 import { isSchedulerConfig } from '../bare-config.js';
 import type { Distribution, Survey } from '../distribution.js';
 import { deploymentTarget } from './deployment.js';
+import { podSite } from './sites.js';
 import { staticPodTarget } from './static-pod.js';
 import { podWiring } from './wiring.js';
 
@@ -181,6 +182,16 @@ function recogniseContainer(
   return [launch];
 }
 
+const recognise = (survey: Survey) =>
+  survey.workloads.flatMap((workload) =>
+    workload.spec.get('containers').items.flatMap((container) => recogniseContainer(workload, container, survey)),
+  );
+
+const sitesOf = (survey: Survey, isStatic: boolean) =>
+  recognise(survey).flatMap((launch) =>
+    isGap(launch) || (launch.pod?.workload.staticPod !== undefined) !== isStatic ? [] : podSite(launch, survey),
+  );
+
 /** Pods, static pods and the workloads that make pods. */
 export const pod: Distribution = {
   locations: ['/etc/kubelet.d'],
@@ -188,9 +199,9 @@ export const pod: Distribution = {
   // Kubernetes' own registries, their well-known mirrors, and the clouds that rebuild it unchanged.
   stockImages:
     /(^|\/)(registry\.k8s\.io|k8s\.gcr\.io|google[_-]containers|eks-distro\/kubernetes|oss\/kubernetes|k8s\.m\.daocloud\.io)\/kube-scheduler$/,
-  recognise: (survey) =>
-    survey.workloads.flatMap((workload) =>
-      workload.spec.get('containers').items.flatMap((container) => recogniseContainer(workload, container, survey)),
-    ),
-  targets: { deployment: deploymentTarget, 'static-pod': staticPodTarget },
+  recognise,
+  targets: {
+    deployment: { ...deploymentTarget, sites: (survey) => sitesOf(survey, false) },
+    'static-pod': { ...staticPodTarget, sites: (survey) => sitesOf(survey, true) },
+  },
 };

@@ -3,6 +3,7 @@ import { kubeconfigFlags } from '../arguments.js';
 import { KUBEADM_CONFIG, KUBEADM_KUBECONFIG, kubeadmFiles, STORE_IN_CLUSTER } from '../kubeadm/render.js';
 import { COPY_TO_NODES, yamlFile, type Target } from '../plan.js';
 import { ownNameAndLease, schedulerContainer } from './container.js';
+import { RESTART_STATIC_POD } from './sites.js';
 
 export const staticPodTarget: Target = {
   summary: "A static pod that replaces kubeadm's scheduler; with --name, a second one beside it",
@@ -44,7 +45,7 @@ export const staticPodTarget: Target = {
       files: [plan.configFile(configPath), manifest, ...(primary ? kubeadmFiles(plan) : [])],
       steps: [
         `${COPY_TO_NODES} Keep any backup outside /etc/kubernetes/manifests: the kubelet reads every file there.`,
-        'The kubelet restarts the pod when its manifest changes. After a change to the config alone, move the manifest out of that folder and back.',
+        RESTART_STATIC_POD,
         primary ? STORE_IN_CLUSTER : 'kubeadm upgrade leaves this pod alone: render it again for the new release.',
       ],
     });
