@@ -7,6 +7,7 @@ import { applyEdits, type Edit } from '../core/documents/edit.js';
 import type { Field } from '../core/documents/field.js';
 import { describePlace } from '../core/documents/locate.js';
 import type { Source } from '../core/documents/source.js';
+import { faultsAfter } from '../core/engine/aftermath.js';
 import { Draft } from '../core/engine/draft.js';
 import { insert, type Inserted } from '../core/engine/insert.js';
 import { chooseSite, type ChosenSite } from '../core/engine/sites.js';
@@ -97,9 +98,19 @@ export async function renderInto(name: TargetName, options: RenderIntoOptions): 
   const files = [...inserted.files, ...rbac].filter((file) => present(file)?.text !== file.content);
   const draft = draftOf(inserted.edits);
   const added = files.map((file): [Source, Source] => {
-    const before = present(file) ?? { name: nameOf(file, input), origin: 'file', text: '' };
+    const name = nameOf(file, input);
+    const before = present(file) ?? { name, path: slashed(resolve(cwd, name)), origin: 'file', text: '' };
     return [before, { ...before, text: file.content }];
   });
+  const faults = faultsAfter(
+    session,
+    path,
+    draft,
+    added.map(([, after]) => after),
+  ).map(
+    ({ severity, at, message, remedy }) =>
+      `The result has ${severity === 'error' ? 'an error' : 'a warning'}${at ? ` at ${describePlace(at)}` : ''}. ${message} ${remedy}`,
+  );
   if (!diff) {
     const placed = files.map((file) => ({ ...file, privateFrom: undefined, path: resolve(cwd, nameOf(file, input)) }));
     placeFiles(resolve(cwd, input.places.node), placed, force);
@@ -122,6 +133,7 @@ export async function renderInto(name: TargetName, options: RenderIntoOptions): 
       ...notesOn(name, { ...options, name: undefined }, chosen.setup.release),
       ...inserted.notes,
       ...(texts.length ? lostComments(given, texts) : []),
+      ...faults,
     ],
   };
 }

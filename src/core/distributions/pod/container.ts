@@ -39,6 +39,10 @@ export function ownNameAndLease(plan: Plan, name: string, namespace: string): vo
     if ((at.text ?? 'default-scheduler') !== 'default-scheduler' || (!at.exists && profiles.length > 1)) continue;
     plan.require(at.path, taken ? `${name}-default` : name, "default-scheduler is the cluster's own");
   }
+  ownLease(plan, name, namespace);
+}
+
+export function ownLease(plan: Plan, name: string, namespace: string): void {
   if (plan.electionOff) return;
   const lease = plan.config.get('leaderElection', 'resourceName');
   if ((lease.nonEmpty ?? 'kube-scheduler') === 'kube-scheduler') {

@@ -1,5 +1,6 @@
 // Where `render --into` changes a pod or a workload.
 import type { Edit } from '../../documents/edit.js';
+import { childOf } from '../../documents/field.js';
 import type { KubeObject } from '../../documents/objects.js';
 import { editsToward } from '../../documents/toward.js';
 import { SchedkitError } from '../../errors.js';
@@ -10,7 +11,7 @@ import { nameOfArgument } from '../arguments.js';
 import type { Survey } from '../distribution.js';
 import { KUBEADM_CONFIG, KUBEADM_KUBECONFIG } from '../kubeadm/render.js';
 import type { Insertion, Plan, Site } from '../plan.js';
-import { programOf } from './container.js';
+import { ownLease, programOf } from './container.js';
 
 export const CONFIG_FOLDER = '/etc/kube-scheduler';
 export const RESTART_STATIC_POD =
@@ -75,6 +76,10 @@ export function podSite(launch: Launch, survey: Survey): Site[] {
   const wire: Site['wire'] = (plan, hasConfig) => {
     const [kubeconfig, { image }] = [kubeconfigOf(launch), plan.options];
     if (kubeconfig) plan.suggest(['clientConnection', 'kubeconfig'], kubeconfig);
+    // An election that the change turns on needs a lease that is not the cluster's own.
+    const before = plan.options.tuning.base?.document.value;
+    const wasOff = childOf(childOf(before, 'leaderElection'), 'leaderElect') === false;
+    if (wasOff && !launch.primary) ownLease(plan, object.name, namespace);
     const restart = `kubectl -n ${quoted(namespace)} rollout restart ${quoted(`${object.kind.toLowerCase()}/${object.name}`)}`;
     const insertion = staticPod
       ? wireStaticPod(plan, launch, object.name, hasConfig)
