@@ -1,4 +1,4 @@
-import { CUSTOM, klog, second, staticPod } from '../support/manifests.js';
+import { CONF, CUSTOM, klog, second, staticPod } from '../support/manifests.js';
 import { ruleCases } from '../support/rule-cases.js';
 
 const flag = '--config=/etc/batch/config.yaml';
@@ -32,6 +32,29 @@ ruleCases('file-not-found', {
       says: /no mount covers it.*mounted at \/config\/config.yaml/,
       marks: flag,
       fixed: '--config=/config/config.yaml',
+    },
+    'a volume without a mount': {
+      files: second({ container: { volumeMounts: [] } }),
+      says: /no mount covers it/,
+      marks: flag,
+      fixed: (text) => text.includes('subPath: config.yaml') && !text.includes('scheduler-config'),
+    },
+    'a ConfigMap without a volume': {
+      files: second({ container: { volumeMounts: undefined }, volumes: undefined }),
+      says: /no mount covers it/,
+      marks: flag,
+      fixed: (text) => /name: scheduler-config\n +configMap:\n +name: batch/.test(text),
+    },
+    "a node's file that a static pod does not mount": {
+      files: staticPod({ container: { volumeMounts: [{ name: 'kubeconfig', mountPath: CONF }] } }),
+      says: /no mount covers it/,
+      marks: '--config=/etc/kubernetes/kube-scheduler-config.yaml',
+      fixed: 'mountPath: /etc/kubernetes/kube-scheduler-config.yaml',
+    },
+    'no mount, and no ConfigMap to mount': {
+      files: { ...second({ container: { volumeMounts: [] } }), 'config.yaml': '' },
+      says: /no mount covers it/,
+      marks: flag,
     },
     'a wrong key': {
       files: mounted({ configMap: { name: 'batch', items: [{ key: 'config.yml', path: 'config.yaml' }] } }),

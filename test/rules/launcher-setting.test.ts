@@ -16,6 +16,8 @@ const kamaji = (...extraArgs) => ({
 
 ruleCases('launcher-setting', {
   valid: {
+    'a flag in two items that Kamaji sorts last': kamaji('--v', '2', '--profiling=false'),
+    'a flag that Kamaji sets to the same': kamaji('--leader-elect', '--bind-address=0.0.0.0'),
     'a drop-in that appends': {
       'host/etc/rancher/k3s/config.yaml': { 'kube-scheduler-arg': 'v=2' },
       'host/etc/rancher/k3s/config.yaml.d/a.YML': { 'kube-scheduler-arg+': ['--v=3'] },
@@ -56,10 +58,22 @@ ruleCases('launcher-setting', {
       fixed: (text) => !text.includes('leader-elect'),
     },
     'a flag in two items under Kamaji': {
-      files: kamaji('--v', '2'),
+      files: kamaji('--kube-api-qps', '200'),
       says: /sorts the arguments/,
+      marks: '--kube-api-qps',
+      fixed: '--kube-api-qps=200',
+    },
+    'a flag in two items before a later one under Kamaji': {
+      files: kamaji('--v', '2', '--vmodule=a=3'),
+      says: /parts --v from its value/,
       marks: '--v',
       fixed: '--v=2',
+    },
+    'a flag that is repeated under Kamaji': {
+      files: kamaji('--feature-gates=AllAlpha=false', '--feature-gates=AllBeta=true'),
+      severity: 'warning',
+      says: /keeps only the last --feature-gates/,
+      marks: '--feature-gates=AllAlpha=false',
     },
     'a config flag under Talos': {
       files: { 'a.yaml': { cluster: { scheduler: { extraArgs: { config: '/a' } } } } },

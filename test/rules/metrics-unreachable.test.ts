@@ -64,11 +64,6 @@ ruleCases('metrics-unreachable', {
       ...second(),
       'service.yaml': service({ selector: { name: 'batch', role: 'leader' }, port: { port: 443 } }),
     },
-    'a pod on the node that was opened after kubeadm wrote it': {
-      ...node('--bind-address=0.0.0.0'),
-      'kubeadm.yaml': kubeadm(),
-      'prometheus.yml': job(),
-    },
     'a proxy in the pod': withProxy(),
     'a proxy on the node': {
       ...node('--bind-address=127.0.0.1'),
@@ -260,4 +255,13 @@ test('a scrape that is redirected is listed as not checked', async () => {
   });
   const { findings, notChecked } = await checkFiles(monitored(monitor, service(), { image: imageOf('1.34') }));
   expect([findings, notChecked.map(({ code }) => code)]).toEqual([[], ['scrape']]);
+});
+
+test('a pod that was opened after kubeadm wrote it can be scraped until the next upgrade', async () => {
+  const files = { ...node('--bind-address=0.0.0.0'), 'kubeadm.yaml': kubeadm(), 'prometheus.yml': job() };
+  expect((await checkFiles(files)).findings.map(({ rule }) => rule)).toEqual(['hand-edit-lost']);
+  expect((await checkFiles(files, { upgradeTo: '1.35' })).findings.map(({ rule }) => rule).sort()).toEqual([
+    'hand-edit-lost',
+    'metrics-unreachable',
+  ]);
 });

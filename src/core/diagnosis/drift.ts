@@ -7,10 +7,11 @@ import type { Place } from '../documents/locate.js';
 import { distinct } from '../documents/objects.js';
 import { shownArgument } from '../documents/secrets/text.js';
 import { editsToward } from '../documents/toward.js';
+import { own } from '../releases/release.js';
 import { normalPath } from '../setup/files.js';
 import { gateSettings, parseBoolean, REPLACED_BY_CONFIG } from '../setup/flags.js';
 import type { Generation } from '../setup/launch.js';
-import { configRootOf, type SchedulerSetup } from '../setup/setup.js';
+import { configRootOf, DEFAULT_PORT, type SchedulerSetup } from '../setup/setup.js';
 import type { Lineage } from './scope.js';
 
 export interface Difference {
@@ -25,11 +26,14 @@ export interface Difference {
   readonly values?: readonly (string | undefined)[];
 }
 
+/** The defaults that people tend to write out. */
+const DEFAULTS = { 'secure-port': String(DEFAULT_PORT), profiling: 'true', v: '0' };
+
 /** What a flag comes to. Nothing, if it is absent or has no effect. */
 function effectOf({ flags, launch }: SchedulerSetup, name: string): unknown {
   if (name === 'feature-gates') return Object.fromEntries(gateSettings(flags).map((gate) => [gate.name, gate.on]));
   if (REPLACED_BY_CONFIG.has(name) && (flags.get('config') ?? launch.givenConfig)) return undefined;
-  const value = flags.get(name)?.value;
+  const value = flags.get(name)?.value ?? own(DEFAULTS, name);
   return name === 'v' ? value : (parseBoolean(value) ?? value);
 }
 
@@ -82,8 +86,8 @@ function editedMounts({ running, generated: { launch } }: Lineage, { ownMounts }
 }
 
 /** A tag alone differs during an upgrade, and a registry alone wherever a mirror is used. */
-function editedImage({ running: { launch: own }, generated: { launch } }: Lineage): Difference[] {
-  const { image, imageAt: at } = own;
+function editedImage({ running, generated: { launch } }: Lineage): Difference[] {
+  const { image, imageAt: at } = running.launch;
   if (!image || !at || (!launch.image && launch.build !== 'stock')) return [];
   const isSame = launch.image
     ? posix.basename(image.repository) === posix.basename(launch.image.repository)
@@ -106,8 +110,8 @@ function editedFields({ running: { launch, port } }: Lineage, { pod }: Generatio
   const spec = pod.get('spec');
   const written = spec.get('containers').named(container.get('name').text) ?? spec.get('containers', 0);
   const isOwn = (item: Field, list: Field) => !list.named(item.get('name').text);
-  const numbered = (own: Field, at: Field) =>
-    own.get('ports').named(at.text)?.get('containerPort').value ?? at.value ?? port;
+  const numbered = (holder: Field, at: Field) =>
+    holder.get('ports').named(at.text)?.get('containerPort').value ?? at.value ?? port;
   const isChanged = (at: Field, other: Field) =>
     at.leaves.length > 0 && at.value !== 'ClusterFirst' && !isEqual(at.value, other.value);
   const edited = [
