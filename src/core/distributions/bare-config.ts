@@ -8,6 +8,7 @@ import type { Launch } from '../setup/launch.js';
 import { keysOf } from '../setup/volumes.js';
 import type { Gap } from '../statement.js';
 import type { Survey } from './distribution.js';
+import { additionalConfigs } from './kops/objects.js';
 import type { Target } from './plan.js';
 
 const HEADER =
@@ -27,9 +28,14 @@ export function isSchedulerConfig(source: Source): boolean {
 
 export type BareConfig = { readonly file: Source } | { readonly document: Field };
 
-/** Every scheduler config in the input: files, keys of ConfigMaps and Secrets, and documents among API objects. */
-export function configsIn({ sources, inventory }: Survey, isMeant: (source: Source) => boolean): (BareConfig | Gap)[] {
-  const files = sources.filter((source) => isSchedulerConfig(source) || isMeant(source));
+/**
+ * Every scheduler config in the input: files, keys of ConfigMaps and Secrets, and documents among API objects. One that
+ * a launcher takes as an object of its own is that launcher's.
+ */
+export function configsIn(survey: Survey, isMeant: (source: Source) => boolean): (BareConfig | Gap)[] {
+  const { sources, inventory } = survey;
+  const taken = new Set(additionalConfigs(survey).map(({ document }) => document.source));
+  const files = sources.filter((source) => !taken.has(source) && (isSchedulerConfig(source) || isMeant(source)));
   const keys = [...inventory.ofKind('ConfigMap', ''), ...inventory.ofKind('Secret', '')].flatMap(({ field }) =>
     [...keysOf(field).values()].map((key) => embeddedSource(key.field, key.base64)).filter(isSchedulerConfig),
   );
@@ -40,7 +46,9 @@ export function configsIn({ sources, inventory }: Survey, isMeant: (source: Sour
       what: `the later configs in ${name}`,
       why: 'a scheduler reads only the first document of its file',
     }));
-  const documents = inventory.ofKind(CONFIG_KIND).filter(({ field }) => !files.includes(field.document.source));
+  const documents = inventory
+    .ofKind(CONFIG_KIND)
+    .filter(({ field: { document } }) => !taken.has(document.source) && !files.includes(document.source));
   const configs = [...files, ...keys].map((file): BareConfig | Gap =>
     isTemplate(file) ? schedulerTemplate(file) : { file },
   );

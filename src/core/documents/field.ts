@@ -42,7 +42,7 @@ export function formatPath(path: readonly Key[]): string {
  * absent. A field knows its path, so a position is worked out only when a finding needs one.
  */
 export class Field {
-  private constructor(
+  protected constructor(
     readonly document: Document,
     readonly value: unknown,
     readonly parent?: Field,
@@ -118,6 +118,11 @@ export class Field {
 
   get path(): Key[] {
     return this.parent && this.key !== undefined ? [...this.parent.path, this.key] : [];
+  }
+
+  /** The keys that lead from here to a field below. */
+  pathTo(field: Field): Key[] {
+    return field.path.slice(this.path.length);
   }
 
   /** The first item of this list whose `name` is the given one. */

@@ -1,0 +1,78 @@
+import { omit } from 'es-toolkit/object';
+import type { Edit } from '../../documents/edit.js';
+import { Field, formatPath } from '../../documents/field.js';
+import { describePlace } from '../../documents/locate.js';
+import { editsToward } from '../../documents/toward.js';
+import { changed } from '../../documents/edit.js';
+import { SchedkitError } from '../../errors.js';
+import type { Survey } from '../distribution.js';
+import { KUBEADM_KUBECONFIG } from '../kubeadm/render.js';
+import { yamlFile, type Plan, type Site, type Target } from '../plan.js';
+import { furtherKeys, sectionsOf, type ConfigSection } from './config.js';
+import { wiringOf } from './flags.js';
+import { nodesIn } from './inventory.js';
+import { launchOf, UPGRADE } from './launch.js';
+import { AnsibleVariables, isOpaque } from './variables.js';
+
+const RUN = `For a new cluster, run cluster.yml as usual. In one that exists, this rewrites the config and the pod, which restarts the scheduler: ${UPGRADE}`;
+
+function sectionEdits(section: ConfigSection, wanted: Field): Edit[] {
+  const { rest, variables, taken } = section;
+  const further = omit(wanted.mapping, Object.keys(taken));
+  const present = furtherKeys(section);
+  const keys = new Set([...Object.keys(present.mapping), ...Object.keys(further)]);
+  const ofRest = rest.entries.length
+    ? [...keys].flatMap((key) => editsToward(present.get(key), further[key]))
+    : editsToward(present, keys.size ? further : undefined);
+  if (ofRest.length && isOpaque(rest))
+    throw new SchedkitError('usage', `${describePlace(rest)}: only Ansible knows the value of ${formatPath(rest.path)}, so it cannot be changed`);
+  return [...Object.entries(variables).flatMap(([key, at]) => editsToward(at, wanted.get(key).value)), ...ofRest];
+}
+
+/** The edits that have the template write the plan's config. */
+function configEdits(variables: AnsibleVariables, plan: Plan): Edit[] {
+  plan.require(['clientConnection', 'kubeconfig'], undefined, 'Kubespray sets it');
+  plan.effective();
+  return Object.entries(sectionsOf(variables)).flatMap(([key, section]) =>
+    sectionEdits(section, key === 'top' ? plan.config : plan.config.get(key)),
+  );
+}
+
+function siteOf(name: string, variables: AnsibleVariables, survey: Survey): Site {
+  const launch = launchOf(name, variables, survey, true);
+  return {
+    launch,
+    wire(plan) {
+      if (launch.givenConfig) return { edits: configEdits(variables, plan), holdsConfig: true, steps: [RUN] };
+      plan.useKubeconfig(KUBEADM_KUBECONFIG);
+      return { edits: [], steps: ['Copy the config to every control plane node, and restart the scheduler there.'] };
+    },
+  };
+}
+
+export const kubesprayTarget: Target = {
+  summary: 'The variables of an inventory from which Kubespray writes the config',
+  takes: ['grants'],
+  render(plan) {
+    // With a setting of its own, the file is known to be Kubespray's.
+    const empty = Field.of({}, 'variables', 'generated');
+    const variables = new AnsibleVariables([empty], empty);
+    // kubeadm's own --leader-elect=true would beat the file.
+    const election = plan.electionOff ? wiringOf(variables).flag('leader-elect', 'false').edits : undefined;
+    const value = [...configEdits(variables, plan), ...(election ?? [])].reduce<unknown>(
+      (settled, edit) => (edit.op === 'set' ? changed(settled, edit.at.path, edit) : settled),
+      { kube_scheduler_profiles: [] },
+    );
+    return plan.withUserRbac({
+      files: [yamlFile('kube-scheduler.yml', value)],
+      steps: ["Copy kube-scheduler.yml into your inventory's group_vars/k8s_cluster/.", RUN],
+    });
+  },
+  sites: (survey) =>
+    nodesIn(survey)
+      .filter(({ isEvident, variables }) => isEvident || variables.layers.some(isOfKubernetes))
+      .map(({ name, variables }) => siteOf(name, variables, survey)),
+};
+
+const isOfKubernetes = ({ entries, document }: Field) =>
+  entries.some(([name]) => name.startsWith('kube_')) || /\/group_vars\//.test(document.source.path ?? '');
