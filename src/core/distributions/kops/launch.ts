@@ -87,7 +87,8 @@ export function launchOf(cluster: KubeObject, survey: Survey): Launch {
   const image = reference === undefined ? undefined : survey.readImage(reference);
   const build = image?.build ?? 'stock';
   // The version may also be the address of a build.
-  const release = image?.release ?? releaseIn(/(?:^|\/)(v?1\.[^/]*)\/?$/.exec(spec.get('kubernetesVersion').text ?? '')?.[1]);
+  const release =
+    image?.release ?? releaseIn(/(?:^|\/)(v?1\.[^/]*)\/?$/.exec(spec.get('kubernetesVersion').text ?? '')?.[1]);
   const unmounted = imageView(build === 'stock', mounts, `Write it below ${STATE} with spec.fileAssets.`);
   return {
     name: `kOps cluster ${cluster.name}`.trimEnd(),

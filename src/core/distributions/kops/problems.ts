@@ -37,7 +37,11 @@ function judgeShapeFault(fault: ShapeFault, section: Field): Problem {
 function judgePolicy(at: Field): Problem {
   const message = `${formatPath(at.path)} is refused by kOps 1.29 and later`;
   if (at.value !== true)
-    return { ...problem('policy', 'error', at, `${message}, even when false.`, 'Remove it.'), since: 29, edits: removal(at) };
+    return {
+      ...problem('policy', 'error', at, `${message}, even when false.`, 'Remove it.'),
+      since: 29,
+      edits: removal(at),
+    };
   const earlier = 'An earlier kOps passes --policy-configmap for it, on which the scheduler exits at start.';
   const remedy = `Remove usePolicyConfigMap, and write what the policy did in ${IN_DOCUMENT}.`;
   return { ...problem('policy', 'error', at, `${message}. ${earlier}`, remedy), since: 23, signal: 'flag' };
@@ -60,11 +64,16 @@ export function judgeSection(section: Field): Problem[] {
 export function judgeConfigs(section: Field, [config, ...more]: readonly Field[]): Problem[] {
   if (!config) return [];
   const several = `kOps takes one ${CONFIG_KIND} for a cluster, and kops update cluster fails on more.`;
-  const problems = more.map((each) => problem('two-configs', 'error', each.get('kind'), several, 'Merge them into one.'));
+  const problems = more.map((each) =>
+    problem('two-configs', 'error', each.get('kind'), several, 'Merge them into one.'),
+  );
   const kubeconfig = config.get('clientConnection', 'kubeconfig');
   if (kubeconfig.nonEmpty) {
     const message = `kOps refuses a ${CONFIG_KIND} with clientConnection.kubeconfig, since it sets that itself.`;
-    problems.push({ ...problem('refused-field', 'error', kubeconfig, message, 'Remove it.'), edits: removal(kubeconfig) });
+    problems.push({
+      ...problem('refused-field', 'error', kubeconfig, message, 'Remove it.'),
+      edits: removal(kubeconfig),
+    });
   }
   for (const key of RATE_FIELDS) {
     const [at, winner] = [config.get('clientConnection', key), section.get(key)];
@@ -87,7 +96,8 @@ export function judgeAsset(asset: Field, section: Field, configs: readonly Field
     });
   const content = asset.get('content');
   if (asset.get('isBase64').value !== true || !content.text?.trimEnd().endsWith('=')) return problems;
-  const message = 'kOps decodes a file asset as base64 without padding, so the node fails to set itself up on this one.';
+  const message =
+    'kOps decodes a file asset as base64 without padding, so the node fails to set itself up on this one.';
   const padded = problem('base64-padding', 'error', content, message, 'Remove the = at its end.');
   return [...problems, { ...padded, edits: [{ op: 'set', at: content, value: content.text.replace(/[=\s]+$/, '') }] }];
 }

@@ -75,7 +75,9 @@ interface FlagField {
 
 function fieldsByFlag(section: Field): Record<string, FlagField> {
   const within = (holder: Field, fields: KopsFields) =>
-    Object.entries(fields).flatMap(([key, [shape, flag]]) => (flag ? [[flag, { at: holder.get(key), shape }] as const] : []));
+    Object.entries(fields).flatMap(([key, [shape, flag]]) =>
+      flag ? [[flag, { at: holder.get(key), shape }] as const] : [],
+    );
   return Object.fromEntries([...within(section, FIELDS), ...within(section.get('leaderElection'), ELECTION)]);
 }
 
@@ -118,12 +120,15 @@ export function argumentsOf(section: Field): Argument[] {
     ...(section.get('usePolicyConfigMap').value === true && POLICY_FLAGS),
   };
   // kOps sorts the flags, and that decides between its own kubeconfig and the user's.
-  return [...ownArguments(defaults, section), ...given].sort((a, b) => (a.text < b.text ? -1 : Number(a.text > b.text)));
+  return [...ownArguments(defaults, section), ...given].sort((a, b) =>
+    a.text < b.text ? -1 : Number(a.text > b.text),
+  );
 }
 
 function fieldValue({ shape }: FlagField, value: string): unknown {
   if (shape === texts) return value.split(',');
-  if (shape === gates) return Object.fromEntries(value.split(',').map((gate) => gate.split('=', 2) as [string, string]));
+  if (shape === gates)
+    return Object.fromEntries(value.split(',').map((gate) => gate.split('=', 2) as [string, string]));
   if (shape === boolean) return parseBoolean(value);
   return shape === int32 || shape === quantity ? resolveScalar(value) : value;
 }

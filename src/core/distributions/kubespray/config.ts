@@ -73,6 +73,8 @@ export function judgeRepeats({ rest, taken }: ConfigSection): Problem[] {
     if (at.value === undefined) return [];
     const edits: Edit[] | undefined = remedy === SUPPLIED ? [{ op: 'remove', at }] : undefined;
     const message = `Kubespray writes ${key} itself, so the config has that key twice, and the scheduler exits at start.`;
-    return [{ code: 'repeated-key', args: { key }, severity: 'error', at, message, remedy, edits, signal: 'config-refused' }];
+    return [
+      { code: 'repeated-key', args: { key }, severity: 'error', at, message, remedy, edits, signal: 'config-refused' },
+    ];
   });
 }

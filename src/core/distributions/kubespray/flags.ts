@@ -36,7 +36,8 @@ export function extraArgsOf(variables: AnsibleVariables, config: string, at: Fie
   const gates = [variables.get('kube_scheduler_feature_gates'), variables.get('kube_feature_gates')].find(isFilled);
   const [version, suites] = [variables.get('tls_min_version'), variables.get('tls_cipher_suites')];
   // The gates are joined into one flag, which means the same. Apart, each leads to its own line.
-  const gateWords = (list: Field) => itemsOf(list).map((item) => word('feature-gates', variables.printed(item), item, item));
+  const gateWords = (list: Field) =>
+    itemsOf(list).map((item) => word('feature-gates', variables.printed(item), item, item));
   // Other components have kube_profiling and the TLS settings too, so those have no entry that a fix may remove.
   return [
     address.exists ? given('bind-address', address, address) : own('bind-address', '::'),
@@ -54,7 +55,10 @@ const amendment = (summary: string, variable: Field, edits: Edit[]): Amendment =
   isOpaque(variable) ? { summary } : { summary, edits };
 
 export function wiringOf(variables: AnsibleVariables): Wiring {
-  const [extraArgs, volumes] = [variables.get('kube_kubeadm_scheduler_extra_args'), variables.get('scheduler_extra_volumes')];
+  const [extraArgs, volumes] = [
+    variables.get('kube_kubeadm_scheduler_extra_args'),
+    variables.get('scheduler_extra_volumes'),
+  ];
   const set = (at: Field, value: unknown) => amendment(`Set ${formatPath(at.path)}`, at, editsToward(at, value));
   return {
     flag(name, value) {
@@ -70,10 +74,16 @@ export function wiringOf(variables: AnsibleVariables): Wiring {
       return amendment(`Set ${name} in kube_kubeadm_scheduler_extra_args`, extraArgs, edits);
     },
     mount(hostPath, mountPath) {
-      const words = posix.basename(mountPath).toLowerCase().match(/[a-z\d]+/g) ?? [];
+      const words =
+        posix
+          .basename(mountPath)
+          .toLowerCase()
+          .match(/[a-z\d]+/g) ?? [];
       const name = ['extra', volumes.items.length + 1, ...words.slice(0, 1)].join('-').slice(0, 63);
       const value = { name, hostPath, mountPath, readOnly: true };
-      const edit: Edit = volumes.items.length ? { op: 'append', at: volumes, value } : { op: 'set', at: volumes, value: [value] };
+      const edit: Edit = volumes.items.length
+        ? { op: 'append', at: volumes, value }
+        : { op: 'set', at: volumes, value: [value] };
       return amendment(`Add ${hostPath} to scheduler_extra_volumes`, volumes, [edit]);
     },
   };

@@ -9,8 +9,6 @@ import { AnsibleVariables, isFilled, OWN_VARIABLES } from './variables.js';
 /** The groups that every control plane node is in, by precedence. Kubespray still takes their earlier names. */
 const GROUPS = [/^all$/, /^k8s[_-]cluster$/, /^kube[_-](control_plane|master)$/];
 const VARS_PATH = /^(.*)\/(group|host)_vars\/([^/]+?)(?:\.(?:ya?ml|json))?(?:\/.*)?$/;
-/** Beside its own variables, these show Kubespray's inventory among others of Ansible. */
-const SIGNS = ['kube_network_plugin', 'kubeadm_patches', 'kube_feature_gates'];
 
 /** The variables that one file gives to one group or host. */
 interface VarsLayer {
@@ -33,7 +31,13 @@ export interface KubesprayNode {
   readonly isEvident: boolean;
 }
 
-function layerOf(variables: Field, inventory: string, owner: string, isHost: boolean, inVarsFolder: boolean): VarsLayer {
+function layerOf(
+  variables: Field,
+  inventory: string,
+  owner: string,
+  isHost: boolean,
+  inVarsFolder: boolean,
+): VarsLayer {
   const index = isHost ? -1 : GROUPS.findIndex((group) => group.test(owner));
   const rank = (isHost ? 20 : index < 0 ? GROUPS.length : index) + (inVarsFolder ? 10 : 0);
   return { variables, inventory, owner, rank, isCommon: index >= 0 };
@@ -62,6 +66,16 @@ function layersIn(root: Field): VarsLayer[] {
 
 const setsScheduler = ({ variables }: VarsLayer) => OWN_VARIABLES.some((name) => variables.get(name).exists);
 
+/** Other playbooks have a kube_version too, so one such sign is not enough. */
+function showsKubespray(layers: readonly VarsLayer[]): boolean {
+  const has = (name: RegExp) => layers.some(({ variables }) => variables.entries.some(([key]) => name.test(key)));
+  const signs = [
+    ...[/^kube_version$/, /^kube_network_plugin$/, /^kube_scheduler_/].map(has),
+    layers.some(({ variables }) => /k8s[_-]cluster/.test(variables.document.source.path ?? '')),
+  ];
+  return layers.some(setsScheduler) || has(/^(kube_feature_gates|kubeadm_patches)$/) || signs.filter(Boolean).length > 1;
+}
+
 /** New variables go beside the scheduler's others, or else into the file that has the cluster's settings. */
 function homeAmong(layers: readonly VarsLayer[]): VarsLayer | undefined {
   const has = (name: string) => layers.findLast(({ variables }) => variables.get(name).exists);
@@ -76,7 +90,9 @@ function variablesOf(layers: readonly VarsLayer[]): AnsibleVariables | undefined
 
 function nodeOf(inventory: string, found: readonly VarsLayer[]): KubesprayNode[] {
   const pathOf = ({ variables }: VarsLayer) => variables.document.source.path ?? '';
-  const layers = found.toSorted((a, b) => a.rank - b.rank || (pathOf(a) < pathOf(b) ? -1 : Number(pathOf(a) > pathOf(b))));
+  const layers = found.toSorted(
+    (a, b) => a.rank - b.rank || (pathOf(a) < pathOf(b) ? -1 : Number(pathOf(a) > pathOf(b))),
+  );
   const name = `Kubespray inventory ${posix.basename(inventory)}`;
   const owners = new Set(layers.flatMap((layer) => (!layer.isCommon && setsScheduler(layer) ? layer.owner : [])));
   const special = [...owners].flatMap((owner) => {
@@ -86,10 +102,7 @@ function nodeOf(inventory: string, found: readonly VarsLayer[]): KubesprayNode[]
   const common = layers.filter(({ isCommon }) => isCommon);
   const variables = variablesOf(common);
   if (!variables) return special.map((each) => ({ ...each, special: [], isEvident: true }));
-  const isLoose = common.every((layer) => pathOf(layer) === inventory);
-  const signs = SIGNS.slice(isLoose ? 1 : 0);
-  const isEvident = common.some(setsScheduler) || signs.some((sign) => variables.definitions(sign).length);
-  return [{ name, variables, special, isEvident }];
+  return [{ name, variables, special, isEvident: showsKubespray(common) }];
 }
 
 /** A control plane node of each inventory. A file of variables outside any stands for one by itself. */

@@ -47,7 +47,11 @@ function gapsOf(variables: AnsibleVariables, name: string): Gap[] {
   return [...MAPPINGS.slice(1), 'scheduler_extra_volumes' as const]
     .map((variable) => variables.get(variable))
     .filter(isOpaque)
-    .map((at) => ({ code: 'placeholder', what: `${formatPath(at.path)} of ${name}`, why: 'only Ansible knows its value' }));
+    .map((at) => ({
+      code: 'placeholder',
+      what: `${formatPath(at.path)} of ${name}`,
+      why: 'only Ansible knows its value',
+    }));
 }
 
 /** `isCommon` says that the variables are those of every control plane node, and not those of one host or group. */
@@ -63,7 +67,8 @@ export function launchOf(name: string, variables: AnsibleVariables, survey: Surv
     ? Object.fromEntries(extraArgs.map((each) => [each.name, each.value]))
     : extraArgs.map((each) => ({ name: each.name, value: each.value }));
   const patches = variables.get('kubeadm_patches');
-  const isForScheduler = (patch: Field) => !/^(kube-apiserver|kube-controller-manager|etcd|kubelet)/.test(patch.get('target').text ?? '');
+  const isForScheduler = (patch: Field) =>
+    !/^(kube-apiserver|kube-controller-manager|etcd|kubelet)/.test(patch.get('target').text ?? '');
   const patched = patches.items.some(isForScheduler) || isOpaque(patches) || patches.get('enabled').value === true;
   const base = kubeadmLaunchOf({
     name,
@@ -71,7 +76,9 @@ export function launchOf(name: string, variables: AnsibleVariables, survey: Surv
     scheduler: schedulerSection(variables, config, written, at),
     version,
     form: isMap ? ['map', "kubeadm's v1beta3"] : ['list', "kubeadm's v1beta4"],
-    node: withCreatedFiles(nodeView(survey.node, home.document.source), 'Kubespray', (path) => path.startsWith(`${CONFIG_DIR}/ssl/`)),
+    node: withCreatedFiles(nodeView(survey.node, home.document.source), 'Kubespray', (path) =>
+      path.startsWith(`${CONFIG_DIR}/ssl/`),
+    ),
     patched,
   });
 
@@ -82,9 +89,17 @@ export function launchOf(name: string, variables: AnsibleVariables, survey: Surv
     !variables.get('scheduler_extra_volumes').named(OWN_VOLUME);
   const sections = sectionsOf(variables);
   const unread = (each: Field) =>
-    problem('other-config', 'warning', each, 'has no effect, since the scheduler is given another config', 'Move it into that config.');
+    problem(
+      'other-config',
+      'warning',
+      each,
+      'has no effect, since the scheduler is given another config',
+      'Move it into that config.',
+    );
   const ofConfig = Object.values(sections).flatMap((section) =>
-    isOwnConfig ? judgeRepeats(section) : [section.rest, ...Object.values(section.variables)].filter(isFilled).map(unread),
+    isOwnConfig
+      ? judgeRepeats(section)
+      : [section.rest, ...Object.values(section.variables)].filter(isFilled).map(unread),
   );
   const { mounts = [], generation } = base;
   const domain = [variables.get('dns_domain'), variables.get('cluster_name')].find(({ exists }) => exists);

@@ -28,16 +28,42 @@ function judgeTypes(variables: AnsibleVariables): Problem[] {
   return [
     ...known(MAPPINGS)
       .filter((at) => at.value === null || (isFilled(at) && !isMapping(at.value)))
-      .map((at) => problem('not-a-mapping', 'error', at, `must be a mapping, ${fails}`, 'Write each as name: value, or {} for none.')),
+      .map((at) =>
+        problem(
+          'not-a-mapping',
+          'error',
+          at,
+          `must be a mapping, ${fails}`,
+          'Write each as name: value, or {} for none.',
+        ),
+      ),
     ...known(LISTS)
       .filter((at) => isFilled(at) && !isList(at.value))
-      .map((at) => problem('not-a-list', 'error', at, 'must be a list, or Kubespray garbles it', 'Start each item with "- ".')),
+      .map((at) =>
+        problem('not-a-list', 'error', at, 'must be a list, or Kubespray garbles it', 'Start each item with "- ".'),
+      ),
     ...known(['kube_scheduler_feature_gates', 'kube_feature_gates'])
       .flatMap(({ items }) => items.filter(({ value }) => isMapping(value)))
-      .map((at) => problem('not-a-string', 'error', at, 'must be a string, or Kubespray garbles it', 'Write Name=true or Name=false.')),
+      .map((at) =>
+        problem(
+          'not-a-string',
+          'error',
+          at,
+          'must be a string, or Kubespray garbles it',
+          'Write Name=true or Name=false.',
+        ),
+      ),
     ...variables.get('scheduler_extra_volumes').items.flatMap((volume) => {
       const key = VOLUME_KEYS.find((each) => volume.get(each).value === undefined);
-      return key && !isOpaque(volume) ? problem('incomplete-volume', 'error', volume, `needs ${key}, ${fails}`, 'Give it name, hostPath and mountPath.') : [];
+      return key && !isOpaque(volume)
+        ? problem(
+            'incomplete-volume',
+            'error',
+            volume,
+            `needs ${key}, ${fails}`,
+            'Give it name, hostPath and mountPath.',
+          )
+        : [];
     }),
   ];
 }

@@ -1,9 +1,8 @@
 import { omit } from 'es-toolkit/object';
-import type { Edit } from '../../documents/edit.js';
+import { changed, type Edit } from '../../documents/edit.js';
 import { Field, formatPath } from '../../documents/field.js';
 import { describePlace } from '../../documents/locate.js';
 import { editsToward } from '../../documents/toward.js';
-import { changed } from '../../documents/edit.js';
 import { SchedkitError } from '../../errors.js';
 import type { Survey } from '../distribution.js';
 import { KUBEADM_KUBECONFIG } from '../kubeadm/render.js';
@@ -18,14 +17,17 @@ const RUN = `For a new cluster, run cluster.yml as usual. In one that exists, th
 
 function sectionEdits(section: ConfigSection, wanted: Field): Edit[] {
   const { rest, variables, taken } = section;
-  const further = omit(wanted.mapping, Object.keys(taken));
+  const further: Record<string, unknown> = omit(wanted.mapping, Object.keys(taken));
   const present = furtherKeys(section);
   const keys = new Set([...Object.keys(present.mapping), ...Object.keys(further)]);
   const ofRest = rest.entries.length
     ? [...keys].flatMap((key) => editsToward(present.get(key), further[key]))
     : editsToward(present, keys.size ? further : undefined);
   if (ofRest.length && isOpaque(rest))
-    throw new SchedkitError('usage', `${describePlace(rest)}: only Ansible knows the value of ${formatPath(rest.path)}, so it cannot be changed`);
+    throw new SchedkitError(
+      'usage',
+      `${describePlace(rest)}: only Ansible knows the value of ${formatPath(rest.path)}, so it cannot be changed`,
+    );
   return [...Object.entries(variables).flatMap(([key, at]) => editsToward(at, wanted.get(key).value)), ...ofRest];
 }
 
