@@ -11,7 +11,7 @@ import type { Assumption } from '../../statement.js';
 import { settingAt } from '../arguments.js';
 import type { Survey } from '../distribution.js';
 import { configsOf, fileAssetsOf } from './objects.js';
-import { judgeAsset, judgeConfigs, judgeSection, RATE_FIELDS } from './problems.js';
+import { IN_DOCUMENT, judgeAsset, judgeConfigs, judgeSection, RATE_FIELDS } from './problems.js';
 import { argumentsOf, CONFIG, KUBECONFIG, plainNumber, STATE, wiringOf } from './section.js';
 
 /** Container-Optimized OS has the second in place of the first. */
@@ -48,7 +48,7 @@ function generationOf(release: string | undefined): Generation {
 
 /** The user's config, with qps and burst of spec.kubeScheduler over it. Without one, only those two can be written. */
 function composedConfig(section: Field, config: Field | undefined): Field {
-  const root = config ?? Field.of({}, 'the config that kOps writes', 'generated');
+  const root = config ?? Field.of({}, IN_DOCUMENT, 'generated');
   const rates = RATE_FIELDS.map((key) => section.get(key))
     .filter(({ value }) => (config ? value : value !== 0))
     .map((at) => [String(at.key), at.with(plainNumber(at))] as const);

@@ -10,7 +10,7 @@ import { CONFIG, plainNumber, sectionShape } from './section.js';
 /** The fields of spec.kubeScheduler that go into the config's clientConnection. */
 export const RATE_FIELDS = ['qps', 'burst'];
 
-const IN_DOCUMENT = `a ${CONFIG_KIND}, as a further document of the Cluster's file`;
+export const IN_DOCUMENT = `a ${CONFIG_KIND}, as a further document of the Cluster's file`;
 const removal = (at: Field): Edit[] => [{ op: 'remove', at }];
 
 function problem(code: string, severity: Severity, at: Field, message: string, remedy: string): Problem {

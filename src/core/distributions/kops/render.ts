@@ -1,3 +1,4 @@
+import { isEqual } from 'es-toolkit/predicate';
 import { CONFIG_KIND } from '../../config/schema.js';
 import { changed, type Edit } from '../../documents/edit.js';
 import { Field } from '../../documents/field.js';
@@ -32,7 +33,7 @@ function configEdits(cluster: KubeObject, config: Field | undefined, plan: Plan)
     edits.push(...editsToward(at.with(plainNumber(at)), rate.value));
     wanted = wanted.with(changed(wanted.value, rate.path, { op: 'remove' }));
   }
-  if (!wanted.get('clientConnection').entries.length && !config?.get('clientConnection').exists)
+  if (isEqual(wanted.get('clientConnection').value, {}) && !config?.get('clientConnection').exists)
     wanted = wanted.with(changed(wanted.value, ['clientConnection'], { op: 'remove' }));
   if (config) return [...edits, ...editsToward(config, wanted.value)];
   if (wanted.entries.every(([key]) => key === 'apiVersion' || key === 'kind')) return edits;
@@ -54,7 +55,6 @@ function siteOf(cluster: KubeObject, survey: Survey): Site {
         return { edits, steps: [`Give kOps the change: kops replace -f ${file}`, ...stepsFor(file, '').slice(-1)] };
       }
       leaveKubeconfigOut(plan);
-      plan.effective();
       edits.push(...configEdits(cluster, configsOf(cluster, survey)[0], plan));
       return { edits, holdsConfig: true, steps: stepsFor(file, cluster.name || 'CLUSTER') };
     },
