@@ -10,7 +10,13 @@ const KUBECONFIG = `${STATE}/kubeconfig`;
 const API = 'kops.k8s.io/v1alpha2';
 
 const cluster = (kubeScheduler, spec = {}, apiVersion = API) =>
-  object('Cluster', 'lab.example', undefined, { spec: { kubernetesVersion: '1.34.3', kubeScheduler, ...spec } }, apiVersion);
+  object(
+    'Cluster',
+    'lab.example',
+    undefined,
+    { spec: { kubernetesVersion: '1.34.3', kubeScheduler, ...spec } },
+    apiVersion,
+  );
 const file = (...documents) => ({ 'cluster.yaml': documents });
 const asset = (fields, more) => ({ name: 'own', path: `${STATE}/config.yaml`, content: toYaml(fields), ...more });
 const configOf = async (files, cwd) => (await checkFiles(files, { showConfig: true }, cwd)).schedulers[0].config;
@@ -178,7 +184,12 @@ ruleCases('feature-gate', {
 });
 
 ruleCases('flag-ignored', {
-  valid: { 'profiling that the config turns off too': file(cluster({ enableProfiling: false }), config({ enableProfiling: false })) },
+  valid: {
+    'profiling that the config turns off too': file(
+      cluster({ enableProfiling: false }),
+      config({ enableProfiling: false }),
+    ),
+  },
   invalid: {
     'a rate that becomes a flag': {
       files: file(cluster({ kubeAPIQPS: 70 })),
@@ -207,7 +218,9 @@ test.each([
   ['v1.33.2', 'kops.k8s.io/v1alpha3'],
   ['https://dl.example/release/v1.33.2/', 'kops/v1alpha2'],
 ])('the version %s of a %s Cluster', async (kubernetesVersion, apiVersion) => {
-  const { schedulers, notChecked } = await checkFiles(file(cluster({ qps: 9 }, { kubernetesVersion }, apiVersion), config()));
+  const { schedulers, notChecked } = await checkFiles(
+    file(cluster({ qps: 9 }, { kubernetesVersion }, apiVersion), config()),
+  );
   expect(schedulers).toMatchObject([
     { distribution: 'kops', kubernetesVersion: '1.33', identity: { user: 'system:kube-scheduler' } },
   ]);
@@ -216,7 +229,9 @@ test.each([
 
 test('a config in a file beside the Cluster is taken, unless it is for another scheduler', async () => {
   const distributions = async (fields) =>
-    (await checkFiles({ ...file(cluster()), 'a.yaml': config(fields) })).schedulers.map(({ distribution }) => distribution);
+    (await checkFiles({ ...file(cluster()), 'a.yaml': config(fields) })).schedulers.map(
+      ({ distribution }) => distribution,
+    );
   expect(await distributions({ parallelism: 2 })).toEqual(['kops']);
   expect(await distributions({ profiles: [{ schedulerName: 'batch' }] })).toEqual(['kops', 'config']);
 });
@@ -241,7 +256,9 @@ test('a file asset in base64 must have no padding', async () => {
 });
 
 test('a certificate must lie where kOps mounts', async () => {
-  const { findings } = await checkFiles(file(cluster({ tlsCertFile: '/etc/a.crt', tlsPrivateKeyFile: `${STATE}/a.key` })));
+  const { findings } = await checkFiles(
+    file(cluster({ tlsCertFile: '/etc/a.crt', tlsPrivateKeyFile: `${STATE}/a.key` })),
+  );
   expect(findings).toMatchObject([{ rule: 'file-not-found', remedy: expect.stringContaining('spec.fileAssets') }]);
 });
 

@@ -140,7 +140,9 @@ ruleCases('config-invalid', {
     },
     'the variables of an inventory file': {
       files: {
-        'hosts.yml': { all: { children: { k8s_cluster: { vars: { kube_scheduler_leader_elect_lease_duration: 15 } } } } },
+        'hosts.yml': {
+          all: { children: { k8s_cluster: { vars: { kube_scheduler_leader_elect_lease_duration: 15 } } } },
+        },
       },
       says: /must be a duration/,
       marks: 'kube_scheduler_leader_elect_lease_duration: 15',
@@ -204,7 +206,11 @@ test.each([
 test("a role's defaults and another playbook's variables describe no scheduler", async () => {
   const { schedulers, findings } = await checkFiles({
     'a.yaml': object('Namespace', 'lab'),
-    'roles/a/defaults/main/a.yml': { kube_scheduler_profiles: [], kube_scheduler_bind_address: '::', kube_profiling: false },
+    'roles/a/defaults/main/a.yml': {
+      kube_scheduler_profiles: [],
+      kube_scheduler_bind_address: '::',
+      kube_profiling: false,
+    },
     'other/group_vars/all.yml': { kube_version: '1.34.3' },
   });
   expect([...schedulers, ...findings]).toEqual([]);
@@ -226,8 +232,17 @@ test('an unmounted config has its remedy in the inventory', async () => {
 
 describe('with its pod', () => {
   function node(flags = [], fields = {}) {
-    const own = ['kubeconfig', 'authentication-kubeconfig', 'authorization-kubeconfig'].map((name) => `--${name}=${CONF}`);
-    const command = ['kube-scheduler', ...own, '--bind-address=::', `--config=${CONFIG}`, '--profiling=False', ...flags];
+    const own = ['kubeconfig', 'authentication-kubeconfig', 'authorization-kubeconfig'].map(
+      (name) => `--${name}=${CONF}`,
+    );
+    const command = [
+      'kube-scheduler',
+      ...own,
+      '--bind-address=::',
+      `--config=${CONFIG}`,
+      '--profiling=False',
+      ...flags,
+    ];
     const paths = Object.entries({ kubeconfig: CONF, 'kubescheduler-config': CONFIG });
     const volumeMounts = paths.map(([name, mountPath]) => ({ name, mountPath }));
     const spec = {
@@ -242,7 +257,10 @@ describe('with its pod', () => {
   }
 
   test('they are one scheduler', async () => {
-    const variables = { kube_scheduler_config_extra_opts: { parallelism: 2 }, kube_kubeadm_scheduler_extra_args: { v: 3 } };
+    const variables = {
+      kube_scheduler_config_extra_opts: { parallelism: 2 },
+      kube_kubeadm_scheduler_extra_args: { v: 3 },
+    };
     const report = await checkFiles(inventory(variables, node(['--v=3'], { parallelism: 2 })));
     expect(summaryOf(report)).toEqual([]);
     expect(report.schedulers).toMatchObject([{ distribution: 'kubespray' }]);
@@ -261,7 +279,6 @@ describe('render', () => {
   test('puts each setting into the variable that the template reads for it', () => {
     const { files } = render('kubespray', { presets: ['scale-from-zero'], set: ['clientConnection.qps=9'] });
     expect(objectsOf(files[0].content)[0]).toEqual({
-      kube_scheduler_profiles: [],
       kube_scheduler_config_extra_opts: { podInitialBackoffSeconds: 1, podMaxBackoffSeconds: 1 },
       kube_scheduler_client_conn_extra_opts: { qps: 9 },
       kube_scheduler_leader_elect_lease_duration: '4s',
@@ -295,9 +312,12 @@ describe('render', () => {
     expect((await renderInto('kubespray', options)).changes).toEqual([]);
   });
 
-  test.each(['kube_scheduler_profiles', 'kube_scheduler_config_extra_opts'])('does not write over Jinja in %s', async (name) => {
-    const cwd = folder(inventory({ [name]: '{{ a | b }}' }));
-    const options = { into: MAIN, cwd, presets: ['bin-packing', 'high-throughput'] };
-    await expect(renderInto('kubespray', options)).rejects.toThrow(/only Ansible knows/);
-  });
+  test.each(['kube_scheduler_profiles', 'kube_scheduler_config_extra_opts'])(
+    'does not write over Jinja in %s',
+    async (name) => {
+      const cwd = folder(inventory({ [name]: '{{ a | b }}' }));
+      const options = { into: MAIN, cwd, presets: ['bin-packing', 'high-throughput'] };
+      await expect(renderInto('kubespray', options)).rejects.toThrow(/only Ansible knows/);
+    },
+  );
 });

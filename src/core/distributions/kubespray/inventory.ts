@@ -73,7 +73,9 @@ function showsKubespray(layers: readonly VarsLayer[]): boolean {
     ...[/^kube_version$/, /^kube_network_plugin$/, /^kube_scheduler_/].map(has),
     layers.some(({ variables }) => /k8s[_-]cluster/.test(variables.document.source.path ?? '')),
   ];
-  return layers.some(setsScheduler) || has(/^(kube_feature_gates|kubeadm_patches)$/) || signs.filter(Boolean).length > 1;
+  return (
+    layers.some(setsScheduler) || has(/^(kube_feature_gates|kubeadm_patches)$/) || signs.filter(Boolean).length > 1
+  );
 }
 
 /** New variables go beside the scheduler's others, or else into the file that has the cluster's settings. */

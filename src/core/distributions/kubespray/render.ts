@@ -15,6 +15,12 @@ import { AnsibleVariables, isOpaque } from './variables.js';
 
 const RUN = `For a new cluster, run cluster.yml as usual. In one that exists, this rewrites the config and the pod, which restarts the scheduler: ${UPGRADE}`;
 
+function ifKnown(variable: Field, edits: Edit[]): Edit[] {
+  if (!edits.length || !isOpaque(variable)) return edits;
+  const why = `only Ansible knows the value of ${formatPath(variable.path)}, so it must be changed by hand`;
+  throw new SchedkitError('unwritable', `${describePlace(variable)}: ${why}`);
+}
+
 function sectionEdits(section: ConfigSection, wanted: Field): Edit[] {
   const { rest, variables, taken } = section;
   const further: Record<string, unknown> = omit(wanted.mapping, Object.keys(taken));
@@ -23,12 +29,10 @@ function sectionEdits(section: ConfigSection, wanted: Field): Edit[] {
   const ofRest = rest.entries.length
     ? [...keys].flatMap((key) => editsToward(present.get(key), further[key]))
     : editsToward(present, keys.size ? further : undefined);
-  if (ofRest.length && isOpaque(rest))
-    throw new SchedkitError(
-      'usage',
-      `${describePlace(rest)}: only Ansible knows the value of ${formatPath(rest.path)}, so it cannot be changed`,
-    );
-  return [...Object.entries(variables).flatMap(([key, at]) => editsToward(at, wanted.get(key).value)), ...ofRest];
+  const ofVariables = Object.entries(variables).flatMap(([key, at]) =>
+    ifKnown(at, editsToward(at, wanted.get(key).value)),
+  );
+  return [...ofVariables, ...ifKnown(rest, ofRest)];
 }
 
 /** The edits that have the template write the plan's config. */
@@ -52,22 +56,27 @@ function siteOf(name: string, variables: AnsibleVariables, survey: Survey): Site
   };
 }
 
+const isOfKubernetes = ({ entries, document }: Field) =>
+  entries.some(([name]) => name.startsWith('kube_')) || /\/group_vars\//.test(document.source.path ?? '');
+
 export const kubesprayTarget: Target = {
   summary: 'The variables of an inventory from which Kubespray writes the config',
   takes: ['grants'],
   render(plan) {
-    // With a setting of its own, the file is known to be Kubespray's.
     const empty = Field.of({}, 'variables', 'generated');
     const variables = new AnsibleVariables([empty], empty);
     // kubeadm's own --leader-elect=true would beat the file.
     const election = plan.electionOff ? wiringOf(variables).flag('leader-elect', 'false').edits : undefined;
     const value = [...configEdits(variables, plan), ...(election ?? [])].reduce<unknown>(
       (settled, edit) => (edit.op === 'set' ? changed(settled, edit.at.path, edit) : settled),
-      { kube_scheduler_profiles: [] },
+      undefined,
     );
     return plan.withUserRbac({
-      files: [yamlFile('kube-scheduler.yml', value)],
-      steps: ["Copy kube-scheduler.yml into your inventory's group_vars/k8s_cluster/.", RUN],
+      files: [yamlFile('kube-scheduler.yml', value ?? { kube_scheduler_profiles: [] })],
+      steps: [
+        "Copy kube-scheduler.yml into your inventory's group_vars/k8s_cluster/. If you set one of its variables already, merge them instead: schedkit render kubespray --into INVENTORY",
+        RUN,
+      ],
     });
   },
   sites: (survey) =>
@@ -75,6 +84,3 @@ export const kubesprayTarget: Target = {
       .filter(({ isEvident, variables }) => isEvident || variables.layers.some(isOfKubernetes))
       .map(({ name, variables }) => siteOf(name, variables, survey)),
 };
-
-const isOfKubernetes = ({ entries, document }: Field) =>
-  entries.some(([name]) => name.startsWith('kube_')) || /\/group_vars\//.test(document.source.path ?? '');
