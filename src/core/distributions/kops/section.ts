@@ -6,7 +6,6 @@ import type { Shape } from '../../documents/shape.js';
 import { hasMarkedPlaceholder } from '../../documents/placeholders.js';
 import { resolveScalar } from '../../documents/scalars.js';
 import { editsToward } from '../../documents/toward.js';
-import { parseQuantity } from '../../placement/amounts.js';
 import { own } from '../../releases/release.js';
 import type { Argument } from '../../setup/argv.js';
 import { parseBoolean } from '../../setup/flags.js';
@@ -81,8 +80,11 @@ function fieldsByFlag(section: Field): Record<string, FlagField> {
   return Object.fromEntries([...within(section, FIELDS), ...within(section.get('leaderElection'), ELECTION)]);
 }
 
-/** A quantity as the plain number that kOps writes. */
-export const plainNumber = ({ text, value }: Field): unknown => parseQuantity(text) ?? value;
+/** A rate's quantity, such as 1500m, as the plain number that kOps writes. */
+export function plainNumber({ text = '', value }: Field): unknown {
+  const written = text.replace(/m$/, 'e-3').replace(/k$/, 'e3').replace(/M$/, 'e6');
+  return /^[-+.\d]/.test(written) && Number.isFinite(Number(written)) ? Number(written) : value;
+}
 
 /** Nothing, for a value that kOps takes as unset or cannot read. */
 function flagValue(flag: string, { at, shape }: FlagField): string | undefined {

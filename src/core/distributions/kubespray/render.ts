@@ -57,7 +57,7 @@ function siteOf(name: string, variables: AnsibleVariables, survey: Survey): Site
 }
 
 const isOfKubernetes = ({ entries, document }: Field) =>
-  entries.some(([name]) => name.startsWith('kube_')) || /\/group_vars\//.test(document.source.path ?? '');
+  entries.some(([name]) => name.startsWith('kube_')) || (document.source.path ?? '').includes('/group_vars/');
 
 export const kubesprayTarget: Target = {
   summary: 'The variables of an inventory from which Kubespray writes the config',
