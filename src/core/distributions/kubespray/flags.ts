@@ -11,6 +11,7 @@ import { isFilled, isOpaque, type AnsibleVariables } from './variables.js';
 export interface ExtraArg {
   readonly name: string;
   readonly value: string;
+  readonly at: Field;
   /** What it stands for on the command line, at the places that cause it. */
   readonly words: readonly Argument[];
 }
@@ -26,9 +27,15 @@ export function extraArgsOf(variables: AnsibleVariables, config: string, at: Fie
   const given = (name: string, from: Field, entry?: Field, value = variables.printed(from)): ExtraArg => ({
     name,
     value,
+    at: from,
     words: [word(name, value, from, entry)],
   });
-  const own = (name: string, value: string): ExtraArg => ({ name, value, words: ownArguments({ [name]: value }, at) });
+  const own = (name: string, value: string): ExtraArg => ({
+    name,
+    value,
+    at,
+    words: ownArguments({ [name]: value }, at),
+  });
   const itemsOf = (list: Field) => (isOpaque(list) ? [list] : list.items);
   const joined = (list: Field) => itemsOf(list).map((item) => variables.printed(item));
 
@@ -42,7 +49,7 @@ export function extraArgsOf(variables: AnsibleVariables, config: string, at: Fie
   return [
     address.exists ? given('bind-address', address, address) : own('bind-address', '::'),
     own('config', config),
-    ...(gates ? [{ name: 'feature-gates', value: joined(gates).join(), words: gateWords(gates) }] : []),
+    ...(gates ? [{ name: 'feature-gates', value: joined(gates).join(), at: gates, words: gateWords(gates) }] : []),
     profiling.exists ? given('profiling', profiling) : own('profiling', 'False'),
     ...variables.get('kube_kubeadm_scheduler_extra_args').entries.map(([name, entry]) => given(name, entry, entry)),
     ...(version.exists ? [given('tls-min-version', version)] : []),

@@ -10,24 +10,26 @@ import type { Survey } from '../distribution.js';
 import { launchOf as kubeadmLaunchOf } from '../kubeadm/section.js';
 import { configOf, judgeRepeats, sectionsOf } from './config.js';
 import { extraArgsOf, wiringOf, type ExtraArg } from './flags.js';
-import { judgeVariables, MAPPINGS, problem, VOLUME_KEYS } from './problems.js';
+import { judgeVariables, lackingKey, MAPPINGS, problem, VOLUME_KEYS } from './problems.js';
 import { CONFIG_DIR, isFilled, isOpaque, OWN_VARIABLES, type AnsibleVariables } from './variables.js';
 
 export const UPGRADE = 'ansible-playbook -i INVENTORY -b upgrade-cluster.yml';
 const OWN_VOLUME = 'kubescheduler-config';
 
 /** kubeadm's `scheduler` section, as the template writes it. It passes on no pathType. */
-function schedulerSection(variables: AnsibleVariables, config: string, extraArgs: unknown, at: Field): Field {
+function schedulerSection(variables: AnsibleVariables, config: string, extraArgs: Field, at: Field): Field {
   const volumes = variables.get('scheduler_extra_volumes');
-  const given = (isOpaque(volumes) ? [volumes] : volumes.items).map((volume) => {
-    const parts = VOLUME_KEYS.map((key) => {
-      const part = isOpaque(volume) ? volume : volume.get(key);
-      return [key, part.with(variables.printed(part))] as const;
+  const given = (isOpaque(volumes) ? [volumes] : volumes.items)
+    .filter((volume) => !lackingKey(volume))
+    .map((volume) => {
+      const parts = VOLUME_KEYS.map((key) => {
+        const part = isOpaque(volume) ? volume : volume.get(key);
+        return [key, part.with(variables.printed(part))] as const;
+      });
+      return composed(volume.with({}), Object.fromEntries(parts));
     });
-    return composed(volume.with({}), Object.fromEntries(parts));
-  });
   const own = at.with({ name: OWN_VOLUME, hostPath: config, mountPath: config, readOnly: true });
-  return composed(at.with({ extraArgs }), { extraVolumes: composedList(volumes, [own, ...given]) });
+  return composed(at.with({}), { extraArgs, extraVolumes: composedList(volumes, [own, ...given]) });
 }
 
 /** kubeadm's command line, with each of its extraArgs led back to the variable. */
@@ -64,8 +66,11 @@ export function launchOf(name: string, variables: AnsibleVariables, survey: Surv
   const isMap = minorOf(releaseIn(version) ?? '') < 31;
   const extraArgs = extraArgsOf(variables, config, at);
   const written = isMap
-    ? Object.fromEntries(extraArgs.map((each) => [each.name, each.value]))
-    : extraArgs.map((each) => ({ name: each.name, value: each.value }));
+    ? composed(at.with({}), Object.fromEntries(extraArgs.map((each) => [each.name, each.at.with(each.value)])))
+    : composedList(
+        at,
+        extraArgs.map((each) => each.at.with({ name: each.name, value: each.value })),
+      );
   const patches = variables.get('kubeadm_patches');
   const isForScheduler = (patch: Field) =>
     !/^(kube-apiserver|kube-controller-manager|etcd|kubelet)/.test(patch.get('target').text ?? '');

@@ -16,6 +16,9 @@ export const MAPPINGS = [
 const LISTS = ['kube_scheduler_feature_gates', 'kube_feature_gates', 'scheduler_extra_volumes'] as const;
 export const VOLUME_KEYS = ['name', 'hostPath', 'mountPath'];
 
+export const lackingKey = (volume: Field): string | undefined =>
+  isOpaque(volume) ? undefined : VOLUME_KEYS.find((key) => volume.get(key).value === undefined);
+
 export function problem(code: string, severity: Severity, at: Field, complaint: string, remedy: string): Problem {
   const path = formatPath(at.path);
   return { code, args: { path }, severity, at, message: `${path} ${complaint}.`, remedy, values: [at.text] };
@@ -54,8 +57,8 @@ function judgeTypes(variables: AnsibleVariables): Problem[] {
         ),
       ),
     ...variables.get('scheduler_extra_volumes').items.flatMap((volume) => {
-      const key = VOLUME_KEYS.find((each) => volume.get(each).value === undefined);
-      return key && !isOpaque(volume)
+      const key = lackingKey(volume);
+      return key
         ? problem(
             'incomplete-volume',
             'error',
