@@ -313,3 +313,23 @@ describe('render', () => {
     expect((await renderInto('kops', options)).changes).toEqual([]);
   });
 });
+
+test("a finding about a flag names the Cluster's field, also where the pod has the flag", async () => {
+  const files = file(cluster({ enableProfiling: false, featureGates: { Absent: 'true', AllBeta: 'true' } }));
+  const pod = node(['--feature-gates=Absent=true,AllBeta=true', '--profiling=false']);
+  for (const input of [files, { ...files, ...pod }])
+    expect((await checkFiles(input)).findings).toMatchObject([
+      { file: 'cluster.yaml', message: expect.stringContaining('spec.kubeScheduler.featureGates.Absent') },
+      { file: 'cluster.yaml', remedy: expect.stringContaining('remove spec.kubeScheduler.enableProfiling') },
+    ]);
+});
+
+test("kOps keeps the config's apiVersion", async () => {
+  const old = config({ apiVersion: 'kubescheduler.config.k8s.io/v1beta3' });
+  expect(summaryOf(await checkFiles(file(cluster({ qps: 9 }), old)))).toEqual(['error config-version']);
+});
+
+test('a config that is only taken to go with the Cluster is named', async () => {
+  const { schedulers } = await checkFiles({ ...file(cluster()), 'a.yaml': config() });
+  expect(schedulers).toMatchObject([{ assumptions: [{ kind: 'pairing' }] }]);
+});

@@ -321,3 +321,18 @@ describe('render', () => {
     },
   );
 });
+
+test('every file of an inventory counts as read, and may be named to render', async () => {
+  const files = inventory(
+    { kube_scheduler_profiles: [{}] },
+    { [MAIN.replace('k8s-cluster', 'more')]: { kube_scheduler_client_conn_extra_opts: { qps: 9 } } },
+  );
+  expect((await checkFiles(files)).notChecked).toEqual([]);
+  const { changes } = await renderInto('kubespray', { into: MAIN, cwd: folder(files), presets: ['bin-packing'] });
+  expect(changes).toMatchObject([{ file: MAIN }]);
+});
+
+test('a field of a later release is known in a variable', async () => {
+  const { findings } = await checkFiles(inventory({ kube_scheduler_profiles: [{ plugins: { placementScore: {} } }] }));
+  expect(findings).toMatchObject([{ remedy: 'It comes with Kubernetes 1.36.' }]);
+});

@@ -22,7 +22,7 @@ function harmless(config: Field): Field {
     .items.flatMap((profile) => profile.get('pluginConfig').items)
     .filter((entry) => !own(plugins, entry.get('name').text ?? ''));
   const without = unknown.reduce(
-    (value, entry) => changed(value, entry.get('args').path.slice(config.path.length), { op: 'remove' }),
+    (value, entry) => changed(value, config.pathTo(entry.get('args')), { op: 'remove' }),
     config.value,
   );
   const extenders = config

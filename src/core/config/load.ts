@@ -200,8 +200,7 @@ function judgeShapeFault(shapeFault: ShapeFault, root: Field, binary: Binary): C
   if (configVersionOf(root) === 'v1beta2' && release.minor < 28 && key.endsWith('BindAddress')) return undefined;
   const since = laterRelease(release, (data) => hasField(data, root, fault.at));
   if (since) return { ...fault, remedy: `It comes with Kubernetes ${since}.` };
-  const atHome =
-    ['', 'leaderElection'].includes(formatPath(fault.at.path.slice(root.path.length, -1))) || key === 'unreserve';
+  const atHome = ['', 'leaderElection'].includes(formatPath(root.pathTo(fault.at).slice(0, -1))) || key === 'unreserve';
   const instead = atHome ? REMOVED_FIELDS.get(key) : undefined;
   return instead ? { ...fault, remedy: instead } : { ...fault, assumes: undescribed(binary) };
 }

@@ -66,7 +66,7 @@ export function argsShapeOf({ argFields }: ReleaseData, plugin: string): Shape<o
 
 /** Whether a release has a field at some place of a config. */
 export function hasField({ fields, argFields }: ReleaseData, root: Field, at: Field): boolean {
-  const path = at.path.slice(root.path.length);
+  const path = root.pathTo(at);
   const [ofEntry, [, ...inArgs]] = [path.slice(0, 4), path.slice(4)];
   const plugin = path[4] === 'args' ? root.get(...ofEntry, 'name').text : undefined;
   const [tree, keys] = plugin === undefined ? [fields, path] : [own(argFields, plugin), inArgs];

@@ -95,6 +95,12 @@ export type SignalWording = (
 ) => Pick<Fault, 'message' | 'remedy'> & Partial<Pick<Fault, 'severity' | 'args' | 'at' | 'fix' | 'grant'>>;
 export type CauseWording = (cause: Cause) => Omit<Fault, 'code' | 'args'>;
 
+/** A user who wrote no flag needs the name of what they did write. */
+function withOrigin(fault: Fault, { launch }: SchedulerSetup): Fault {
+  const setting = launch.args.find(({ at }) => at === fault.at)?.setting;
+  return setting ? { ...fault, message: `${fault.message} The flag comes from ${setting}.` } : fault;
+}
+
 /** Checks each scheduler as it runs, and as its generator will write it. */
 export function eachSetup(
   check: (setup: SchedulerSetup, scope: Scope, isExplained: (failure: Failure) => boolean) => Iterable<Fault | Gap>,
@@ -102,7 +108,7 @@ export function eachSetup(
   return (scope, isExplained) => {
     const resultsOf = (setup: SchedulerSetup, within: Scope) =>
       [...check(setup, within, (failure) => isExplained(failure, setup))].map((result) =>
-        isGap(result) ? { ...result, scheduler: setup.launch.name } : { ...result, setup },
+        isGap(result) ? { ...result, scheduler: setup.launch.name } : { ...withOrigin(result, setup), setup },
       );
     return scope.setups.flatMap((setup) => {
       const generated = scope.lineages.find(({ running }) => running === setup)?.generated;

@@ -136,7 +136,11 @@ function gapsOfPart({ source, objects }: Part, known: Known): Gap[] {
 
 export function notUnderstood(parts: readonly Part[], scopes: readonly Scope[]): Gap[] {
   const setups = scopes.flatMap(everySetup);
-  const places = setups.flatMap(({ launch }) => [launch.at, ...launch.args.map(({ at }) => at)]);
+  const places = setups.flatMap(({ launch }) => [
+    launch.at,
+    ...(launch.readFrom ?? []),
+    ...launch.args.map(({ at }) => at),
+  ]);
   const understood = new Set<unknown>([
     ...places.flatMap((at) => (at instanceof Field ? editedDocument(at) : at.source)),
     ...setups.map(({ configSource }) => configSource),

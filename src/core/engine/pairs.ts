@@ -3,6 +3,7 @@ import posix from 'path-browserify';
 import { pairing } from '../diagnosis/scope.js';
 import { isInFile } from '../documents/edit.js';
 import { fileOf } from '../documents/locate.js';
+import type { Argument } from '../setup/argv.js';
 import { isWithin, type FileView, type NodeFiles } from '../setup/files.js';
 import type { Amendment, Launch, Wiring } from '../setup/launch.js';
 import { configSourceOf } from '../setup/setup.js';
@@ -60,10 +61,18 @@ function wiringOf({ wiring: own }: Launch, { wiring }: Launch): Wiring | undefin
   };
 }
 
+/** The generator's words for one of the pod. It may list gates one by one, which the tool joins. */
+function writtenBy({ args }: Launch, { text }: Argument): Argument[] | undefined {
+  const wordFor = (wanted: string) => args.findLast((each) => each.text === wanted);
+  const [, flag, gates = ''] = /^(--feature-gates=)(.*)$/.exec(text) ?? [];
+  const words = (flag && !wordFor(text) ? gates.split(',').map((gate) => flag + gate) : [text]).map(wordFor);
+  return words.every((word) => word !== undefined) ? words : undefined;
+}
+
 /** The pod as it runs. An argument that the generator wrote is the generator's, so findings and fixes go there. */
 function runningLaunch(pod: Launch, generator: Launch): Launch {
   const { distribution, title, primary, clusterDomain, ownKubeconfig, givenConfig } = generator;
-  const args = pod.args.map((own) => generator.args.findLast(({ text }) => text === own.text) ?? own);
+  const args = pod.args.flatMap((own) => writtenBy(generator, own) ?? own);
   const launch: Launch = {
     ...pod,
     distribution,

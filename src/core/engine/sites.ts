@@ -30,7 +30,7 @@ export interface SiteQuery {
 
 function liesIn(path: string, launch: Launch): boolean {
   const config = configSourceOf(launch);
-  const files = [launch.at, ...launch.args.map(({ at }) => at)].map(fileOf);
+  const files = [launch.at, ...(launch.readFrom ?? []), ...launch.args.map(({ at }) => at)].map(fileOf);
   return [...files, config && outermost(config)].some((file) => isWithin(path, file?.path ?? ''));
 }
 

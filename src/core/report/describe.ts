@@ -59,7 +59,7 @@ function guessesAbout(
       : launch.primary || !connection.identity
         ? []
         : ofCluster),
-    ...assuming(launch, 'static-pod'),
+    ...assuming(launch, 'static-pod', 'pairing'),
     ...(launch.alternatives ?? []).map(({ unless }) => unless),
     ...assuming(configLookup ?? {}, 'file-match'),
   ];

@@ -1,9 +1,18 @@
 import { eachSetup, fixOf, type Rule } from '../diagnosis/rule.js';
 import type { Edit } from '../documents/edit.js';
-import { Field } from '../documents/field.js';
-import { removeFlag, REPLACED_BY_CONFIG } from '../setup/flags.js';
+import { Field, formatPath } from '../documents/field.js';
+import { removeFlag, REPLACED_BY_CONFIG, type Flag } from '../setup/flags.js';
 import { configRootOf } from '../setup/setup.js';
 import { silencedFlags } from '../setup/silenced.js';
+
+/** `at` is where the config would have the field. A setting without an entry serves other components too. */
+function remedyFor({ words: [word] }: Flag, field: string, at: Field | undefined): string {
+  if (!word?.setting || !at) return `Set ${field} in the file, and remove the flag.`;
+  const { name, text } = at.document.source;
+  const path = formatPath(at.path);
+  const where = path === field ? ` in ${text ? 'the config' : name}` : '';
+  return `Set ${path}${where}${word.entry ? `, and remove ${word.setting}` : ''}.`;
+}
 
 export const flagIgnored = {
   name: 'flag-ignored',
@@ -37,7 +46,7 @@ export const flagIgnored = {
         severity: 'warning',
         at: flag.at,
         message: `--${name} is ignored because --config is set; the scheduler uses ${field}, which is ${used}.`,
-        remedy: `Set ${field} in the file, and remove the flag.`,
+        remedy: remedyFor(flag, field, at),
         fix: fixOf(`Move --${name} into the config, as ${field}`, moved),
       };
     }

@@ -9,6 +9,8 @@ export interface Argument {
   readonly at: Place;
   /** The list item or map entry that holds this word and nothing else. */
   readonly entry?: Field;
+  /** The launcher's field or variable that becomes this word, where the user does not write a flag. */
+  readonly setting?: string;
   /** The distribution passes it, and the user did not write it. */
   readonly byDistribution?: boolean;
   /** It holds a variable whose value the input does not show. */

@@ -75,6 +75,8 @@ export interface Launch {
   /** The distribution's name in a sentence. */
   readonly title: string;
   readonly at: Place;
+  /** The documents that it was read from, where there may be several. */
+  readonly readFrom?: readonly Field[];
   /** The words after the program, with the distribution's own. */
   readonly args: readonly Argument[];
   readonly build: Build;

@@ -1,4 +1,4 @@
-import { loadConfigFile, readBody, type EffectiveConfig, type LoadedConfig } from '../config/load.js';
+import { loadConfig, loadConfigFile, readBody, type EffectiveConfig, type LoadedConfig } from '../config/load.js';
 import { binaryOf, type Binary } from '../config/registry.js';
 import type { ExternalPlugin } from '../config/scheduler-plugins.js';
 import { Field } from '../documents/field.js';
@@ -156,7 +156,9 @@ export function resolveSetup(given: Launch, options: SetupOptions): SchedulerSet
   const body = readBody(defaults, binary, election);
   // Without a file, only the election flags can be at fault.
   const withoutFile: LoadedConfig | undefined = configLookup ? undefined : { root: defaults, ...body };
-  const loaded = configSource ? loadConfigFile(configSource, binary, election) : withoutFile;
+  // A whole document has its own header.
+  const asDocument = inline?.get('kind').exists && !inline.parent ? loadConfig(inline, binary, election) : undefined;
+  const loaded = configSource ? loadConfigFile(configSource, binary, election) : (asDocument ?? withoutFile);
   const config = loaded?.effective ?? body.effective;
   const configKnown = loaded?.effective !== undefined;
   const root = configKnown && (configSource ?? inline) ? loaded.root : undefined;

@@ -112,6 +112,7 @@ export function launchOf(name: string, variables: AnsibleVariables, survey: Surv
   return {
     ...base,
     title: 'Kubespray',
+    readFrom: variables.layers,
     at,
     args,
     files: mountedView(mounts, imageView(!patched, mounts, howToMount)),
