@@ -181,3 +181,19 @@ test('a pod and a generator in unrelated folders go together only as an assumpti
   const { findings } = await checkFiles({ 'a/kubeadm.yaml': kubeadm(), 'b/pod.yaml': pod(['--v=4']) });
   expect(findings).toMatchObject([{ rule: 'hand-edit-lost', assumptions: [{ kind: 'pairing' }] }]);
 });
+
+test("the user's file, the cluster's copy of it and the pod are one scheduler, and each copy is compared", async () => {
+  const stored = object('ConfigMap', 'kubeadm-config', 'kube-system', {
+    data: { ClusterConfiguration: toYaml(kubeadm()) },
+  });
+  const { schedulers, findings } = await checkFiles(
+    node(kubeadm({ v: '4' }), pod(['--v=4']), { 'stored.yaml': stored }),
+  );
+  expect(schedulers).toHaveLength(1);
+  expect(findings).toMatchObject([{ rule: 'hand-edit-lost', message: expect.stringContaining('at stored.yaml:') }]);
+});
+
+test('settings that are ahead of the pod are judged by the roles of their own release', async () => {
+  const files = node(kubeadm(), pod([], { image: 'registry.k8s.io/kube-scheduler:v1.33.4' }));
+  expect(summaryOf(await checkFiles(files))).toEqual([]);
+});

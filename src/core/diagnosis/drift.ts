@@ -14,7 +14,7 @@ import type { Generation } from '../setup/launch.js';
 import { configRootOf, DEFAULT_PORT, type SchedulerSetup } from '../setup/setup.js';
 import type { Lineage } from './scope.js';
 
-export interface Difference {
+export interface Deviation {
   /** A flag, a mount's path or a field. It holds no value. */
   readonly name: string;
   /** The same in a sentence. */
@@ -49,7 +49,7 @@ function flagsBeyond(side: SchedulerSetup, other: SchedulerSetup) {
     });
 }
 
-function editedFlags({ running, generated }: Lineage, { ownFlags }: Generation): Difference[] {
+function editedFlags({ running, generated }: Lineage, { ownFlags }: Generation): Deviation[] {
   return flagsBeyond(running, generated)
     .filter(({ name }) => generated.flags.get(name) ?? !ownFlags?.test(name))
     .map(({ name, value = '', at }) => {
@@ -67,7 +67,7 @@ function editedFlags({ running, generated }: Lineage, { ownFlags }: Generation):
 /** The API server and its admission give every pod such mounts. */
 const INJECTED = /^(\/var)?\/run\/secrets\//;
 
-function editedMounts({ running, generated: { launch } }: Lineage, { ownMounts }: Generation): Difference[] {
+function editedMounts({ running, generated: { launch } }: Lineage, { ownMounts }: Generation): Deviation[] {
   const { mounts: written, wiring } = launch;
   const { pod } = running.launch;
   if (!written || !pod) return [];
@@ -86,7 +86,7 @@ function editedMounts({ running, generated: { launch } }: Lineage, { ownMounts }
 }
 
 /** A tag alone differs during an upgrade, and a registry alone wherever a mirror is used. */
-function editedImage({ running, generated: { launch } }: Lineage): Difference[] {
+function editedImage({ running, generated: { launch } }: Lineage): Deviation[] {
   const { image, imageAt: at } = running.launch;
   if (!image || !at || (!launch.image && launch.build !== 'stock')) return [];
   const isSame = launch.image
@@ -104,7 +104,7 @@ const CONTAINER_FIELDS = [['resources', 'limits'], ['resources', 'requests'], ['
 const POD_FIELDS = ['dnsConfig', 'dnsPolicy', 'hostAliases', 'initContainers'];
 
 /** Only fields that no API server and no release of a tool adds by itself are compared. */
-function editedFields({ running: { launch, port } }: Lineage, { pod }: Generation): Difference[] {
+function editedFields({ running: { launch, port } }: Lineage, { pod }: Generation): Deviation[] {
   if (!pod || !launch.pod) return [];
   const { container, workload } = launch.pod;
   const spec = pod.get('spec');
@@ -137,7 +137,7 @@ function editedFields({ running: { launch, port } }: Lineage, { pod }: Generatio
 const nameOf = (item: Field) => item.get('name').text ?? '';
 
 /** Where the tool writes the config file too, the file is compared by what it comes to. */
-function editedConfig({ running, generated }: Lineage): Difference[] {
+function editedConfig({ running, generated }: Lineage): Deviation[] {
   const [root, given] = [configRootOf(running), generated.launch.givenConfig];
   if (!given || !root || running.launch.givenConfig || !generated.configKnown) return [];
   const keys = editsToward(Field.of(writtenConfig(generated.config), '', 'generated'), writtenConfig(running.config))
@@ -153,7 +153,7 @@ function editedConfig({ running, generated }: Lineage): Difference[] {
 }
 
 /** What the pod has, and will lose. */
-export const handEdits = (lineage: Lineage, generation: Generation): Difference[] => [
+export const handEdits = (lineage: Lineage, generation: Generation): Deviation[] => [
   ...editedFlags(lineage, generation),
   ...editedMounts(lineage, generation),
   ...editedImage(lineage),
@@ -162,7 +162,7 @@ export const handEdits = (lineage: Lineage, generation: Generation): Difference[
 ];
 
 /** The flags that the pod will get. Which defaults a tool passes depends on its version, so most do not count. */
-export const flagsToCome = ({ running, generated }: Lineage): Difference[] =>
+export const flagsToCome = ({ running, generated }: Lineage): Deviation[] =>
   flagsBeyond(generated, running)
     .filter(({ name, byDistribution }) => !running.flags.get(name) && (!byDistribution || name === 'bind-address'))
     .map(({ name, value = '', at }) => ({

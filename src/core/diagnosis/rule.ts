@@ -111,10 +111,12 @@ export function eachSetup(
         isGap(result) ? { ...result, scheduler: setup.launch.name } : { ...withOrigin(result, setup), setup },
       );
     return scope.setups.flatMap((setup) => {
-      const generated = scope.lineages.find(({ running }) => running === setup)?.generated;
-      if (!generated) return resultsOf(setup, scope);
-      const setups = scope.setups.map((each) => (each === setup ? generated : each));
-      return [...resultsOf(setup, scope), ...resultsOf(generated, { ...scope, setups })];
+      const toCome = scope.lineages.flatMap(({ running, generated }) =>
+        running === setup
+          ? resultsOf(generated, { ...scope, setups: scope.setups.with(scope.setups.indexOf(setup), generated) })
+          : [],
+      );
+      return [...resultsOf(setup, scope), ...toCome];
     });
   };
 }

@@ -1,8 +1,9 @@
 // Makes one scheduler of a tool's settings and the pod that the tool wrote from them.
+import { partition } from 'es-toolkit/array';
 import posix from 'path-browserify';
 import { pairing } from '../diagnosis/scope.js';
 import { isInFile } from '../documents/edit.js';
-import { fileOf } from '../documents/locate.js';
+import { fileOf, sourceOf } from '../documents/locate.js';
 import type { Argument } from '../setup/argv.js';
 import { isWithin, type FileView, type NodeFiles } from '../setup/files.js';
 import type { Amendment, Launch, Wiring } from '../setup/launch.js';
@@ -92,32 +93,42 @@ function runningLaunch(pod: Launch, generator: Launch): Launch {
   return givenConfig && readsGiven && !configSourceOf(launch) ? { ...launch, givenConfig } : launch;
 }
 
-function pairOf(pod: Launch, generators: readonly Launch[], node: NodeFiles): [Launch, LaunchPair] | undefined {
+/** A copy of the settings that a node or the cluster keeps, as kubeadm does under Kubespray or kind. */
+const isKeptCopy = ({ at }: Launch, node: NodeFiles) =>
+  sourceOf(at).host !== undefined || fileOf(at).origin === 'cluster' || node.pathOf(fileOf(at)) !== undefined;
+
+function pairsOf(pod: Launch, generators: readonly Launch[], node: NodeFiles): Map<Launch, LaunchPair> {
   // One tool may also write the settings of the next.
   const writers = generators.filter(
     ({ generation, distribution }) => (pod.pod ?? distribution === pod.distribution) && generation?.wrote(pod),
   );
   const evident = writers.filter((generator) => areEvidentlyOne(pod, generator, node));
-  if (!evident.length && writers.length !== 1) return undefined;
-  const shared = ({ args }: Launch) => args.filter(({ text }) => pod.args.some((own) => own.text === text)).length;
-  const [generator] = (evident.length ? evident : writers).toSorted((a, b) => shared(b) - shared(a));
-  if (!generator) return undefined;
-  const release = generator.release ?? (evident.length ? pod.release : undefined);
-  const pair = {
-    running: runningLaunch(pod, generator),
-    generated: { ...generator, name: pod.name, release },
-    assumes: evident.length === 1 ? [] : [pairing(fileOf(pod.at).name, fileOf(generator.at).name)],
-  };
-  return [generator, pair];
+  const [copies, own] = partition(evident, (generator) => isKeptCopy(generator, node));
+  const shared = ({ args }: Launch) => args.filter(({ text }) => pod.args.some((word) => word.text === text)).length;
+  const candidates = evident.length || writers.length > 1 ? own : writers;
+  const chosen = [...candidates.toSorted((a, b) => shared(b) - shared(a)).slice(0, 1), ...copies];
+  const [lead] = chosen;
+  if (!lead) return new Map();
+  const running = runningLaunch(pod, lead);
+  return new Map(
+    chosen.map((generator) => {
+      const isEvident = copies.includes(generator) || own.length === 1;
+      const release = generator.release ?? (isEvident ? pod.release : undefined);
+      const assumes = isEvident ? [] : [pairing(fileOf(pod.at).name, fileOf(generator.at).name)];
+      return [generator, { running, generated: { ...generator, name: pod.name, release }, assumes }];
+    }),
+  );
 }
 
 /** The launches, with each generator taken into the pods that it wrote. */
 export function paired(all: readonly Launch[], node: NodeFiles): Launches {
   const generators = all.filter(({ generation }) => generation);
-  const found = new Map(all.map((launch) => [launch, pairOf(launch, generators, node)]));
-  const taken = new Map([...found.values()].flatMap((entry) => (entry ? [entry] : [])));
+  const found = all.map((launch) => ({ launch, pairs: pairsOf(launch, generators, node) }));
+  const taken = new Set(found.flatMap(({ pairs }) => [...pairs.keys()]));
   return {
-    launches: all.flatMap((launch) => (taken.has(launch) ? [] : (found.get(launch)?.[1].running ?? launch))),
-    pairs: [...found.values()].flatMap((entry) => entry?.[1] ?? []),
+    launches: found.flatMap(({ launch, pairs }) =>
+      taken.has(launch) ? [] : ([...pairs.values()][0]?.running ?? launch),
+    ),
+    pairs: found.flatMap(({ pairs }) => [...pairs.values()]),
   };
 }

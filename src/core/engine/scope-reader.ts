@@ -216,11 +216,15 @@ export class ScopeReader {
     const lineages: Lineage[] = [];
     const setups = launches.map((launch) => {
       const running = resolveSetup(launch, setupOptions);
-      const pair = pairs.find((each) => each.running === launch);
-      if (!pair) return running;
-      const generated = resolveSetup(pair.generated, setupOptions);
-      lineages.push({ running, generated, assumes: pair.assumes });
-      return options.upgradeTo ? generated : running;
+      const own = pairs
+        .filter((pair) => pair.running === launch)
+        .map(({ generated, assumes }) => {
+          // Settings that state a release also take the API server there.
+          const then = { ...setupOptions, clusterRelease: setupOptions.release ?? generated.release ?? clusterRelease };
+          return { running, generated: resolveSetup(generated, then), assumes };
+        });
+      lineages.push(...own);
+      return (options.upgradeTo ? own[0]?.generated : undefined) ?? running;
     });
     const statedByScheduler = setups.find(({ releaseChoice }) => !releaseChoice.assumption)?.release.name;
     const release = releaseNamed(clusterRelease ?? statedByScheduler ?? defaultRelease(learnt), learnt);
@@ -244,7 +248,10 @@ export class ScopeReader {
       policy: this.policyOf(release.name, whole),
       policyFor: ({ launch, release: { name }, binary }) => {
         const gated = serverGates(binary.features).length > 0;
-        return launch.account?.inManagementCluster
+        const isAhead = lineages.some(
+          ({ running, generated }) => generated.launch === launch && running.release.name !== name,
+        );
+        return launch.account?.inManagementCluster || (isAhead && launch.primary)
           ? this.policyOf(name, false, gated)
           : this.policyOf(clusterRelease ?? name, whole, gated);
       },
