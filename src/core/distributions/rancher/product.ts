@@ -2,7 +2,10 @@ import type { ServerSettings } from './settings.js';
 
 export type Product = 'k3s' | 'rke2';
 
-const PRODUCTS: readonly Product[] = ['k3s', 'rke2'];
+export const PRODUCTS: readonly Product[] = ['k3s', 'rke2'];
+export const TITLES = { k3s: 'k3s', rke2: 'RKE2' };
+
+export const otherProduct = (product: Product): Product => (product === 'k3s' ? 'rke2' : 'k3s');
 
 /** The settings that only one of the two has, and the packaged components that only one can disable. */
 const OWN: Record<Product, { keys: RegExp; components: RegExp }> = {

@@ -1,62 +1,114 @@
-import type { Field } from '../../documents/field.js';
-import { groupBy } from '../../documents/objects.js';
+import { isMapping, type Field } from '../../documents/field.js';
 import { firstRoot } from '../../documents/parse.js';
 import type { Source } from '../../documents/source.js';
 import type { Argument } from '../../setup/argv.js';
 import type { Problem } from '../../setup/launch.js';
-import type { Survey } from '../distribution.js';
-import { unitsIn, type Unit } from '../systemd/unit-file.js';
-import type { Product } from './product.js';
+import { nameOfArgument } from '../arguments.js';
 
-/** The settings of one k3s or RKE2 server: its config file, the drop-ins by name, and then its command line. */
+export const SCHEDULER_ARG = 'kube-scheduler-arg';
+export const EXTRA_MOUNT = 'kube-scheduler-extra-mount';
+
+/** The settings that a variable gives too, by its name after `K3S_` or `RKE2_`. */
+const VARIABLES = {
+  URL: 'server',
+  CLUSTER_INIT: 'cluster-init',
+  DATASTORE_ENDPOINT: 'datastore-endpoint',
+  DATA_DIR: 'data-dir',
+  KUBE_SCHEDULER_IMAGE: 'kube-scheduler-image',
+  KUBE_SCHEDULER_EXTRA_MOUNT: EXTRA_MOUNT,
+};
+
+export function listReplaced(at: Field, lost: readonly Argument[], remedy: string): Problem[] {
+  const message = `This ${SCHEDULER_ARG} replaces the earlier list, so ${lost.map(nameOfArgument).join(', ')} from there is lost.`;
+  return lost.length
+    ? [{ code: 'list-replaced', args: { key: SCHEDULER_ARG }, severity: 'warning', at, message, remedy }]
+    : [];
+}
+
+function notText(at: Field): Problem {
+  const texts = at.entries.flatMap(([name, { scalar }]) => (scalar === undefined ? [] : `${name}=${scalar}`));
+  const isItem = typeof at.key === 'number';
+  const isPlain = texts.length === at.entries.length && (!isItem || texts.length === 1);
+  return {
+    code: 'not-text',
+    args: { key: SCHEDULER_ARG },
+    values: Object.keys(at.mapping),
+    severity: 'error',
+    at,
+    message: "This is a map, but the scheduler's arguments are taken only as text, so it does not become a flag.",
+    remedy: 'Write a list with an item name=value for each flag.',
+    edits: isPlain ? [{ op: 'set', at, value: isItem ? texts[0] : texts }] : undefined,
+  };
+}
+
+/** The settings of one k3s or RKE2 server. They are added in its own order: files, command line, environment. */
 export class ServerSettings {
   readonly problems: Problem[] = [];
-  private readonly values = new Map<string, Argument[]>();
+  private readonly values = new Map<string, readonly Argument[]>();
+  private readonly fields = new Map<string, Field>();
 
-  constructor(
-    /** The first file, or the unit. */
-    readonly source: Source,
-    files: readonly Source[],
-    readonly unit?: Unit,
-  ) {
-    for (const [key, field] of files.flatMap((file) => firstRoot(file).entries)) this.addFromFile(key, field);
-    const words = unit?.command ?? [];
+  /** `source` is the first of the files that they come from. */
+  constructor(readonly source: Source) {}
+
+  /** Adds a string or a list. It replaces what is there, unless the key ends in `+`. */
+  add(key: string, field: Field): void {
+    const name = key.replace(/\+$/, '');
+    const written = Array.isArray(field.value) ? field.items : [field];
+    if (name === SCHEDULER_ARG)
+      this.problems.push(...written.filter(({ value, entries }) => isMapping(value) && entries.length).map(notText));
+    const items = written.flatMap((at) => (at.scalar ? { text: at.scalar, at, entry: at } : []));
+    this.values.set(name, name === key ? items : [...this.list(name), ...items]);
+    this.fields.set(name, field);
+  }
+
+  addFile(file: Source): void {
+    for (const [key, field] of firstRoot(file).entries) {
+      if (key === SCHEDULER_ARG) {
+        const lost = this.list(key).filter(({ text }) => ![field.text, ...field.texts].includes(text));
+        this.problems.push(...listReplaced(field, lost, `Write ${SCHEDULER_ARG}+ to append.`));
+      }
+      this.add(key, field);
+    }
+  }
+
+  addCommand(words: readonly Argument[]): void {
     for (const [index, word] of words.entries()) {
       const [, written, value] = /^--?([\w-]+)(?:=(.*))?$/s.exec(word.text) ?? [];
       const next = words[index + 1];
       if (written === undefined || /^--?[\w-]+-arg$/.test(words[index - 1]?.text ?? '')) continue;
       const takesNext = value === undefined && next && (written.endsWith('-arg') || !next.text.startsWith('-'));
-      const name = written === 'd' ? 'data-dir' : written;
-      this.values.set(name, [...this.list(name), takesNext ? next : { ...word, text: value ?? 'true' }]);
+      // A value that is a word of its own cannot be removed without its flag.
+      const item = takesNext ? { ...next, entry: undefined } : { ...word, text: value ?? 'true' };
+      this.append(written === 'd' ? 'data-dir' : written, item);
     }
   }
 
-  private addFromFile(key: string, field: Field): void {
-    const name = key.replace(/\+$/, '');
-    const items = (field.scalar === undefined ? field.items : [field]).map((at) => ({
-      text: at.scalar ?? '',
-      at,
-      entry: at,
-    }));
-    const earlier = this.list(name);
-    if (key === 'kube-scheduler-arg' && earlier.length) {
-      this.problems.push({
-        code: 'list-replaced',
-        args: { key },
-        severity: 'warning',
-        at: field,
-        message: `This kube-scheduler-arg replaces the earlier list, so ${earlier.map(({ text }) => text.split('=')[0]).join(', ')} from there is lost.`,
-        remedy: 'Write kube-scheduler-arg+ to append.',
-      });
+  addEnvironment(product: string, environment: ReadonlyMap<string, string>): void {
+    for (const [variable, name] of Object.entries(VARIABLES)) {
+      const text = environment.get(`${product.toUpperCase()}_${variable}`);
+      if (text && !this.last(name)) this.append(name, { text, at: { source: this.source, start: 0, end: 0 } });
     }
-    this.values.set(name, key.endsWith('+') ? [...earlier, ...items] : items);
+  }
+
+  append(name: string, item: Argument): void {
+    this.values.set(name, [...this.list(name), item]);
   }
 
   get names(): string[] {
     return [...this.values.keys()];
   }
 
-  list(name: string): Argument[] {
+  /** Whether one of them is the scheduler's own. */
+  get concernScheduler(): boolean {
+    return this.names.some((name) => name.startsWith('kube-scheduler-'));
+  }
+
+  /** The last field that gives a setting, so that nothing replaces what is added there. */
+  fieldOf(name: string): Field | undefined {
+    return this.fields.get(name);
+  }
+
+  list(name: string): readonly Argument[] {
     return this.values.get(name) ?? [];
   }
 
@@ -69,12 +121,15 @@ export class ServerSettings {
   }
 }
 
-const slashed = ({ path, name }: Source) => (path ?? name).replaceAll('\\', '/');
-/** The path of the main config file that a file belongs to. */
-const mainOf = (source: Source) => slashed(source).replace(/\.d\/[^/]+\.ya?ml$/i, '');
-
-function configPathOf({ command, environment }: Unit, product: Product): string {
-  const words = command.flatMap(({ text }) => text.split(/=(.*)/s));
+/** The path of a server's main config file. Its drop-ins are in that path plus `.d`. */
+export function configPathOf(
+  product: string,
+  command: readonly Argument[],
+  environment: ReadonlyMap<string, string>,
+): string {
+  const words = command.flatMap(({ text }, index) =>
+    /^--?[\w-]+-arg$/.test(command[index - 1]?.text ?? '') ? [] : text.split(/=(.*)/s),
+  );
   const flag = words.findIndex((word) => word === '--config' || word === '-c');
   return (
     environment.get(`${product.toUpperCase()}_CONFIG_FILE`) ??
@@ -83,38 +138,5 @@ function configPathOf({ command, environment }: Unit, product: Product): string 
   );
 }
 
-/** A server, with its product if a unit or a standard path shows that. */
-export interface Server {
-  readonly settings: ServerSettings;
-  readonly product?: Product;
-}
-
-export function serversIn(survey: Survey): Server[] {
-  const candidates = survey.sources.filter(
-    (source) => /\.ya?ml(\.\w+)?$/i.test(source.name) || source.origin === 'stdin',
-  );
-  const groups = new Map(
-    [...groupBy(candidates, mainOf)].map(([main, files]) => [
-      main,
-      files.sort((a, b) => (slashed(a) < slashed(b) ? -1 : 1)),
-    ]),
-  );
-  const servers = unitsIn(survey).flatMap((unit): Server | [] => {
-    const product = /(?:^|\/)(k3s|rke2)$/.exec(unit.command[0]?.text ?? '')?.[1] as Product | undefined;
-    if (!product || !unit.command.some(({ text }) => text === 'server')) return [];
-    const main = [...groups.keys()].find((path) => path.endsWith(configPathOf(unit, product))) ?? '';
-    const files = groups.get(main) ?? [];
-    groups.delete(main);
-    return { product, settings: new ServerSettings(files[0] ?? unit.source, files, unit) };
-  });
-  for (const [main, files] of groups) {
-    const [first] = files;
-    const passesArguments = (source: Source) =>
-      source.text.includes('kube-scheduler-') &&
-      firstRoot(source).entries.some(([key]) => key.startsWith('kube-scheduler-'));
-    const product = /\/rancher\/(k3s|rke2)\/config\.yaml$/.exec(main)?.[1] as Product | undefined;
-    if (first && (product || files.some(passesArguments)))
-      servers.push({ product, settings: new ServerSettings(first, files) });
-  }
-  return servers;
-}
+/** The path of the main config file that a file belongs to. */
+export const mainPathOf = (path: string): string => path.replace(/\.d\/[^/]+\.ya?ml$/i, '');
