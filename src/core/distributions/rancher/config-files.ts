@@ -1,9 +1,11 @@
 // The servers that config.yaml, its drop-ins and a systemd unit describe.
+import { isMapping, type Field } from '../../documents/field.js';
 import { groupBy } from '../../documents/objects.js';
-import { firstRoot } from '../../documents/parse.js';
+import { firstRoot, parse } from '../../documents/parse.js';
 import { shownArgument } from '../../documents/secrets/text.js';
 import type { Source } from '../../documents/source.js';
 import { nodeView } from '../../setup/files.js';
+import type { Amendment } from '../../setup/launch.js';
 import type { Survey } from '../distribution.js';
 import { unitsIn, type Unit } from '../systemd/unit-file.js';
 import { k3dServersIn } from './k3d.js';
@@ -42,6 +44,18 @@ const passesArguments = (source: Source) =>
   source.text.includes('kube-scheduler-') &&
   firstRoot(source).entries.some(([key]) => key.startsWith('kube-scheduler-'));
 
+const SERVER_KEY =
+  /^(token|disable|cni|profile|server|data-dir|tls-san|kube[\w-]+-arg|(cluster|node|etcd|flannel|datastore|write|disable)-[\w-]+)\+?$/;
+
+/** Whether a file could be a server's, though it may say nothing of the scheduler, or nothing at all. */
+export function mayBeServerFile(source: Source): boolean {
+  const root = firstRoot(source);
+  if (parse(source).problems.length || root.get('kind').exists || root.get('apiVersion').exists) return false;
+  const isSetting = ([key, { value }]: [string, Field]) => SERVER_KEY.test(key) && !isMapping(value);
+  const isNamedSo = /(^|\/)config\.yaml$/.test(mainPathOf(slashed(source))) && isMapping(root.value);
+  return !root.exists || isNamedSo || passesArguments(source) || root.entries.some(isSetting);
+}
+
 /** `isServerFile` tells a server's file where no unit and no path does. */
 export function installationsIn(survey: Survey, isServerFile = passesArguments): Installation[] {
   const inK3d = new Set(k3dServersIn(survey).flatMap(({ configFiles }) => configFiles.map(({ path }) => path)));
@@ -68,6 +82,13 @@ export function installationsIn(survey: Survey, isServerFile = passesArguments):
   return found;
 }
 
+/** A file with nothing but comments has no mapping to add to. */
+function addedToFile(at: Field, item: string): Amendment {
+  const amendment = addedTo(at, item);
+  if (at.parent?.exists || /^---/m.test(at.document.source.text)) return amendment;
+  return { ...amendment, edits: [{ op: 'add-objects', at, objects: [{ [String(at.key)]: [item] }] }] };
+}
+
 function adderOf({ settings, files: [first] }: Installation): AddSetting {
   return (name, item) => {
     // A drop-in without the plus would replace the list of a file that is not in the input.
@@ -75,7 +96,7 @@ function adderOf({ settings, files: [first] }: Installation): AddSetting {
     if (!at) return { summary: `Add --${name}=${shownArgument(item)} to the server's command line` };
     return at.document.source.name.endsWith('/50-rancher.yaml')
       ? { summary: `Add ${shownArgument(item)} to ${name} in Rancher's Cluster, from which this file is written` }
-      : addedTo(at, item);
+      : addedToFile(at, item);
   };
 }
 
@@ -96,7 +117,10 @@ export function installedServer(installed: Installation, product: Product, { nod
     dataDir: unit && product === 'k3s' ? homeDataDir(unit) : undefined,
     workingDirectory: unit && (unit.settings.get('WorkingDirectory') ?? '/'),
     isPartial: node.pathOf(source) === undefined && files.every(isDropIn),
+    mayHaveFlags: !unit,
+    sources: unit ? [...files, unit.source] : files,
     add: adderOf(installed),
+    dropIns: `${configPathOf(product, unit?.command ?? [], unit?.environment ?? new Map())}.d`,
     deliver: (path, content) => ({
       edits: [],
       files: [{ path, content, mode: 0o644 }],

@@ -16,6 +16,8 @@ export interface MachineFile {
   readonly read: () => Lookup;
   /** The ConfigMap or Secret that holds it, if the input has that. */
   readonly holder?: KubeObject;
+  /** The hash that its content must have. */
+  readonly hash?: Field;
 }
 
 /** A file that is a key of the ConfigMap or Secret which `reference` names under the key `configMap` or `secret`. */
@@ -71,9 +73,10 @@ export const selectorFilesOf = (entry: Field, cluster: KubeObject, survey: Surve
     .get('fileSources')
     .items.flatMap((source) => [source.get('secret'), source.get('configMap')])
     .flatMap((reference) =>
-      reference
-        .get('items')
-        .items.map((item) => fileFromObject(item.get('path').text ?? '', reference, item.get('key'), cluster, survey)),
+      reference.get('items').items.map((item) => ({
+        ...fileFromObject(item.get('path').text ?? '', reference, item.get('key'), cluster, survey),
+        hash: item.get('hash'),
+      })),
     );
 
 /** Rancher reads an object only if its annotation lists the cluster, between commas and without spaces. */

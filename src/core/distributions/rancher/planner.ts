@@ -51,7 +51,7 @@ function addProbeSettings(settings: ServerSettings, product: Product, rkeConfig:
 }
 
 /** `selected` are the entries of machineSelectorConfig that are for the machine. Each key replaces an earlier one whole. */
-export function plannedSettings(rkeConfig: Field, selected: readonly Field[], product: Product): ServerSettings {
+export function userSettings(rkeConfig: Field, selected: readonly Field[]): ServerSettings {
   const settings = new ServerSettings(rkeConfig.document.source);
   const configs = [rkeConfig.get('machineGlobalConfig'), ...selected.map((entry) => entry.get('config'))];
   for (const [key, field] of configs.flatMap(({ entries }) => entries)) {
@@ -64,6 +64,11 @@ export function plannedSettings(rkeConfig: Field, selected: readonly Field[], pr
   }
   // Rancher drops the key data-dir, for which it has a field of its own.
   settings.add('data-dir', rkeConfig.get('dataDirectories', 'k8sDistro'));
+  return settings;
+}
+
+export function plannedSettings(rkeConfig: Field, selected: readonly Field[], product: Product): ServerSettings {
+  const settings = userSettings(rkeConfig, selected);
   addProbeSettings(settings, product, rkeConfig);
   return settings;
 }

@@ -10,7 +10,7 @@ import type { Distribution, Survey } from '../distribution.js';
 import { CONTROL_PLANE_KINDS, controlPlaneServersIn } from './cluster-api.js';
 import { AUTHORIZED, machineView, selectorFilesOf, unauthorized } from './machine-files.js';
 import { CONTROL_PLANE_ROLE, isSelected, machineGroupsOf, type MachineGroup } from './machines.js';
-import { plannedSettings } from './planner.js';
+import { plannedSettings, userSettings } from './planner.js';
 import { otherProduct, productOf, TITLES, type Product } from './product.js';
 import { runsScheduler, serverLaunch, type Server } from './server.js';
 import { EXTRA_MOUNT, SCHEDULER_ARG } from './settings.js';
@@ -19,10 +19,9 @@ import { addedTo } from './wiring.js';
 const CLUSTER = { group: 'provisioning.cattle.io', kind: 'Cluster' };
 const CONTROL_PLANE = { group: 'rke.cattle.io', kind: 'RKEControlPlane' };
 
-/** Some control plane machines, with the entries of machineSelectorConfig that they are taken to get. */
+/** Some control plane machines of a cluster. */
 interface MachineReading {
   readonly group: MachineGroup;
-  readonly selected: readonly Field[];
   /** The selector that they are only assumed to match. */
   readonly guessed?: string;
 }
@@ -36,8 +35,15 @@ const concernsScheduler = (entry: Field) =>
     .entries.some(([key, { leaves }]) => /^kube-scheduler-|^disable-scheduler$/.test(key) && leaves.length);
 
 /** A new ConfigMap, and the entry that writes it on the control plane machines. */
-function deliver(cluster: KubeObject, path: string, text: string): ReturnType<Server['deliver']> {
-  const [name, key] = [`${cluster.name}-scheduler`, 'config.yaml'];
+function deliver(
+  cluster: KubeObject,
+  path: string,
+  text: string,
+  { inventory }: Survey,
+): ReturnType<Server['deliver']> {
+  const key = 'config.yaml';
+  let name = `${cluster.name}-scheduler`;
+  for (let count = 2; inventory.named('ConfigMap', name).length; count++) name = `${cluster.name}-scheduler-${count}`;
   const metadata = { name, namespace: cluster.namespace, annotations: { [AUTHORIZED]: cluster.name } };
   const value = {
     machineLabelSelector: { matchLabels: { [CONTROL_PLANE_ROLE]: 'true' } },
@@ -53,8 +59,9 @@ function deliver(cluster: KubeObject, path: string, text: string): ReturnType<Se
 }
 
 function serverOf(cluster: KubeObject, reading: MachineReading, product: Product, survey: Survey): Server {
-  const { group, selected, guessed } = reading;
+  const { group, guessed } = reading;
   const rkeConfig = rkeConfigOf(cluster);
+  const selected = rkeConfig.get('machineSelectorConfig').items.filter((entry) => isSelected(group, entry) ?? selectorOf(entry) === guessed);
   const settings = plannedSettings(rkeConfig, selected, product);
   const list = rkeConfig.get('machineSelectorFiles');
   const files = list.items
@@ -64,9 +71,8 @@ function serverOf(cluster: KubeObject, reading: MachineReading, product: Product
     ...settings.list(SCHEDULER_ARG).flatMap(({ text }) => /=(\/.*)/s.exec(text)?.[1] ?? []),
     ...settings.list(EXTRA_MOUNT).map(({ text }) => text.replace(/:.*/s, '')),
   ].map(normalPath);
-  const holders = files.flatMap(({ path, holder }) =>
-    holder && used.some((each) => isWithin(each, normalPath(path))) ? holder : [],
-  );
+  const own = files.filter(({ path }) => used.some((each) => isWithin(each, normalPath(path))));
+  const why = 'Rancher refuses a file with another hash, so it must be renewed after each change to the file';
   return {
     product,
     settings,
@@ -75,13 +81,18 @@ function serverOf(cluster: KubeObject, reading: MachineReading, product: Product
       distribution: 'rancher',
       at: cluster.field.get('kind'),
       release: releaseIn(cluster.field.get('spec', 'kubernetesVersion').text),
-      problems: [...new Set(holders)].flatMap((holder) => unauthorized(holder, cluster.name)),
+      problems: [...new Set(own.flatMap(({ holder }) => holder ?? []))].flatMap((each) =>
+        unauthorized(each, cluster.name),
+      ),
+      gaps: own.flatMap(({ path, hash }) =>
+        hash?.nonEmpty ? { code: 'file-hash', what: `the hash of ${path}`, why } : [],
+      ),
     },
     node: machineView(files, list, group.pool !== undefined, survey),
     hasEtcd: true,
     isPartial: guessed !== undefined,
     add: (name, item) => addedTo(settings.fieldOf(name) ?? rkeConfig.get('machineGlobalConfig', name), item),
-    deliver: (path, text) => deliver(cluster, path, text),
+    deliver: (path, text) => deliver(cluster, path, text, survey),
     configPath: `/etc/rancher/${product}/kube-scheduler.yaml`,
     restart: "Apply the changed objects in Rancher's own cluster. Rancher then restarts the control plane machines.",
   };
@@ -94,11 +105,12 @@ function readingsOf(rkeConfig: Field, groups: readonly MachineGroup[]): MachineR
   const different = distinct(groups, (group) => deciding.map((entry) => isSelected(group, entry)).join());
   return different.flatMap((group) => {
     const open = entries.filter((entry) => concernsScheduler(entry) && isSelected(group, entry) === undefined);
-    return [undefined, ...new Set(open.map(selectorOf))].map((guessed) => ({
-      group: different.length > 1 || !group.pool ? group : { ...group, pool: '' },
-      guessed,
-      selected: entries.filter((entry) => isSelected(group, entry) ?? selectorOf(entry) === guessed),
-    }));
+    const named = different.length > 1 || !group.pool ? group : { ...group, pool: '' };
+    const guesses = [...new Set(open.map(selectorOf))].map((guessed) => ({ group: named, guessed }));
+    // The machines that match no open selector count only if they have arguments that the others lose.
+    const keepsArguments = ({ guessed }: MachineReading) =>
+      !open.some((entry) => selectorOf(entry) === guessed && entry.get('config', SCHEDULER_ARG).exists);
+    return guesses.some(keepsArguments) ? guesses : [{ group: named }, ...guesses];
   });
 }
 
@@ -122,7 +134,7 @@ function serversOf(cluster: KubeObject, survey: Survey): PlannedServer[] {
   const readings = readingsOf(rkeConfig, groups);
   const version = cluster.field.get('spec', 'kubernetesVersion').text ?? '';
   const isOpen = !/k3s|rke2/i.test(version) && hasPlaceholder(version);
-  const hinted = isOpen ? productOf(plannedSettings(rkeConfig, [], 'k3s')) : undefined;
+  const hinted = isOpen ? productOf(userSettings(rkeConfig, [])) : undefined;
   const product = hinted ?? (/k3s/i.test(version) ? 'k3s' : 'rke2');
   const unselected = rkeConfig
     .get('machineSelectorConfig')
@@ -130,13 +142,12 @@ function serversOf(cluster: KubeObject, survey: Survey): PlannedServer[] {
 
   return readings.map((reading) => {
     const server = serverOf(cluster, reading, product, survey);
-    const otherwise = readings
-      .filter(({ group, guessed }) => group.pool === reading.group.pool && !guessed !== !reading.guessed)
-      .map((other) => {
-        const assumed = `a control plane machine ${reading.guessed ? `matches ${reading.guessed}` : `does not match ${other.guessed ?? ''}`}`;
-        const unless: Assumption = { kind: 'node', assumed, settle: `select the machines by ${CONTROL_PLANE_ROLE}` };
-        return { unless, server: serverOf(cluster, other, product, survey) };
-      });
+    const otherwise: PlannedServer['otherwise'][number][] = [];
+    if (reading.guessed) {
+      const assumed = `a control plane machine matches ${reading.guessed}`;
+      const unless: Assumption = { kind: 'node', assumed, settle: `select the machines by ${CONTROL_PLANE_ROLE}` };
+      otherwise.push({ unless, server: serverOf(cluster, { group: reading.group }, product, survey) });
+    }
     if (isOpen && !hinted) {
       const assumed = `the cluster ${cluster.name} runs ${TITLES[product]}`;
       const unless: Assumption = { kind: 'distribution', assumed, settle: 'fill in its kubernetesVersion' };

@@ -5,8 +5,8 @@ import type { Distribution, Survey } from '../distribution.js';
 import { installationsIn, installedServer, type Installation } from './config-files.js';
 import { otherProduct, productOf, productOfPath, PRODUCTS, TITLES } from './product.js';
 import { serverTarget } from './render.js';
-import { POD_MANIFESTS } from './rke2-pod.js';
-import { configFlagOf, KUBECONFIG, runsScheduler, serverLaunch } from './server.js';
+import { isRke2Pod, POD_MANIFESTS } from './rke2-pod.js';
+import { configFlagOf, dataDirIn, runsScheduler, serverLaunch } from './server.js';
 
 /** The kubeconfig that a launch's config names. */
 function namedKubeconfig(launch: Launch): string | undefined {
@@ -16,7 +16,7 @@ function namedKubeconfig(launch: Launch): string | undefined {
 }
 
 function recognise(installed: Installation, survey: Survey): Launch[] {
-  const { settings, unit } = installed;
+  const { settings } = installed;
   const known = installed.product ?? productOf(settings);
   const named = namedKubeconfig(serverLaunch(installedServer(installed, known ?? 'k3s', survey)));
   const product = known ?? productOfPath(named) ?? 'k3s';
@@ -33,9 +33,8 @@ function recognise(installed: Installation, survey: Survey): Launch[] {
     alternatives.push({ unless, launch: serverLaunch(installedServer(installed, other, survey)) });
   }
   // The data directory may be on a command line that the input does not show.
-  const dataDir =
-    named?.startsWith('/') && named.endsWith(`/${KUBECONFIG}`) ? named.slice(0, -KUBECONFIG.length - 1) : undefined;
-  if (dataDir && !unit && !settings.last('data-dir') && !productOfPath(named)) {
+  const dataDir = dataDirIn(named);
+  if (dataDir && server.mayHaveFlags && !settings.last('data-dir') && !productOfPath(named)) {
     const unless: Assumption = {
       kind: 'distribution',
       assumed: `the server is not started with --data-dir ${dataDir}`,
@@ -55,11 +54,13 @@ export const rancher: Distribution = {
     `/var/lib/rancher/${product}/server/manifests`,
   ]),
   files: /\/rancher\/(k3s|rke2)\/config\.yaml(\.d\/[^/]+\.ya?ml)?$/i,
-  marker: /(^|[{,\s])["']?(kube-scheduler-arg\+?|data-dir)["']?\s*:/,
+  marker:
+    /(^|[{,\s])["']?(kube[\w-]+-arg|data-dir|tls-san|cluster-init|datastore-endpoint|write-kubeconfig-mode)\+?["']?\s*:/,
   kubeconfigs: /\/server\/cred\/scheduler\.kubeconfig$/,
   rootOnly: /\/server\/cred\/\w+\.kubeconfig$|^\/etc\/rancher\/(k3s|rke2)\/\1\.yaml$/,
   creates: /^\/var\/lib\/rancher\/(k3s|rke2)\/server\/(tls|cred)\//,
   kubeletFolders: POD_MANIFESTS,
+  isStaticPod: isRke2Pod,
   stockImages: /(^|\/)rancher\/hardened-kubernetes$/,
   recognise: (survey) => installationsIn(survey).flatMap((installed) => recognise(installed, survey)),
   targets: { k3s: serverTarget('k3s'), rke2: serverTarget('rke2') },

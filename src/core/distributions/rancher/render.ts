@@ -1,19 +1,21 @@
 import posix from 'path-browserify';
 import { NothingToTuneError } from '../../errors.js';
 import { quoted } from '../../setup/argv.js';
-import { yamlFile, type Plan, type Target } from '../plan.js';
+import { yamlFile, type Target } from '../plan.js';
 import { RESTART } from './config-files.js';
 import { TITLES, type Product } from './product.js';
 import { defaultDataDir, kubeconfigUnder } from './server.js';
+import { CONFIG_IN_DATA_DIR, DROP_IN, noteSqlite, sitesOf } from './sites.js';
 
 export function serverTarget(product: Product): Target {
   return {
     summary: `The config under the data directory, and a drop-in that appends ${TITLES[product]}'s argument`,
     takes: ['dataDir', 'grants'],
+    sites: (survey) => sitesOf(product, survey),
     render(plan) {
       const dataDir = plan.dataDir(defaultDataDir(product));
       if (!plan.tuned) throw new NothingToTuneError();
-      const path = posix.join(dataDir, 'server/kube-scheduler.yaml');
+      const path = posix.join(dataDir, CONFIG_IN_DATA_DIR);
       plan.useKubeconfig(kubeconfigUnder(dataDir));
       if (product === 'k3s') noteSqlite(plan);
       const dropIn = {
@@ -22,7 +24,7 @@ export function serverTarget(product: Product): Target {
       };
       const argument = `--kube-scheduler-arg=config=${path}`;
       return plan.withUserRbac({
-        files: [plan.configFile(path), yamlFile(`/etc/rancher/${product}/config.yaml.d/90-scheduler.yaml`, dropIn)],
+        files: [plan.configFile(path), yamlFile(`/etc/rancher/${product}/config.yaml.d/${DROP_IN}`, dropIn)],
         args: [argument],
         steps: [
           'Copy the files under host/ to the same paths on every server.',
@@ -32,11 +34,4 @@ export function serverTarget(product: Product): Target {
       });
     },
   };
-}
-
-function noteSqlite(plan: Plan): void {
-  if (plan.config.get('leaderElection', 'leaderElect').value === true)
-    plan.notes.push(
-      'With SQLite, k3s passes --leader-elect=false, which beats the file: the election runs only with etcd or an external database.',
-    );
 }

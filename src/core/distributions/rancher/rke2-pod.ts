@@ -1,6 +1,7 @@
 // The static pod that RKE2 writes for its scheduler, after rancher/rke2's pkg/podtemplate.
 import { escapeRegExp } from 'es-toolkit/string';
 import posix from 'path-browserify';
+import type { KubeObject } from '../../documents/objects.js';
 import { firstRoot } from '../../documents/parse.js';
 import { hasPlaceholder } from '../../documents/placeholders.js';
 import type { Argument } from '../../setup/argv.js';
@@ -40,10 +41,14 @@ function certificatesOf(args: readonly Argument[], dataDir: string, node: FileVi
   return [...named, ...own.map((name) => posix.join(dataDir, 'server/tls', name))];
 }
 
+/** RKE2 gives each of its pods a hash of the files that it mounts, so that a change restarts it. */
+export const isRke2Pod = ({ field }: KubeObject): boolean =>
+  field.get('spec', 'containers').named('kube-scheduler')?.get('env').named('FILE_HASH') !== undefined;
+
 function isWrittenByRke2({ pod, primary }: Launch): boolean {
-  if (!pod || !primary) return false;
-  const { path = '' } = pod.container.document.source;
-  return pod.container.get('env').named('FILE_HASH') !== undefined || POD_MANIFESTS.test(posix.dirname(path));
+  const object = pod?.workload.object;
+  if (object?.kind !== 'Pod' || !(primary || object.name === 'kube-scheduler')) return false;
+  return isRke2Pod(object) || POD_MANIFESTS.test(posix.dirname(object.field.document.source.path ?? ''));
 }
 
 /** What a launch has because RKE2 runs the scheduler in a pod. `isPartial` says that some settings may be unseen. */
@@ -82,7 +87,7 @@ export function rke2Pod(
       rewrite: 'Restart the server: systemctl restart rke2-server.',
       otherwise:
         'RKE2 keeps only what its settings say: see kube-scheduler-extra-env, kube-scheduler-image and control-plane-resource-requests.',
-      ownFlags: /^(--)?tls-(cert|private-key)-file$/,
+      ownFlags: /^tls-(cert|private-key)-file$/,
       ownMounts: new RegExp(`^(${[created, ...named.map(escapeRegExp)].join('|')})$`),
       isPartial,
     },

@@ -2,6 +2,7 @@
 import posix from 'path-browserify';
 import type { Place } from '../../documents/locate.js';
 import { hasPlaceholder } from '../../documents/placeholders.js';
+import type { Source } from '../../documents/source.js';
 import { FIRST_DESCRIBED } from '../../releases/history.js';
 import type { Argument } from '../../setup/argv.js';
 import { withCreatedFiles, type FileView } from '../../setup/files.js';
@@ -14,8 +15,11 @@ import { rke2Pod } from './rke2-pod.js';
 import { SCHEDULER_ARG, type ServerSettings } from './settings.js';
 import { serverWiring, type AddSetting } from './wiring.js';
 
-export const KUBECONFIG = 'server/cred/scheduler.kubeconfig';
+const KUBECONFIG = 'server/cred/scheduler.kubeconfig';
 export const kubeconfigUnder = (dataDir: string): string => posix.join(dataDir, KUBECONFIG);
+/** The data directory that a scheduler's kubeconfig lies in, if it lies in one. */
+export const dataDirIn = (path = ''): string | undefined =>
+  path.startsWith('/') && path.endsWith(`/${KUBECONFIG}`) ? path.slice(0, -KUBECONFIG.length - 1) : undefined;
 export const defaultDataDir = (product: Product): string => `/var/lib/rancher/${product}`;
 /** The credentials that a server creates under its data directory. */
 const CREATED = /^(server\/(tls\/.*\.(crt|key)|cred\/[\w-]+\.kubeconfig)|agent\/[\w-]+\.(crt|key|kubeconfig))$/;
@@ -35,7 +39,13 @@ export interface Server {
   readonly hasEtcd?: boolean;
   /** Settings that are not in the input may reach it too. */
   readonly isPartial?: boolean;
+  /** It has a command line that the input does not show. */
+  readonly mayHaveFlags?: boolean;
+  /** The files that describe it, where they are more than one document. */
+  readonly sources?: readonly Source[];
   readonly add: AddSetting;
+  /** The folder for a drop-in, where `add` finds no file to change. */
+  readonly dropIns?: string;
   /** Brings a new config to a path of the node. */
   readonly deliver: (path: string, text: string) => Omit<Insertion, 'steps'> & { readonly step?: string };
   /** Where a new config goes, if not into the data directory. */
@@ -46,6 +56,10 @@ export interface Server {
 
 const writtenDataDir = ({ settings, dataDir, product }: Server) =>
   settings.last('data-dir')?.text ?? dataDir ?? defaultDataDir(product);
+
+const isRelative = (server: Server) => !writtenDataDir(server).startsWith('/') && server.workingDirectory === undefined;
+
+export const knowsDataDir = (server: Server): boolean => !isRelative(server) && !hasPlaceholder(writtenDataDir(server));
 
 export const dataDirOf = (server: Server): string =>
   posix.resolve('/', server.workingDirectory ?? '/', writtenDataDir(server));
@@ -67,7 +81,7 @@ function schedulerArguments(defaults: Record<string, string>, items: readonly Ar
   return args;
 }
 
-function usesSqlite({ product, settings, hasEtcd }: Server): boolean {
+export function usesSqlite({ product, settings, hasEtcd }: Server): boolean {
   if (product !== 'k3s' || hasEtcd || settings.isSet('cluster-init') || settings.isSet('server')) return false;
   return /^(sqlite:|$)/.test(settings.last('datastore-endpoint')?.text ?? '');
 }
@@ -91,7 +105,7 @@ function defaultsOf(server: Server): Record<string, string> {
 
 function relativeDataDir(server: Server): Problem[] {
   const path = writtenDataDir(server);
-  if (path.startsWith('/') || server.workingDirectory !== undefined) return [];
+  if (!isRelative(server)) return [];
   return [
     {
       code: 'relative-data-dir',

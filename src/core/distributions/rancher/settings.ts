@@ -1,3 +1,4 @@
+import type { Edit } from '../../documents/edit.js';
 import { isMapping, type Field } from '../../documents/field.js';
 import { firstRoot } from '../../documents/parse.js';
 import type { Source } from '../../documents/source.js';
@@ -92,6 +93,17 @@ export class ServerSettings {
 
   append(name: string, item: Argument): void {
     this.values.set(name, [...this.list(name), item]);
+  }
+
+  /** Takes a string to be the list that the returned edit makes of it, so that further edits can each change one item. */
+  makeList(name: string): Edit[] {
+    const at = this.fieldOf(name);
+    if (!at?.nonEmpty) return [];
+    const list = at.with([at.nonEmpty]);
+    const asItem = (item: Argument) => (item.entry === at ? { ...item, at: list.get(0), entry: list.get(0) } : item);
+    this.values.set(name, this.list(name).map(asItem));
+    this.fields.set(name, list);
+    return [{ op: 'set', at, value: list.value }];
   }
 
   get names(): string[] {
