@@ -128,7 +128,12 @@ ruleCases('launcher-setting', {
       marks: 'arg: "--kube-scheduler-arg v=2"',
       fixed: '--kube-scheduler-arg=v=2',
     },
-    'no filter': { files: verbose(undefined), says: /balancer/, marks: 'arg: "--kube-scheduler-arg=v=2"', fixed: 'server:*' },
+    'no filter': {
+      files: verbose(undefined),
+      says: /balancer/,
+      marks: 'arg: "--kube-scheduler-arg=v=2"',
+      fixed: 'server:*',
+    },
     'a filter in the old form': { files: verbose(['server[0]']), says: /cannot read/, marks: 'nodeFilters:' },
     'an agent that gets the argument': {
       files: verbose(['all'], { agents: 1 }),
@@ -158,7 +163,11 @@ ruleCases('launcher-setting', {
 ruleCases('file-not-found', {
   valid: { 'a folder that is a Docker volume': { 'k3d.yaml': passing(volumes('shared:/etc/own')) } },
   invalid: {
-    'a config that nothing brings in': { files: { 'k3d.yaml': passing() }, says: /files or to volumes/, marks: `arg: "${PASSED}"` },
+    'a config that nothing brings in': {
+      files: { 'k3d.yaml': passing() },
+      says: /files or to volumes/,
+      marks: `arg: "${PASSED}"`,
+    },
     'a config that a custom image may hold': {
       files: { 'k3d.yaml': passing({ image: 'example.com/node:v1.33.4-k3s1' }) },
       severity: 'warning',

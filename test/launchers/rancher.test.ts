@@ -312,6 +312,17 @@ describe("RKE2's static pod", () => {
     expect(report).toMatchObject({ findings: [], schedulers: [{ distribution: 'rancher' }] });
   });
 
+  test('is found as a mirror pod', async () => {
+    const metadata = {
+      name: 'kube-scheduler-one',
+      namespace: 'kube-system',
+      uid: 'a',
+      annotations: { 'kubernetes.io/config.mirror': 'a' },
+    };
+    const report = await checkFiles({ ...server({ cni: 'cilium' }), 'pod.yaml': { ...pod(['--v=4']), metadata } });
+    expect(report).toMatchObject({ findings: [{ rule: 'hand-edit-lost' }], schedulers: [{ distribution: 'rke2' }] });
+  });
+
   test('loses a flag and a mount that were added by hand', async () => {
     const { findings } = await checkFiles(node({ cni: 'cilium' }, pod(['--v=4'], ['/srv'])));
     expect(findings).toMatchObject([

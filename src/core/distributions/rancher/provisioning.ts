@@ -61,7 +61,9 @@ function deliver(
 function serverOf(cluster: KubeObject, reading: MachineReading, product: Product, survey: Survey): Server {
   const { group, guessed } = reading;
   const rkeConfig = rkeConfigOf(cluster);
-  const selected = rkeConfig.get('machineSelectorConfig').items.filter((entry) => isSelected(group, entry) ?? selectorOf(entry) === guessed);
+  const selected = rkeConfig
+    .get('machineSelectorConfig')
+    .items.filter((entry) => isSelected(group, entry) ?? selectorOf(entry) === guessed);
   const settings = plannedSettings(rkeConfig, selected, product);
   const list = rkeConfig.get('machineSelectorFiles');
   const files = list.items

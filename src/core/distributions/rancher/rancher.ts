@@ -5,7 +5,7 @@ import type { Distribution, Survey } from '../distribution.js';
 import { installationsIn, installedServer, type Installation } from './config-files.js';
 import { otherProduct, productOf, productOfPath, PRODUCTS, TITLES } from './product.js';
 import { serverTarget } from './render.js';
-import { isRke2Pod, POD_MANIFESTS } from './rke2-pod.js';
+import { isRke2Pod } from './rke2-pod.js';
 import { configFlagOf, dataDirIn, runsScheduler, serverLaunch } from './server.js';
 
 /** The kubeconfig that a launch's config names. */
@@ -59,7 +59,7 @@ export const rancher: Distribution = {
   kubeconfigs: /\/server\/cred\/scheduler\.kubeconfig$/,
   rootOnly: /\/server\/cred\/\w+\.kubeconfig$|^\/etc\/rancher\/(k3s|rke2)\/\1\.yaml$/,
   creates: /^\/var\/lib\/rancher\/(k3s|rke2)\/server\/(tls|cred)\//,
-  kubeletFolders: POD_MANIFESTS,
+  kubeletFolders: /\/agent\/pod-manifests$/,
   isStaticPod: isRke2Pod,
   stockImages: /(^|\/)rancher\/hardened-kubernetes$/,
   recognise: (survey) => installationsIn(survey).flatMap((installed) => recognise(installed, survey)),

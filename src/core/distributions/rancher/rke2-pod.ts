@@ -11,8 +11,6 @@ import { DEFAULT_PORT } from '../../setup/setup.js';
 import { CONTROL_PLANE_LABELS, nameOfArgument } from '../arguments.js';
 import { EXTRA_MOUNT, type ServerSettings } from './settings.js';
 
-export const POD_MANIFESTS = /\/agent\/pod-manifests$/;
-
 const pathIn = ({ text }: Argument) => /^--[^=]+=(\/.*)$/s.exec(text)?.[1] ?? [];
 
 /** `host:container`, and then `ro` or `rw`, or two more fields of which the last is a hostPath type. */
@@ -36,7 +34,8 @@ function certificatesOf(args: readonly Argument[], dataDir: string, node: FileVi
       const lookup = node(path, 'kubeconfig');
       return lookup.state === 'found' ? firstRoot(lookup.source).leaves : [];
     })
-    .flatMap(({ key, text }) => (/^(certificate-authority|client-(certificate|key))$/.test(String(key)) && text) || []);
+    .filter(({ key }) => /^(certificate-authority|client-(certificate|key))$/.test(String(key)))
+    .flatMap(({ nonEmpty }) => nonEmpty ?? []);
   const own = ['server-ca.crt', 'client-scheduler.crt', 'client-scheduler.key'];
   return [...named, ...own.map((name) => posix.join(dataDir, 'server/tls', name))];
 }
@@ -48,7 +47,7 @@ export const isRke2Pod = ({ field }: KubeObject): boolean =>
 function isWrittenByRke2({ pod, primary }: Launch): boolean {
   const object = pod?.workload.object;
   if (object?.kind !== 'Pod' || !(primary || object.name === 'kube-scheduler')) return false;
-  return isRke2Pod(object) || POD_MANIFESTS.test(posix.dirname(object.field.document.source.path ?? ''));
+  return isRke2Pod(object) || posix.dirname(object.field.document.source.path ?? '').endsWith('/agent/pod-manifests');
 }
 
 /** What a launch has because RKE2 runs the scheduler in a pod. `isPartial` says that some settings may be unseen. */
