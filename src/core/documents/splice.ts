@@ -1,7 +1,7 @@
 import { isCollection, isMap, isScalar, isSeq, type Node, type Pair, type YAMLMap, type YAMLSeq } from 'yaml';
 import { commentsBelow, startOfCommentsAbove, toCommentedYaml } from './comments.js';
 import { toFlowYaml, toYaml } from './emit.js';
-import type { Key } from './field.js';
+import { isList, isMapping, type Key } from './field.js';
 import { isJson, toJson } from './json-values.js';
 import { descend, endOf, parseTree, startOf, type Reached } from './syntax-tree.js';
 
@@ -10,6 +10,8 @@ export type FieldChange =
   | { readonly op: 'rename'; readonly to: string }
   /** With `isMoved`, the comments above it go too, since they are written again elsewhere. */
   | { readonly op: 'remove'; readonly isMoved?: boolean };
+
+const isEmptyCollection = (value: unknown) => (isList(value) || isMapping(value)) && !Object.keys(value).length;
 
 /** Changes the text of one document in place, touching no line that the change does not need. */
 class Splicer {
@@ -31,10 +33,21 @@ class Splicer {
     if (change.op === 'rename') {
       return pair && this.replace(startOf(pair), endOf(pair.key, this.text), this.inline(change.to));
     }
+    const blank = this.withoutEmptyBrackets(reached, change);
+    if (blank !== undefined) return splice(blank, path, change);
     if (change.op === 'append' && !missing.length && isSeq(node)) return this.addTo(node, [change.value]);
     const leaf = change.op === 'append' ? [change.value] : change.value;
     const value = missing.reduceRight((inner, key) => (typeof key === 'number' ? [inner] : { [key]: inner }), leaf);
     return missing.length && isCollection(node) ? this.addTo(node, value) : this.overwrite(reached, value);
+  }
+
+  /** In a block, `{}` and `[]` only say that nothing is there yet, so what fills them is written as a block. */
+  private withoutEmptyBrackets({ node, pair, container }: Reached, change: { value: unknown }): string | undefined {
+    const isInBlock = pair && isMap(container) && !container.flow;
+    if (!isInBlock || !isCollection(node) || node.items.length || node.anchor || isEmptyCollection(change.value))
+      return undefined;
+    const [colon, start] = [this.text.indexOf(':', endOf(pair.key, this.text)) + 1, startOf(node)];
+    return this.text.slice(colon, start).trim() ? undefined : this.replace(colon, endOf(node, this.text), '');
   }
 
   private replace(start: number, end: number, text: string): string {
@@ -80,6 +93,11 @@ class Splicer {
   }
 
   private overwrite({ node, pair, container }: Reached, value: unknown): string | undefined {
+    // The document has only comments, or nothing.
+    if (!container && (!node || (isScalar(node) && node.source === ''))) {
+      const at = this.text.trimEnd().length;
+      return this.replace(at, this.text.length, `${this.block(value, 0).slice(at ? 0 : 1)}\n`);
+    }
     if (!node) return undefined;
     const [start, end] = [startOf(node), endOf(node, this.text)];
     if (isScalar(node) && node.type === 'BLOCK_LITERAL' && typeof value === 'string') {

@@ -248,12 +248,13 @@ export class ScopeReader {
       policy: this.policyOf(release.name, whole),
       policyFor: ({ launch, release: { name }, binary }) => {
         const gated = serverGates(binary.features).length > 0;
+        if (launch.account?.inManagementCluster) return this.policyOf(name, false, gated);
+        // A cluster's own scheduler shows the release of its API server, as do settings that are ahead of their pod.
         const isAhead = lineages.some(
           ({ running, generated }) => generated.launch === launch && running.release.name !== name,
         );
-        return launch.account?.inManagementCluster || (isAhead && launch.primary)
-          ? this.policyOf(name, false, gated)
-          : this.policyOf(clusterRelease ?? name, whole, gated);
+        const server = launch.primary ? (isAhead ? name : stated) : clusterRelease;
+        return this.policyOf(server ?? name, whole, gated);
       },
       unreadRbac: unreadRbacOf(this.files),
       live: cluster && (whole ? 'whole' : 'partial'),

@@ -100,7 +100,7 @@ export const isSchedulerProgram = (path: string): boolean => posix.basename(path
 
 /** Replaces text in the field that an argument was written in, if it stands there literally. */
 export function rewriteArgument({ entry }: Argument, from: string, to: string): Edit[] | undefined {
-  const at = entry?.text === undefined ? entry?.get('value') : entry;
+  const at = entry?.text === undefined ? entry?.get(entry.get('arg').exists ? 'arg' : 'value') : entry;
   const index = at?.text?.lastIndexOf(from) ?? -1;
   if (at?.text === undefined || index < 0) return undefined;
   return [{ op: 'set', at, value: at.text.slice(0, index) + to + at.text.slice(index + from.length) }];

@@ -76,7 +76,7 @@ export interface Launch {
   readonly title: string;
   readonly at: Place;
   /** The documents that it was read from, where there may be several. */
-  readonly readFrom?: readonly Field[];
+  readonly readFrom?: readonly Place[];
   /** The words after the program, with the distribution's own. */
   readonly args: readonly Argument[];
   readonly build: Build;

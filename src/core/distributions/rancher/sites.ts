@@ -62,19 +62,11 @@ function freePath(wanted: string, { node }: Server): string {
   return path;
 }
 
-/** A site is found by the places of its arguments, and any of a server's files may be named for it. */
-function launchInAllFiles(server: Server): Launch {
-  const launch = serverLaunch(server);
-  const own = launch.args.find(({ byDistribution }) => byDistribution);
-  const copies = (server.sources ?? []).flatMap((source) => (own ? { ...own, at: { source, start: 0, end: 0 } } : []));
-  return { ...launch, args: [...copies, ...launch.args] };
-}
-
 /** `servers` are those of one cluster that have the same config, or have none and are to get one. */
 function siteOf(lead: Server, servers: readonly Server[], survey: Survey): Site {
   const isNew = configFlagOf(serverLaunch(lead)) === undefined;
   const toLists = isNew ? servers.flatMap(({ settings }) => settings.makeList(SCHEDULER_ARG)) : [];
-  const launch = launchInAllFiles(lead);
+  const launch = { ...serverLaunch(lead), readFrom: lead.sources?.map((source) => ({ source, start: 0, end: 0 })) };
   return {
     launch,
     wire(plan, hasConfig) {
