@@ -1,67 +1,101 @@
 import posix from 'path-browserify';
 import type { Field } from '../../documents/field.js';
+import { keyOfPlace, sourceOf } from '../../documents/locate.js';
+import { distinct, type KubeObject } from '../../documents/objects.js';
 import { firstRoot } from '../../documents/parse.js';
-import { releaseIn } from '../../releases/version.js';
-import { isWithin, nodeView, withCreatedFiles } from '../../setup/files.js';
-import type { Launch } from '../../setup/launch.js';
-import { kubeconfigFlags, namedArguments, overDefaults, ownArguments, settingAt } from '../arguments.js';
+import type { Argument } from '../../setup/argv.js';
+import { nodeView, type FileView } from '../../setup/files.js';
+import { isGap, type Gap } from '../../statement.js';
 import type { Distribution, Survey } from '../distribution.js';
-import { yamlFile, type Target } from '../plan.js';
+import { yamlFile, type Site, type Target } from '../plan.js';
 import { unitsIn } from '../systemd/unit-file.js';
+import { ClusterConfig, CONFIG_HEADER } from './cluster-config.js';
+import { isSwitchedOn, valuesOfFlag } from './command-line.js';
+import {
+  configPathOf,
+  controllerLaunch,
+  DATA_DIR,
+  KUBECONFIG,
+  OWN_CONFIG,
+  passConfig,
+  SCHEDULER_CONFIG,
+} from './controller.js';
+import { k0sctlSites } from './k0sctl.js';
+import { k0smotronSites } from './k0smotron.js';
 
-const DATA_DIR = '/var/lib/k0s';
-const KUBECONFIG = 'pki/scheduler.conf';
-const CONFIG = '/etc/k0s/scheduler-config.yaml';
-const CLUSTER_CONFIG = { group: 'k0s.k0sproject.io', kind: 'ClusterConfig' };
+const GROUP = posix.dirname(CONFIG_HEADER.apiVersion);
+/** k0s does not look at the kind, which was once Cluster. */
+const CONFIG_KINDS = [CONFIG_HEADER.kind, 'Cluster'];
 const K0SCTL = { group: 'k0sctl.k0sproject.io', kind: 'Cluster' };
+const COPY = `Copy host${SCHEDULER_CONFIG} to every controller. The user kube-scheduler must be able to read it.`;
+const RESTART = 'Restart each controller: k0s stop && k0s start';
 
-function recognise(spec: Field, survey: Survey, k0sctl?: Field): Launch {
-  const scheduler = spec.get('scheduler');
-  const files = nodeView(survey.node, spec.document.source);
-  const command = unitsIn(survey)
-    .find((unit) => /(^|\/)k0s$/.test(unit.command[0]?.text ?? ''))
-    ?.command.map(({ text }) => text);
-  const statedDir =
-    /--data-dir[= ](\S+)/.exec(command?.join(' ') ?? '')?.[1] ?? k0sctl?.get('hosts', 0, 'dataDir').text;
-  // The data directory is a flag of k0s. Where its command line is not in the input, the config's own word stands.
-  const config = files(scheduler.get('extraArgs', 'config').text ?? CONFIG, 'config');
-  const named =
-    config.state === 'found' ? firstRoot(config.source).get('clientConnection', 'kubeconfig').text : undefined;
-  const open = !command && !k0sctl && files(posix.join(DATA_DIR, KUBECONFIG), 'kubeconfig').state !== 'found';
-  const ownKubeconfig =
-    open && named?.startsWith('/') && named.endsWith(`/${KUBECONFIG}`)
-      ? named
-      : posix.join(statedDir ?? DATA_DIR, KUBECONFIG);
+/** The data directory is a flag of k0s. Where its command line is not in the input, the config's own word stands. */
+function impliedDataDir(config: ClusterConfig, files: FileView): string | undefined {
+  const path = configPathOf(config);
+  const lookup = path?.startsWith('/') ? files(path, 'config') : undefined;
+  if (lookup?.state !== 'found' || files(posix.join(DATA_DIR, KUBECONFIG), 'kubeconfig').state === 'found')
+    return undefined;
+  const named = firstRoot(lookup.source).get('clientConnection', 'kubeconfig').text;
+  return named?.startsWith('/') && named.endsWith(`/${KUBECONFIG}`) ? named.slice(0, -KUBECONFIG.length) : undefined;
+}
 
-  const sqlite =
-    spec.get('storage', 'type').text === 'kine' &&
-    /^(sqlite|$)/.test(spec.get('storage', 'kine', 'dataSource').text ?? '');
-  const single = sqlite || command?.some((word) => /^--single(=true)?$/.test(word));
-  const defaults = {
-    ...kubeconfigFlags(ownKubeconfig),
-    'bind-address': '127.0.0.1',
-    'leader-elect': 'true',
-    profiling: 'false',
-  };
+function siteOf(root: Field, command: readonly Argument[] | undefined, survey: Survey): Site | Gap | [] {
+  const config = new ClusterConfig(root);
+  const files = nodeView(survey.node, root.document.source);
+  const dataDir = command ? undefined : impliedDataDir(config, files);
+  const launch = controllerLaunch({ name: 'k0s controller', config, command: command ?? [], files, dataDir });
+  if (!launch || isGap(launch)) return launch ?? [];
+  const dynamic = isSwitchedOn(command ?? [], '--enable-dynamic-config')
+    ? ['A running cluster keeps its dynamic config, so give it spec.scheduler too: k0s config edit']
+    : [];
   return {
-    name: 'k0s controller',
-    distribution: 'k0s',
-    title: 'k0s',
-    at: scheduler,
-    args: [
-      ...overDefaults(defaults, namedArguments(scheduler.get('extraArgs')), scheduler),
-      ...ownArguments(single ? { 'leader-elect': 'false' } : {}, scheduler),
-      ...scheduler.get('rawArgs').items.map((at) => ({ text: at.scalar ?? '', at, entry: at })),
-    ],
-    build: 'stock',
-    release: releaseIn(k0sctl?.get('k0s', 'version').text),
-    files: withCreatedFiles(files, 'k0s', (path) => isWithin(posix.dirname(ownKubeconfig), path)),
-    ownKubeconfig,
-    primary: true,
-    onControlPlaneHost: true,
-    isProcess: true,
-    clusterDomain: settingAt(spec.get('network', 'clusterDomain')),
+    launch,
+    wire: (plan, hasConfig) => ({
+      edits: passConfig(plan, launch, hasConfig ? undefined : SCHEDULER_CONFIG),
+      files: hasConfig ? [] : [plan.configFile(SCHEDULER_CONFIG)],
+      steps: [
+        'Put the changed files on every controller. The user kube-scheduler must be able to read its config.',
+        ...dynamic,
+        RESTART,
+      ],
+    }),
   };
+}
+
+const isController = ([program, subcommand]: readonly Argument[]) =>
+  posix.basename(program?.text ?? '') === 'k0s' && ['controller', 'server'].includes(subcommand?.text ?? '');
+
+/** The configs that their header does not give away: one that has none, and one at a path that only a unit names. */
+function otherConfigs(command: readonly Argument[], { sources, node }: Survey): Field[] {
+  const [flag] = valuesOfFlag(command, '--config', '-c').slice(-1);
+  const named = flag?.text.startsWith('/') ? node.read(flag.text, 'other', sourceOf(flag.at)) : undefined;
+  const headless = sources
+    .filter(({ name }) => posix.basename(name) === posix.basename(OWN_CONFIG))
+    .map(firstRoot)
+    .filter((root) => root.entries.every(([key]) => key === 'spec' || key === 'metadata'));
+  return [...headless, ...(named?.state === 'found' ? [firstRoot(named.source)] : [])].filter(
+    (root) => root.get('spec').exists,
+  );
+}
+
+function sitesIn(survey: Survey): (Site | Gap)[] {
+  const { inventory } = survey;
+  const command = unitsIn(survey).find((unit) => isController(unit.command))?.command;
+  // Many tools have a kind of these names, so one without an apiVersion must have a key of k0s.
+  const isOwn = ({ apiVersion, field }: KubeObject, ...keys: string[]) =>
+    apiVersion !== '' || keys.some((key) => field.get('spec', key).exists);
+  const clusters = inventory.ofKind(K0SCTL.kind, K0SCTL.group).filter((object) => isOwn(object, 'k0s'));
+  const objects = CONFIG_KINDS.flatMap((kind) => inventory.ofKind(kind, GROUP))
+    .filter((object) => isOwn(object, ...(object.kind === CONFIG_HEADER.kind ? ['scheduler', 'featureGates'] : [])))
+    .map(({ field }) => field);
+  const beside = ({ field }: KubeObject) => objects.filter(({ document }) => document.source === field.document.source);
+  const merged = new Set(clusters.flatMap(beside));
+  const roots = distinct([...objects, ...otherConfigs(command ?? [], survey)], keyOfPlace);
+  return [
+    ...roots.flatMap((root) => (merged.has(root) ? [] : siteOf(root, command, survey))),
+    ...clusters.flatMap((cluster) => k0sctlSites(cluster, beside(cluster), survey)),
+  ];
 }
 
 const target: Target = {
@@ -69,36 +103,25 @@ const target: Target = {
   takes: ['dataDir', 'grants'],
   render(plan) {
     plan.useKubeconfig(posix.join(plan.dataDir(DATA_DIR), KUBECONFIG));
-    const extraArgs = { config: CONFIG, 'leader-elect': plan.electionOff ? 'false' : undefined };
+    const extraArgs = { config: SCHEDULER_CONFIG, 'leader-elect': plan.electionOff ? 'false' : undefined };
     const cluster = {
-      apiVersion: 'k0s.k0sproject.io/v1beta1',
-      kind: 'ClusterConfig',
+      ...CONFIG_HEADER,
       metadata: { name: 'k0s' },
       spec: { scheduler: { extraArgs } },
     };
     return plan.withUserRbac({
-      files: [plan.configFile(CONFIG), yamlFile('k0s.yaml', cluster)],
-      steps: [
-        `Copy host${CONFIG} to every controller. The user kube-scheduler must be able to read it.`,
-        'Merge spec.scheduler of k0s.yaml into /etc/k0s/k0s.yaml.',
-        'Restart each controller: k0s stop && k0s start',
-      ],
+      files: [plan.configFile(SCHEDULER_CONFIG), yamlFile('k0s.yaml', cluster)],
+      steps: [COPY, 'Merge spec.scheduler of k0s.yaml into /etc/k0s/k0s.yaml.', RESTART],
     });
   },
+  sites: (survey) => [...sitesIn(survey), ...k0smotronSites(survey)].flatMap((site) => (isGap(site) ? [] : site)),
 };
 
 export const k0s: Distribution = {
-  locations: ['/etc/k0s/k0s.yaml'],
-  kinds: [CLUSTER_CONFIG, K0SCTL],
+  locations: [OWN_CONFIG],
+  kinds: [...CONFIG_KINDS.map((kind) => ({ group: GROUP, kind })), K0SCTL],
   kubeconfigs: /\/pki\/scheduler\.conf$/,
   creates: /^\/var\/lib\/k0s\/pki\//,
-  recognise: (survey) => [
-    ...survey.inventory
-      .ofKind(CLUSTER_CONFIG.kind, CLUSTER_CONFIG.group)
-      .map(({ field }) => recognise(field.get('spec'), survey)),
-    ...survey.inventory
-      .ofKind(K0SCTL.kind, K0SCTL.group)
-      .map(({ field }) => recognise(field.get('spec', 'k0s', 'config', 'spec'), survey, field.get('spec'))),
-  ],
+  recognise: (survey) => sitesIn(survey).map((site) => (isGap(site) ? site : site.launch)),
   targets: { k0s: target },
 };
