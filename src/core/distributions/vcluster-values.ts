@@ -87,7 +87,8 @@ function isVclusterValues(root: Field): boolean {
   const controlPlane = root.get('controlPlane');
   return (
     ['k8s', 'k3s', 'k0s'].some((distro) => controlPlane.get('distro', distro).entries.length > 0) ||
-    controlPlane.get('advanced', 'virtualScheduler').exists
+    controlPlane.get('advanced', 'virtualScheduler').exists ||
+    (controlPlane.exists && root.get('privateNodes', 'enabled').value === true)
   );
 }
 

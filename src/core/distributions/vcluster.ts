@@ -1,16 +1,20 @@
 import type { Field } from '../documents/field.js';
+import { keyOfPlace } from '../documents/locate.js';
 import { hasPlaceholder } from '../documents/placeholders.js';
 import { outermost } from '../documents/source.js';
 import { serviceAccountUser } from '../rbac/request.js';
 import { FIRST_DESCRIBED } from '../releases/history.js';
 import type { Argument } from '../setup/argv.js';
 import { imageView, mountedView, nodeView, withCreatedFiles, type FileView, type Mount } from '../setup/files.js';
-import type { Launch, Problem } from '../setup/launch.js';
+import type { Launch, Problem, Wiring } from '../setup/launch.js';
+import { configSourceOf } from '../setup/setup.js';
 import { objectsInVolume, volumeMounts } from '../setup/volumes.js';
 import { isGap, type Assumption, type Gap } from '../statement.js';
 import { nameOfArgument, ownArguments } from './arguments.js';
 import type { Distribution, Survey } from './distribution.js';
+import { keyMountEdits } from './pod/wiring.js';
 import { k0sScheduler, k3sScheduler, k8sScheduler, type DistroScheduler } from './vcluster-distros.js';
+import { judgeSection } from './vcluster-shape.js';
 import { OWN_KINDS, persistenceOf, valuesIn, type VclusterValues } from './vcluster-values.js';
 
 const STANDALONE_CONFIG = '/etc/vcluster/vcluster.yaml';
@@ -72,6 +76,13 @@ function podOf(values: VclusterValues, survey: Survey): Pick<Launch, 'files' | '
   return { files: mountedView(mounts, unmounted), mounts, account: { user, at, inManagementCluster: true } };
 }
 
+const keyMounter =
+  (persistence: Field): Wiring['mountKey'] =>
+  (name, key, mountPath) => ({
+    summary: `Mount the key ${key} of the ConfigMap ${name} at ${mountPath}`,
+    edits: keyMountEdits(persistence.get('addVolumeMounts'), persistence.get('addVolumes'), name, key, mountPath),
+  });
+
 function notEnabled({ at }: DistroScheduler, key: string): Problem {
   return {
     code: 'not-enabled',
@@ -79,7 +90,7 @@ function notEnabled({ at }: DistroScheduler, key: string): Problem {
     severity: 'warning',
     at,
     message:
-      'These values do not enable the scheduler, so its settings have no effect, and the host cluster places the pods.',
+      'These values do not enable the scheduler. Unless others do, its settings have no effect, and the host cluster places the pods.',
     remedy: `Set controlPlane.${key}.enabled: true, or remove the settings.`,
   };
 }
@@ -99,13 +110,17 @@ function recognise(values: VclusterValues, survey: Survey): Launch | Gap | [] {
         : k0sScheduler(values, place.files);
   if (!scheduler || isGap(scheduler)) return scheduler ?? [];
 
-  const { isStarted, ownKubeconfig, ...settings } = scheduler;
+  const { isStarted, ownKubeconfig, wiring, ...settings } = scheduler;
   const switches = [
     controlPlane.get('advanced', 'virtualScheduler'),
     controlPlane.get('distro', 'k8s', 'scheduler'),
     root.get('privateNodes'),
   ];
   const isEnabled = isStarted ?? (standalone || switches.some(isOn));
+  const problems = [
+    ...(settings.problems ?? []),
+    ...judgeSection(controlPlane.get('distro', 'k8s', 'scheduler'), distro),
+  ];
   const launch: Launch = {
     ...settings,
     ...place,
@@ -115,36 +130,45 @@ function recognise(values: VclusterValues, survey: Survey): Launch | Gap | [] {
     installedReleases: settings.build === 'stock' ? { since: FIRST_DESCRIBED } : undefined,
     files: withCreatedFiles(place.files, 'vcluster', (path) => path === ownKubeconfig),
     ownKubeconfig,
+    wiring: wiring && (standalone ? wiring : { ...wiring, mountKey: keyMounter(persistenceOf(root)) }),
     primary: true,
     onControlPlaneHost: standalone,
     isProcess: standalone,
+    problems,
   };
   if (isEnabled) return launch;
   // A gate in a k0s config may be meant for the other components.
   const isMeant = (argument: Argument) =>
     !argument.byDistribution && (distro !== 'k0s' || nameOfArgument(argument) !== 'feature-gates');
-  if (!launch.args.some(isMeant)) return [];
+  if (!launch.args.some(isMeant) && !problems.length) return [];
   if (isStarted === false || switches.some((at) => hasPlaceholder(at.get('enabled').text)))
     return {
       code: 'disabled',
       what: `the scheduler settings of ${name}`,
       why: 'the values do not show that a scheduler is started',
     };
-  const problem = notEnabled(scheduler, distro === 'k8s' ? 'distro.k8s.scheduler' : 'advanced.virtualScheduler');
+  const all = [
+    ...problems,
+    notEnabled(scheduler, distro === 'k8s' ? 'distro.k8s.scheduler' : 'advanced.virtualScheduler'),
+  ];
   // Whatever else is wrong with the settings fails only once they are used.
-  const idle = { ...launch, args: ownArguments({ kubeconfig: ownKubeconfig ?? '' }, launch.at), problems: [problem] };
+  const idle = { ...launch, args: ownArguments({ kubeconfig: ownKubeconfig ?? '' }, launch.at), problems: all };
   return {
     ...launch,
-    problems: [...(launch.problems ?? []), problem],
+    problems: all,
     alternatives: [{ unless: ENABLED_ELSEWHERE, launch: idle }],
   };
 }
 
-const settingsOf = ({ args }: Launch) =>
-  JSON.stringify(args.flatMap(({ text, byDistribution }) => (byDistribution ? [] : text)));
+const settingsOf = (launch: Launch) =>
+  JSON.stringify([
+    launch.args.flatMap(({ text, byDistribution }) => (byDistribution ? [] : text)),
+    keyOfPlace(configSourceOf(launch)?.host?.field),
+  ]);
 
 export const vcluster: Distribution = {
   locations: [STANDALONE_CONFIG],
+  marker: /^privateNodes:/m,
   kinds: OWN_KINDS,
   recognise(survey) {
     const found = valuesIn(survey);

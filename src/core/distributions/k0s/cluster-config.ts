@@ -1,3 +1,4 @@
+import { isBoolean } from 'es-toolkit/predicate';
 import type { Edit } from '../../documents/edit.js';
 import { formatPath, isList, isMapping, type Field } from '../../documents/field.js';
 import { hasPlaceholder } from '../../documents/placeholders.js';
@@ -33,13 +34,19 @@ function* judgeShape(spec: Field): Generator<Problem> {
     yield refused('unknown-field', at, `spec.scheduler has no field ${key}`, remedy);
   }
   const forms = [
-    [scheduler.get('extraArgs'), isMapping, 'a map', 'name: "value"'],
-    [scheduler.get('rawArgs'), isList, 'a list', '- --name=value'],
-    [spec.get('featureGates'), isList, 'a list', '- {name: Name, enabled: true}'],
+    [scheduler.get('extraArgs'), isMapping, 'a map', 'Write each entry as name: "value".'],
+    [scheduler.get('rawArgs'), isList, 'a list', 'Write each flag as an item.'],
+    [spec.get('featureGates'), isList, 'a list', 'Write each gate as an item with name and enabled.'],
+    ...spec
+      .get('featureGates')
+      .items.flatMap((gate) => [
+        [gate.get('enabled'), isBoolean, 'a boolean', 'Write true or false, without quotes.'] as const,
+        [gate.get('components'), isList, 'a list', 'Write each component as an item.'] as const,
+      ]),
   ] as const;
-  for (const [at, hasForm, form, example] of forms)
+  for (const [at, hasForm, form, remedy] of forms)
     if (at.exists && !hasForm(at.value) && !hasPlaceholder(at.text))
-      yield refused('wrong-form', at, `${at.key} is not ${form}`, `Write each entry as: ${example}`);
+      yield refused('wrong-form', at, `${at.key} is not ${form}`, remedy);
   for (const at of [
     ...scheduler.get('extraArgs').entries.map(([, value]) => value),
     ...scheduler.get('rawArgs').items,

@@ -1,11 +1,11 @@
 // A control plane that k0smotron runs as `k0s controller` in a pod of the management cluster.
 import posix from 'path-browserify';
-import type { Edit } from '../../documents/edit.js';
 import type { Field } from '../../documents/field.js';
+import { SchedkitError } from '../../errors.js';
 import { serviceAccountUser } from '../../rbac/request.js';
 import { imageView, mountedView, nodeView, normalPath, type FileView, type Mount } from '../../setup/files.js';
-import type { Launch, PodAccount, Problem } from '../../setup/launch.js';
-import { volumeMounts } from '../../setup/volumes.js';
+import type { Amendment, Launch, PodAccount, Problem } from '../../setup/launch.js';
+import { objectsInVolume, volumeMounts } from '../../setup/volumes.js';
 import { isGap, type Assumption, type Gap } from '../../statement.js';
 import type { Survey } from '../distribution.js';
 import type { Insertion, Plan, Site } from '../plan.js';
@@ -108,11 +108,41 @@ function judgeHeader({ object }: ControlPlane, { root, hasSettings, headerEdits 
   ];
 }
 
+/** k0smotron writes the k0s config as the pod starts, which a ConfigMap or a Secret over its folder prevents. */
+function judgeMounts({ spec }: ControlPlane, files: FileView): Problem[] {
+  const folder = posix.dirname(OWN_CONFIG);
+  const at = spec.get('mounts').items.find((item) => normalPath(item.get('path').text ?? '') === folder);
+  if (!at || !objectsInVolume(at).length || files(OWN_CONFIG, 'other').state !== 'absent') return [];
+  return [
+    {
+      code: 'covers-own-config',
+      args: { path: folder },
+      severity: 'error',
+      at: at.get('path'),
+      message: `This mount makes ${folder} read-only, so k0smotron cannot write ${OWN_CONFIG}, and k0s starts without it.`,
+      remedy: `Mount it at another folder, such as ${CONFIG_FOLDER}.`,
+    },
+  ];
+}
+
+/** An item of `mounts` has no subPath, so it hides all else in its folder. */
+function mountKey(spec: Field, name: string, key: string, mountPath: string): Amendment {
+  const [path, file] = [posix.dirname(mountPath), posix.basename(mountPath)];
+  const value = { path, configMap: { name, items: key === file ? undefined : [{ key, path: file }] } };
+  const isFree =
+    posix.basename(path).includes('sched') && !spec.get('mounts').items.some((item) => item.get('path').text === path);
+  return {
+    summary: `Mount the ConfigMap ${name} at ${path} in spec.mounts`,
+    edits: isFree ? [{ op: 'append', at: spec.get('mounts'), value }] : undefined,
+  };
+}
+
 function wire(plan: Plan, hasConfig: boolean, launch: Launch, { object, spec }: ControlPlane): Insertion {
-  const edits = passConfig(plan, launch, hasConfig ? undefined : posix.join(CONFIG_FOLDER, CONFIG_KEY));
+  const path = posix.join(CONFIG_FOLDER, CONFIG_KEY);
+  const edits = passConfig(plan, launch, hasConfig ? undefined : path);
   const steps = [
     'Apply the changed files to the management cluster.',
-    "After a change to the scheduler config alone, restart the control plane's pods: kubectl rollout restart statefulset/kmc-CLUSTER",
+    `After a change to the scheduler config alone, restart the pods: kubectl rollout restart statefulset/kmc-${object.kind === 'Cluster' ? object.name : 'CLUSTER'}`,
   ];
   if (hasConfig) return { edits, steps };
   const name = `${object.name}-scheduler`;
@@ -122,8 +152,13 @@ function wire(plan: Plan, hasConfig: boolean, launch: Launch, { object, spec }: 
     metadata: { name, namespace: object.namespace },
     data: { [CONFIG_KEY]: plan.configText() },
   };
-  const mount: Edit = { op: 'append', at: spec.get('mounts'), value: { path: CONFIG_FOLDER, configMap: { name } } };
-  return { edits: [...edits, mount, { op: 'add-objects', at: spec, objects: [configMap] }], steps };
+  const { edits: mount } = mountKey(spec, name, CONFIG_KEY, path);
+  if (!mount)
+    throw new SchedkitError(
+      'usage',
+      `spec.mounts already has ${CONFIG_FOLDER}: pass the config in it with extraArgs.config first`,
+    );
+  return { edits: [...edits, ...mount, { op: 'add-objects', at: spec, objects: [configMap] }], steps };
 }
 
 export function hostedSite(plane: ControlPlane, survey: Survey): Site | Gap | undefined {
@@ -150,7 +185,8 @@ export function hostedSite(plane: ControlPlane, survey: Survey): Site | Gap | un
     account: accountOf(plane, mounts),
     onControlPlaneHost: false,
     isProcess: false,
-    problems: [...(found.problems ?? []), ...judgeHeader(plane, config)],
+    problems: [...(found.problems ?? []), ...judgeHeader(plane, config), ...judgeMounts(plane, files)],
+    wiring: { ...config.wiring, mountKey: (...key) => mountKey(spec, ...key) },
     gaps: isChanged ? [{ code: 'patches', what: `the k0s config of ${name}`, why }] : [],
   };
   return { launch, wire: (plan, hasConfig) => wire(plan, hasConfig, launch, plane) };

@@ -74,8 +74,7 @@ function wire(plan: Plan, hasConfig: boolean, launch: Launch, hosts: readonly Fi
   const uploads = hosts.map((host): Edit => ({ op: 'append', at: host.get('files'), value }));
   const files = [plan.configFile(value.src)];
   // Hosts that share their settings through a YAML anchor cannot be edited one by one.
-  if (hosts.every(({ exists }) => exists) && applyEdits(uploads))
-    return { edits: [...edits, ...uploads], files, steps };
+  if (uploads.length && applyEdits(uploads)) return { edits: [...edits, ...uploads], files, steps };
   const byHand = `Add to the files of every controller: {src: ${value.src}, dst: ${value.dst}, perm: "${value.perm}"}`;
   return { edits, files, steps: [byHand, ...steps] };
 }
@@ -88,15 +87,15 @@ export function k0sctlSites({ field }: KubeObject, merged: readonly Field[], sur
   const controllers = spec
     .get('hosts')
     .items.filter((host) => host.get('role').text !== 'worker' && host.get('reset').value !== true);
+  const groups = [...groupBy(controllers, settingsOn).values()];
   // A fragment may show no controller.
-  const groups = [...groupBy(controllers.length ? controllers : [spec.get('hosts', -1)], settingsOn).values()];
-  return groups.flatMap((hosts) => {
-    const [first = spec] = hosts;
+  return (groups.length ? groups : [[]]).flatMap((hosts) => {
+    const [first] = hosts;
     const version = spec.get('k0s', 'version');
     const found = controllerLaunch({
-      name: groups.length > 1 ? `k0s controller of hosts[${first.key}]` : 'k0s controller',
+      name: first && groups.length > 1 ? `k0s controller of hosts[${first.key}]` : 'k0s controller',
       config,
-      command: commandOn(first),
+      command: first ? commandOn(first) : [],
       release: releaseIn(version.scalar),
       files(path, kind) {
         const [upload] = hosts.flatMap((host) => uploadTo(host, normalPath(path), survey.sources) ?? []);
@@ -112,6 +111,6 @@ export function k0sctlSites({ field }: KubeObject, merged: readonly Field[], sur
       installedReleases: version.exists ? undefined : { since: FIRST_DESCRIBED },
       problems: [...(found.problems ?? []), ...judgeUploads(hosts, config, survey)],
     };
-    return { launch, wire: (plan, hasConfig) => wire(plan, hasConfig, launch, hosts, spec) };
+    return { launch, wire: (plan, hasConfig) => wire(plan, hasConfig, launch, controllers, spec) };
   });
 }

@@ -49,7 +49,6 @@ export function k0smotronSites(survey: Survey): (Site | Gap)[] {
 
 export const k0smotron: Distribution = {
   kinds: KINDS.map(({ group, kind }) => ({ group, kind })),
-  liveKinds: [{ apiVersion: `${CLUSTER.group}/v1beta1`, kind: CLUSTER.kind, definition: `clusters.${CLUSTER.group}` }],
   volumes: ({ group, kind, field }) =>
     group === CLUSTER.group || kind === 'K0smotronControlPlane' ? volumesOf(field.get('spec')) : undefined,
   recognise: (survey) => k0smotronSites(survey).map((site) => (isGap(site) ? site : site.launch)),
