@@ -2,7 +2,7 @@ import type { Field } from '../../documents/field.js';
 import type { KubeObject } from '../../documents/objects.js';
 
 /** One of k0smotron's objects, or a template for one. */
-export interface ControlPlane {
+export interface K0smotronPlane {
   readonly object: KubeObject;
   readonly spec: Field;
   readonly name: string;

@@ -11,7 +11,7 @@ import type { Survey } from '../distribution.js';
 import type { Insertion, Plan, Site } from '../plan.js';
 import { ClusterConfig, CONFIG_HEADER } from './cluster-config.js';
 import { valuesOfFlag, wordsForShell } from './command-line.js';
-import type { ControlPlane } from './control-plane.js';
+import type { K0smotronPlane } from './control-plane.js';
 import { controllerLaunch, DATA_DIR, OWN_CONFIG, passConfig } from './controller.js';
 
 const CONFIG_FOLDER = '/etc/kube-scheduler';
@@ -30,7 +30,7 @@ export function volumesOf(spec: Field): Field {
   return spec.get('mounts').with(volumes);
 }
 
-function mountsOf({ object, spec, namespace }: ControlPlane, { inventory, node }: Survey): Mount[] {
+function mountsOf({ object, spec, namespace }: K0smotronPlane, { inventory, node }: Survey): Mount[] {
   const sources = { inventory, namespace, node: nodeView(node, object.field.document.source) };
   const mountEach = (list: Field, pathOf: (item: Field) => string | undefined) => {
     const named = list.with(
@@ -63,7 +63,7 @@ const podIsPatched = (spec: Field, about: RegExp) =>
   patchesFor(spec, 'StatefulSet', 'control-plane').some(({ text = '' }) => about.test(text));
 
 /** Since v1.0.1, k0smotron sets automountServiceAccountToken to false, whichever account the pod has. */
-function accountOf({ object, spec, namespace }: ControlPlane, mounts: readonly Mount[]): PodAccount {
+function accountOf({ object, spec, namespace }: K0smotronPlane, mounts: readonly Mount[]): PodAccount {
   const at = spec.get('serviceAccount');
   const hasToken =
     podIsPatched(spec, /automountServiceAccountToken\W+(value\W+)?true/) ||
@@ -76,7 +76,7 @@ function accountOf({ object, spec, namespace }: ControlPlane, mounts: readonly M
   };
 }
 
-function unmountedView({ spec, isTemplate }: ControlPlane, stock: boolean, mounts: readonly Mount[]): FileView {
+function unmountedView({ spec, isTemplate }: K0smotronPlane, stock: boolean, mounts: readonly Mount[]): FileView {
   if (podIsPatched(spec, /volumeMounts/)) return () => ({ state: 'unknown', why: 'spec.patches may mount it' });
   const image = imageView(stock, mounts, 'Add its ConfigMap or Secret to spec.mounts, with its folder as the path.');
   return (path, kind) => {
@@ -93,7 +93,7 @@ function dataSourceOf(spec: Field): string {
 }
 
 /** For a control plane of Cluster API, the header may be filled in along with the cluster's networks. */
-function judgeHeader({ object }: ControlPlane, { root, hasSettings, headerEdits }: ClusterConfig): Problem[] {
+function judgeHeader({ object }: K0smotronPlane, { root, hasSettings, headerEdits }: ClusterConfig): Problem[] {
   if (object.kind !== 'Cluster' || !hasSettings || root.get('apiVersion').exists) return [];
   return [
     {
@@ -109,7 +109,7 @@ function judgeHeader({ object }: ControlPlane, { root, hasSettings, headerEdits 
 }
 
 /** k0smotron writes the k0s config as the pod starts, which a ConfigMap or a Secret over its folder prevents. */
-function judgeMounts({ spec }: ControlPlane, files: FileView): Problem[] {
+function judgeMounts({ spec }: K0smotronPlane, files: FileView): Problem[] {
   const folder = posix.dirname(OWN_CONFIG);
   const at = spec.get('mounts').items.find((item) => normalPath(item.get('path').text ?? '') === folder);
   if (!at || !objectsInVolume(at).length || files(OWN_CONFIG, 'other').state !== 'absent') return [];
@@ -137,7 +137,7 @@ function mountKey(spec: Field, name: string, key: string, mountPath: string): Am
   };
 }
 
-function wire(plan: Plan, hasConfig: boolean, launch: Launch, { object, spec }: ControlPlane): Insertion {
+function wire(plan: Plan, hasConfig: boolean, launch: Launch, { object, spec }: K0smotronPlane): Insertion {
   const path = posix.join(CONFIG_FOLDER, CONFIG_KEY);
   const edits = passConfig(plan, launch, hasConfig ? undefined : path);
   const steps = [
@@ -161,7 +161,7 @@ function wire(plan: Plan, hasConfig: boolean, launch: Launch, { object, spec }: 
   return { edits: [...edits, ...mount, { op: 'add-objects', at: spec, objects: [configMap] }], steps };
 }
 
-export function hostedSite(plane: ControlPlane, survey: Survey): Site | Gap | undefined {
+export function hostedSite(plane: K0smotronPlane, survey: Survey): Site | Gap | undefined {
   const { object, spec, name, release, likelyRelease } = plane;
   const config = new ClusterConfig(spec.get('k0sConfig'));
   const flags = object.apiVersion.endsWith('/v1beta1') ? 'controllerPlaneFlags' : 'controlPlaneFlags';

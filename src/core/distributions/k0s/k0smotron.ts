@@ -3,7 +3,7 @@ import { releaseIn } from '../../releases/version.js';
 import { isGap, type Gap } from '../../statement.js';
 import type { Distribution, Survey } from '../distribution.js';
 import type { Site } from '../plan.js';
-import type { ControlPlane } from './control-plane.js';
+import type { K0smotronPlane } from './control-plane.js';
 import { hostedSite, volumesOf } from './hosted.js';
 import { machineSite } from './machines.js';
 
@@ -18,7 +18,7 @@ const KINDS = [
   { group: 'bootstrap.cluster.x-k8s.io', kind: 'K0sControllerConfig', siteOf: machineSite },
 ];
 
-function controlPlaneOf(object: KubeObject, survey: Survey): ControlPlane {
+function controlPlaneOf(object: KubeObject, survey: Survey): K0smotronPlane {
   const isTemplate = object.kind.endsWith('Template');
   const spec = isTemplate ? object.field.get('spec', 'template', 'spec') : object.field.get('spec');
   const namespace = object.namespace ?? survey.namespace;
@@ -30,7 +30,7 @@ function controlPlaneOf(object: KubeObject, survey: Survey): ControlPlane {
 }
 
 /** k0smotron copies a control plane into a Cluster, or into a config for each machine. */
-function isCopy({ object, namespace }: ControlPlane, { inventory }: Survey): boolean {
+function isCopy({ object, namespace }: K0smotronPlane, { inventory }: Survey): boolean {
   return object.field.get('metadata', 'ownerReferences').items.some((owner) => {
     const [kind = '', name = ''] = [owner.get('kind').text, owner.get('name').text];
     return /^K0s(motron)?ControlPlane$/.test(kind) && inventory.find(kind, namespace, name);

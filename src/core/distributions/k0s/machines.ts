@@ -12,7 +12,7 @@ import type { Survey } from '../distribution.js';
 import type { Site } from '../plan.js';
 import { ClusterConfig } from './cluster-config.js';
 import { valuesOfFlag, wordsForShell } from './command-line.js';
-import type { ControlPlane } from './control-plane.js';
+import type { K0smotronPlane } from './control-plane.js';
 import { configPathOf, controllerLaunch, OWN_CONFIG, passConfig, SCHEDULER_CONFIG } from './controller.js';
 import { unreadableConfig } from './ownership.js';
 
@@ -25,7 +25,7 @@ const NOT_MADE: Assumption = {
 const fileAt = (settings: Field, path: string): Field | undefined =>
   settings.get('files').items.findLast((file) => normalPath(file.get('path').text ?? '') === normalPath(path));
 
-function contentOf(file: Field, { namespace }: ControlPlane, { inventory }: Survey): Lookup {
+function contentOf(file: Field, { namespace }: K0smotronPlane, { inventory }: Survey): Lookup {
   for (const [key, kind] of Object.entries({ secretRef: 'Secret', configMapRef: 'ConfigMap' })) {
     const at = file.get('contentFrom', key);
     if (!at.exists) continue;
@@ -42,7 +42,7 @@ function contentOf(file: Field, { namespace }: ControlPlane, { inventory }: Surv
   return { state: 'found', source: embeddedSource(file.get('content')) };
 }
 
-function machineView(settings: Field, plane: ControlPlane, survey: Survey): FileView {
+function machineView(settings: Field, plane: K0smotronPlane, survey: Survey): FileView {
   return (path, kind) => {
     const file = fileAt(settings, path);
     if (file) return { ...contentOf(file, plane, survey), nodePath: path };
@@ -53,7 +53,7 @@ function machineView(settings: Field, plane: ControlPlane, survey: Survey): File
   };
 }
 
-export function machineSite(plane: ControlPlane, survey: Survey): Site | Gap | undefined {
+export function machineSite(plane: K0smotronPlane, survey: Survey): Site | Gap | undefined {
   const { object, spec, name, release, likelyRelease } = plane;
   const settings = object.kind === 'K0sControllerConfig' ? spec : spec.get('k0sConfigSpec');
   const command = wordsForShell(settings.get('args'));
