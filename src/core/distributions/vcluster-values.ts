@@ -21,12 +21,12 @@ export interface VclusterValues {
   readonly hasMore?: boolean;
 }
 
-interface Installation extends Pick<VclusterValues, 'releaseName' | 'namespace' | 'chartVersion' | 'hasMore'> {
+interface ChartInstallation extends Pick<VclusterValues, 'releaseName' | 'namespace' | 'chartVersion' | 'hasMore'> {
   /** Each is a mapping, or a text that holds one. The first that is set counts. */
   readonly values: readonly Field[];
 }
 
-const ofHelmRelease = (at: Field, more: Partial<Installation>): Installation => ({
+const ofHelmRelease = (at: Field, more: Partial<ChartInstallation>): ChartInstallation => ({
   values: [at.get('valuesObject'), at.get('values')],
   chartVersion: at.get('chart', 'version').scalar,
   ...more,
@@ -44,7 +44,7 @@ const CHART_INSTALLERS = [
   { group: 'argoproj.io', kind: 'Application' },
 ];
 
-function installationsIn({ kind, name, namespace, field }: KubeObject): Installation[] {
+function installationsIn({ kind, name, namespace, field }: KubeObject): ChartInstallation[] {
   const spec = field.get('spec');
   switch (kind) {
     case 'VCluster':
