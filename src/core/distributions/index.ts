@@ -19,7 +19,7 @@ import { provisioning } from './rancher/provisioning.js';
 import { rancher } from './rancher/rancher.js';
 import { systemd } from './systemd/systemd.js';
 import { talos } from './talos/talos.js';
-import { vcluster } from './vcluster.js';
+import { vcluster } from './vcluster/vcluster.js';
 
 export const DISTRIBUTIONS: readonly Distribution[] = [
   pod,

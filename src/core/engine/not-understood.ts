@@ -49,7 +49,7 @@ function holdsSettings(field: Field, hasKind: boolean): boolean {
   if (field.text !== undefined) return mentionsSchedulerSettings(field.text);
   const isSection = ([key, child]: [string, Field]) => {
     if (key === 'kubeScheduler' && isStackSection(child)) return false;
-    const keys = child.entries.map(([inner]) => folded(inner));
+    const keys = child.entries.flatMap(([inner, { leaves }]) => (leaves.length ? folded(inner) : []));
     if (KUBE_SCHEDULER_KEY.test(folded(key)))
       return child.items.length > 0 || keys.some((inner) => inner !== 'enabled' && inner !== 'endpoints');
     return (

@@ -82,13 +82,6 @@ export function installationsIn(survey: Survey, isServerFile = passesArguments):
   return found;
 }
 
-/** A file with nothing but comments has no mapping to add to. */
-function addedToFile(at: Field, item: string): Amendment {
-  const amendment = addedTo(at, item);
-  if (at.parent?.exists || /^---/m.test(at.document.source.text)) return amendment;
-  return { ...amendment, edits: [{ op: 'add-objects', at, objects: [{ [String(at.key)]: [item] }] }] };
-}
-
 function adderOf({ settings, files: [first] }: Installation): AddSetting {
   return (name, item) => {
     // A drop-in without the plus would replace the list of a file that is not in the input.
@@ -96,7 +89,7 @@ function adderOf({ settings, files: [first] }: Installation): AddSetting {
     if (!at) return { summary: `Add --${name}=${shownArgument(item)} to the server's command line` };
     return at.document.source.name.endsWith('/50-rancher.yaml')
       ? { summary: `Add ${shownArgument(item)} to ${name} in Rancher's Cluster, from which this file is written` }
-      : addedToFile(at, item);
+      : addedTo(at, item);
   };
 }
 

@@ -68,7 +68,11 @@ export const dataDirOf = (server: Server): string =>
  * As k3s's GetArgs: an item is `name=value` or a bare name, which means true, with two dashes or none. It replaces a
  * default, but `name+=` goes after that and `name-=` before. No item is split at its commas.
  */
-function schedulerArguments(defaults: Record<string, string>, items: readonly Argument[], at: Place): Argument[] {
+export function schedulerArguments(
+  defaults: Record<string, string>,
+  items: readonly Argument[],
+  at: Place,
+): Argument[] {
   let args = ownArguments(defaults, at);
   const seen = new Set<string>();
   for (const item of items) {

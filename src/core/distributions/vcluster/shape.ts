@@ -1,7 +1,7 @@
-import { isList, type Field } from '../documents/field.js';
-import { hasPlaceholder } from '../documents/placeholders.js';
-import { didYouMean } from '../documents/suggest.js';
-import type { Problem } from '../setup/launch.js';
+import { isList, type Field } from '../../documents/field.js';
+import { hasPlaceholder } from '../../documents/placeholders.js';
+import { didYouMean } from '../../documents/suggest.js';
+import type { Problem } from '../../setup/launch.js';
 
 /** The last two went in v0.25. */
 const KEYS = ['enabled', 'command', 'extraArgs', 'image', 'imagePullPolicy'];

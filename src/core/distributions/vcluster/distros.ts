@@ -1,21 +1,22 @@
 // The scheduler of each distro that vcluster can start beside its syncer. k0s went in v0.26, and k3s in v0.33.
 import posix from 'path-browserify';
-import type { Edit } from '../documents/edit.js';
-import { formatPath, type Field } from '../documents/field.js';
-import { firstRoot, parse } from '../documents/parse.js';
-import { embeddedSource } from '../documents/source.js';
-import { editsToward } from '../documents/toward.js';
-import { releaseIn } from '../releases/version.js';
-import { innermostCommand, type Argument } from '../setup/argv.js';
-import type { FileView } from '../setup/files.js';
-import type { Launch, Wiring } from '../setup/launch.js';
-import { isGap, type Gap } from '../statement.js';
-import { kubeconfigFlags, nameOfArgument, overDefaults } from './arguments.js';
-import type { Survey } from './distribution.js';
-import { ClusterConfig } from './k0s/cluster-config.js';
-import { disablesScheduler, isSwitchedOn, itemsOfFlag, valuesOfFlag, wordsOfList } from './k0s/command-line.js';
-import { controllerLaunch } from './k0s/controller.js';
-import type { VclusterValues } from './vcluster-values.js';
+import type { Edit } from '../../documents/edit.js';
+import { formatPath, type Field } from '../../documents/field.js';
+import { firstRoot, parse } from '../../documents/parse.js';
+import { embeddedSource } from '../../documents/source.js';
+import { editsToward } from '../../documents/toward.js';
+import { releaseIn } from '../../releases/version.js';
+import { innermostCommand, type Argument } from '../../setup/argv.js';
+import type { FileView } from '../../setup/files.js';
+import type { Launch, Wiring } from '../../setup/launch.js';
+import { isGap, type Gap } from '../../statement.js';
+import { kubeconfigFlags, nameOfArgument, overDefaults } from '../arguments.js';
+import type { Survey } from '../distribution.js';
+import { ClusterConfig } from '../k0s/cluster-config.js';
+import { disablesScheduler, isSwitchedOn, itemsOfFlag, valuesOfFlag, wordsOfList } from '../k0s/command-line.js';
+import { controllerLaunch } from '../k0s/controller.js';
+import { kubeconfigUnder, schedulerArguments } from '../rancher/server.js';
+import type { VclusterValues } from './values.js';
 
 type DistroSettings = Pick<Launch, 'at' | 'args' | 'build'> &
   Pick<Launch, 'release' | 'likelyRelease' | 'ownKubeconfig' | 'workingDirectory' | 'wiring' | 'problems'>;
@@ -118,14 +119,13 @@ export function k3sScheduler({ root }: VclusterValues): DistroScheduler {
   const k3s = root.get('controlPlane', 'distro', 'k3s');
   const command = wordsOfList(k3s.get('command'));
   const words = [...command, ...wordsOfList(k3s.get('extraArgs'))];
-  const given = valuesOfFlag(words, '--kube-scheduler-arg').map((word): Argument => {
-    const [, name = '', value = 'true'] = /^-*([^=]*?)[+-]?(?:=(.*))?$/s.exec(word.text) ?? [];
-    // An item that holds only the value cannot be removed by itself.
-    return { ...word, text: `--${name}=${value}`, entry: word.entry?.text === word.text ? undefined : word.entry };
-  });
+  // An item that holds only the value cannot be removed by itself.
+  const given = valuesOfFlag(words, '--kube-scheduler-arg').map((word): Argument =>
+    word.entry?.text === word.text ? { ...word, entry: undefined } : word,
+  );
   const dataDir =
     valuesOfFlag(words, '--data-dir', '-d').at(-1)?.text ?? (command.length ? '/var/lib/rancher/k3s' : '/data');
-  const ownKubeconfig = posix.join(dataDir, 'server/cred/scheduler.kubeconfig');
+  const ownKubeconfig = kubeconfigUnder(dataDir);
   const store = root.get('controlPlane', 'backingStore');
   const isShared =
     [
@@ -143,7 +143,7 @@ export function k3sScheduler({ root }: VclusterValues): DistroScheduler {
   const at = given[0]?.at ?? k3s;
   const isDisabled = isSwitchedOn(words, '--disable-scheduler');
   const isStarted = command.length || isDisabled ? !isDisabled : undefined;
-  return { at, args: overDefaults(defaults, given, at), ownKubeconfig, isStarted, ...imageIn(k3s, 'k3s') };
+  return { at, args: schedulerArguments(defaults, given, at), ownKubeconfig, isStarted, ...imageIn(k3s, 'k3s') };
 }
 
 export function k0sScheduler({ root, name }: VclusterValues, files: FileView): DistroScheduler | Gap | undefined {

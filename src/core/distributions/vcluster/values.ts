@@ -1,11 +1,11 @@
 // Where the values of vcluster's chart stand: in a file, in an object that installs the chart, or in what it renders.
-import type { Field } from '../documents/field.js';
-import { describeObject, type KubeObject } from '../documents/objects.js';
-import { firstRoot, parse } from '../documents/parse.js';
-import { embeddedSource } from '../documents/source.js';
-import { keysOf } from '../setup/volumes.js';
-import type { Gap } from '../statement.js';
-import type { Survey } from './distribution.js';
+import type { Field } from '../../documents/field.js';
+import { describeObject, type KubeObject } from '../../documents/objects.js';
+import { firstRoot, parse } from '../../documents/parse.js';
+import { embeddedSource } from '../../documents/source.js';
+import { keysOf } from '../../setup/volumes.js';
+import type { Gap } from '../../statement.js';
+import type { Survey } from '../distribution.js';
 
 export interface VclusterValues {
   readonly root: Field;
