@@ -1,118 +1,121 @@
-import posix from 'path-browserify';
-import { groupBy } from '../../documents/objects.js';
-import type { Source, Span } from '../../documents/source.js';
+import { fileOf } from '../../documents/locate.js';
+import { distinct } from '../../documents/objects.js';
+import type { Source } from '../../documents/source.js';
 import type { Argument } from '../../setup/argv.js';
+import type { NodeFiles } from '../../setup/files.js';
+import type { Problem } from '../../setup/launch.js';
+import type { Assumption, Gap } from '../../statement.js';
 import type { Survey } from '../distribution.js';
+import type { ExecCommand } from './command.js';
+import { unitFilesIn, type UnitFiles } from './drop-ins.js';
+import { UnitEnvironment } from './environment.js';
+import { problemOf } from './flaw.js';
+import { LoadedService } from './service.js';
+import { withLostLines, withVariables } from './slips.js';
+import { TEMPLATE_LINE } from './syntax.js';
 
-export const UNIT_FOLDERS = [
-  '/etc/systemd/system',
-  '/usr/local/lib/systemd/system',
-  '/usr/lib/systemd/system',
-  '/lib/systemd/system',
-];
+export { UNIT_FOLDERS } from './drop-ins.js';
+export { assignmentsIn, wordsIn } from './syntax.js';
 
-/** A systemd service with its drop-ins applied. */
+/** A program that a systemd service starts, with the service's drop-ins applied. */
 export interface Unit {
   readonly name: string;
+  /** The file that has its ExecStart. */
   readonly source: Source;
-  /** The words of ExecStart, the program first. */
+  /** The words of ExecStart, the program first. Where a problem keeps them from working, they are as they were meant. */
   readonly command: readonly Argument[];
   readonly environment: ReadonlyMap<string, string>;
+  /** The last value of each key of [Service], and the Description. */
   readonly settings: ReadonlyMap<string, string>;
-}
-
-interface Assignment {
-  readonly key: string;
-  /** Continuations and the comments between them are blanked, so that offsets hold. */
-  readonly value: string;
-  readonly at: Span;
-}
-
-export function assignmentsIn(source: Source): Assignment[] {
-  const blank = (text: string) => ' '.repeat(text.length);
-  const text = source.text.replace(/\\[ \t]*(?:\r\n?|\n)(?:[ \t]*[#;].*(?:\r\n?|\n))*/g, blank);
-  return [...text.matchAll(/^([ \t]*(\w+)[ \t]*=)(.*)/gm)].map(
-    ({ 1: head = '', 2: key = '', 3: value = '', index }) => {
-      const start = index + head.length;
-      return { key, value: value.trimEnd(), at: { source, start, end: start + value.length } };
-    },
-  );
-}
-
-/** Words as systemd splits them: quotes group, and a backslash escapes. */
-export function wordsIn({ value, at }: Pick<Assignment, 'value' | 'at'>): Argument[] {
-  return [...value.matchAll(/(?:[^\s"'\\]|\\.|"(?:[^"\\]|\\.)*"|'[^']*')+/g)].map(({ 0: written, index }) => ({
-    text: written.replace(
-      /"((?:[^"\\]|\\.)*)"|'([^']*)'|\\(.)/g,
-      (_, double?: string, single?: string, escaped?: string) =>
-        double?.replace(/\\(.)/g, '$1') ?? single ?? escaped ?? '',
-    ),
-    at: { source: at.source, start: at.start + index, end: at.start + index + written.length },
-  }));
-}
-
-/** A word that is `$VAR` becomes the variable's words; `${VAR}` stays within its word. */
-function expand(word: Argument, environment: ReadonlyMap<string, string>, complete: boolean): Argument[] {
-  const valueOf = (name: string) => environment.get(name) ?? (complete ? '' : undefined);
-  const whole = /^\$(\w+)$/.exec(word.text)?.[1];
-  if (whole !== undefined) {
-    const words = valueOf(whole)?.match(/\S+/g) ?? [];
-    return valueOf(whole) === undefined
-      ? [{ ...word, unresolved: true }]
-      : words.map((text) => ({ text: text.replace(/["']/g, ''), at: word.at }));
-  }
-  const text = word.text.replace(/\$\{(\w+)\}/g, (written, name: string) => valueOf(name) ?? written);
-  return [{ ...word, text: text.replaceAll('%%', '%'), unresolved: /\$\{|%[a-zA-Z]/.test(text.replaceAll('%%', '')) }];
-}
-
-function readUnit(name: string, files: readonly Source[], { node }: Survey): Unit[] {
-  const assignments = files.flatMap(assignmentsIn);
-  const start = assignments.findLast(({ key }) => key === 'ExecStart');
-  if (!start) return [];
-  const environment = new Map<string, string>();
-  for (const { text } of assignments.filter(({ key }) => key === 'Environment').flatMap(wordsIn)) {
-    environment.set(text.split('=')[0] ?? '', text.slice(text.indexOf('=') + 1));
-  }
-  let complete = true;
-  for (const { value, at } of assignments.filter(({ key }) => key === 'EnvironmentFile')) {
-    const lookup = node.read(
-      value
-        .trim()
-        .replace(/^-/, '')
-        .replaceAll('%N', name.replace(/\.service$/, '')),
-      'other',
-      at.source,
-    );
-    complete &&= lookup.state === 'found';
-    for (const entry of lookup.state === 'found' ? assignmentsIn(lookup.source) : [])
-      environment.set(entry.key, entry.value.trim().replace(/^(["'])(.*)\1$/s, '$2'));
-  }
-  const command = wordsIn(start)
-    .map((word, index) => (index ? word : { ...word, text: word.text.replace(/^[-@:+!]+/, '') }))
-    .flatMap((word) => expand(word, environment, complete));
-  const settings = new Map(assignments.map(({ key, value }) => [key, value.trim()]));
-  return [{ name, source: start.at.source, command, environment, settings }];
+  /** What systemd refuses, ignores, or takes otherwise than it was meant. */
+  readonly problems: readonly Problem[];
+  readonly gaps: readonly Gap[];
 }
 
 /** A unit or a drop-in, but not the link to one that enables it. */
-export const UNIT_FILE = /(?<!\.(wants|requires)\/[^/]*)(\.service|\.service\.d\/[^/]+\.conf)$/i;
+export const UNIT_FILE = /(?<!\.(wants|requires)\/[^/]*)(\.service|[./]service\.d\/[^/]+\.conf)$/i;
 
 export const isUnit = ({ path, origin, text }: Source): boolean =>
   origin === 'stdin' ? /^\[(Unit|Service)\]\s*$/m.test(text.slice(0, 2000)) : UNIT_FILE.test(path ?? '');
 
-export function unitsIn(survey: Survey): Unit[] {
-  const files = survey.sources.filter(isUnit);
-  const isDropIn = ({ name }: Source) => name.endsWith('.conf');
-  const nameOf = (source: Source) =>
-    isDropIn(source) ? posix.basename(posix.dirname(source.name), '.d') : posix.basename(source.name);
-  return [...groupBy(files, nameOf)].flatMap(([name, own]) => {
-    const dropIns = own.filter(isDropIn).sort((a, b) => (posix.basename(a.name) < posix.basename(b.name) ? -1 : 1));
-    const units = own.filter((source) => !isDropIn(source));
-    // A unit under /etc hides the packaged one of the same name.
-    const local = units.filter(({ path }) => path?.includes('/etc/systemd/'));
-    const chosen = local.length ? local : units;
-    return chosen.length
-      ? chosen.flatMap((unit) => readUnit(name, [unit, ...dropIns], survey))
-      : readUnit(name, dropIns, survey);
+/** A drop-in that is given without its unit adds to the command that nearly every unit has. */
+function addsToUnseen(service: LoadedService, { assignment }: ExecCommand): Problem[] {
+  if (service.main || service.all('ExecStart').length || service.commands.length !== 1 || service.isOneshot) return [];
+  const assumed = `${service.name} has an ExecStart, and is not of Type=oneshot`;
+  const flaw = {
+    code: 'second-command',
+    at: assignment.keyAt,
+    cause: "This ExecStart adds to the unit's own, and only Type=oneshot may have several",
+    remedy: "To replace the unit's command, put a line with an empty ExecStart= before this one.",
+    assumes: [{ kind: 'node', assumed, settle: 'add the unit to the input, or give --host-root' }],
+  } as const;
+  return [problemOf(flaw, 'error', 'systemd refuses the unit')];
+}
+
+function problemsOfService(service: LoadedService, { main, isPaired }: UnitFiles): Problem[] {
+  const paired: Assumption = {
+    kind: 'pairing',
+    assumed: `this drop-in is for ${main?.name ?? ''}`,
+    settle: 'check only the paths that go together, or give --host-root',
+  };
+  return service.problems.map((problem) =>
+    isPaired && problem.code === 'second-command' && fileOf(problem.at) !== main
+      ? { ...problem, assumes: [paired] }
+      : problem,
+  );
+}
+
+function settingsOf(service: LoadedService, { prefixes }: ExecCommand): Map<string, string> {
+  const { settings } = service;
+  const folder = settings.get('WorkingDirectory');
+  if (folder) settings.set('WorkingDirectory', folder.replace(/^-/, ''));
+  // These prefixes keep the command root's.
+  if (/^[^!]*!?[^!]*$/.test(prefixes) && /[+!]/.test(prefixes)) settings.delete('User');
+  return settings;
+}
+
+function readUnit(files: UnitFiles, node: NodeFiles): Unit[] {
+  const { name, main, dropIns } = files;
+  // An empty file masks the unit.
+  if (main?.text === '') return [];
+  const sources = [main ?? [], dropIns].flat();
+  const service = new LoadedService(name, main, dropIns);
+  const environment = new UnitEnvironment(service, node);
+  const isPlaceholder = (variable: string) =>
+    !environment.paths.length && !sources.some(({ text }) => text.includes(`${variable}=`));
+  const template = sources.find(({ text }) => TEMPLATE_LINE.test(text));
+  // Of several commands for one program, a oneshot service never gets past the first. Any other meant the last.
+  const commands = service.isOneshot ? service.meant : service.meant.toReversed();
+  return distinct(commands, ({ program }) => program.text).map((written) => {
+    const { command, problems: ofLines } = withLostLines(written, name);
+    const { words, problems: ofWords } = withVariables(command, environment, isPlaceholder);
+    const problems = [
+      ...ofLines.filter(({ code }) => code !== 'lost-line' || !written.flaw),
+      ...ofWords,
+      ...problemsOfService(service, files).filter(
+        ({ at }) => at !== written.flaw?.at || ![...ofWords, ...ofLines].some(({ severity }) => severity === 'error'),
+      ),
+      ...addsToUnseen(service, command),
+      ...environment.problems,
+    ];
+    const hasVariables = command.args.some(({ text }) => text.includes('$'));
+    const unread = (hasVariables ? environment.unread : []).map((path) => ({
+      code: 'placeholder',
+      what: `the variables of ${name}`,
+      why: `its EnvironmentFile ${path} is not in the input`,
+    }));
+    const why = 'it is a template; check its rendered output';
+    return {
+      name,
+      source: command.assignment.at.source,
+      command: words,
+      environment: new Map([...environment.variables].map(([key, { text }]) => [key, text])),
+      settings: settingsOf(service, command),
+      problems: template ? [] : distinct(problems, ({ code, message }) => `${code} ${message}`),
+      gaps: template ? [{ code: 'template', what: `the syntax of ${template.name}`, why }, ...unread] : unread,
+    };
   });
 }
+
+export const unitsIn = ({ sources, node }: Pick<Survey, 'sources' | 'node'>): Unit[] =>
+  unitFilesIn(sources.filter(isUnit)).flatMap((files) => readUnit(files, node));
