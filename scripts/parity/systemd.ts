@@ -90,7 +90,7 @@ function ownAnswer({ name, files }: UnitInput): Answer {
     accepted: true,
     loaded: {
       args: commands.map(({ args }) => args.map(({ text }) => text)),
-      program: commands[0]?.program.text,
+      program: commands[0]?.prefixes.includes('-') ? undefined : commands[0]?.program.text,
       environment: [...variables].map(([key, { text }]) => `${key}=${text}`).sort(),
       environmentFiles: paths,
       workingDirectory: settings.get('WorkingDirectory')?.replace(/^-/, '') ?? '/',
@@ -105,7 +105,7 @@ export const UNITS: Comparison<UnitInput, Answer> = {
   differ(_, input, real) {
     const own = ownAnswer(input);
     // With the prefix -, systemd-analyze does not look for the program, and so does not name it.
-    const expected = real.loaded ? { ...real.loaded, program: real.loaded.program ?? own.loaded?.program } : undefined;
+    const expected = real.loaded && { ...real.loaded, program: own.loaded?.program && real.loaded.program };
     const said = `systemd has ${JSON.stringify(real)}, and schedkit ${JSON.stringify(own)}`;
     return Promise.resolve(isDeepStrictEqual(own.loaded, expected) ? undefined : said);
   },

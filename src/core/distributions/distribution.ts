@@ -49,6 +49,8 @@ export interface Distribution {
   /** The kinds that `recognise` reads, whether or not an object of them changes the scheduler. */
   readonly kinds?: readonly { readonly group: string; readonly kind: string }[];
   readonly liveKinds?: readonly LiveKind[];
+  /** The accounts and the RBAC that its operator creates for these objects: for its launches, or for their alternatives. */
+  readonly implies?: (inventory: Inventory, isAlternative: boolean) => KubeObject[];
   /** The pod volumes, outside workloads, from which its schedulers may take their config. */
   readonly volumes?: (object: KubeObject) => Field | undefined;
 

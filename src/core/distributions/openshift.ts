@@ -1,3 +1,18 @@
 import type { Distribution } from './distribution.js';
+import { launchOfResource, volumesOf } from './openshift/launch.js';
+import { createdFor, GROUP, RESOURCE } from './openshift/operator.js';
+import { openshiftTarget } from './openshift/render.js';
+import { resourcesIn } from './openshift/resource.js';
 
-export const openshift: Distribution = { recognise: () => [] };
+/** A second scheduler that OpenShift's Secondary Scheduler Operator runs. */
+export const openshift: Distribution = {
+  recognise: (survey) => resourcesIn(survey.inventory).map((resource) => launchOfResource(resource, survey)),
+  targets: { openshift: openshiftTarget },
+  kinds: [{ group: GROUP, kind: RESOURCE.kind }],
+  liveKinds: [{ ...RESOURCE, definition: `secondaryschedulers.${GROUP}` }],
+  volumes: (object) => (object.kind === RESOURCE.kind ? volumesOf(object) : undefined),
+  implies: (inventory, isAlternative) =>
+    resourcesIn(inventory)
+      .slice(0, 1)
+      .flatMap((resource) => createdFor(resource, inventory, isAlternative)),
+};

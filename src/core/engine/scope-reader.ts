@@ -7,6 +7,7 @@ import {
   readImage,
 } from '../distributions/catalog.js';
 import type { Survey } from '../distributions/distribution.js';
+import { DISTRIBUTIONS } from '../distributions/index.js';
 import type { Field } from '../documents/field.js';
 import { groupBy, Inventory, keyOfObject, type KubeObject } from '../documents/objects.js';
 import { literally, placeholderIn } from '../documents/placeholders.js';
@@ -63,6 +64,15 @@ function underlay(live: readonly KubeObject[], local: readonly KubeObject[], nam
   );
 }
 
+/** The objects, with those that an operator creates for them and that are not among them. */
+function withImplied(inventory: Inventory, namespace: string, isAlternative: boolean): Inventory {
+  const { objects, givenNamespace } = inventory;
+  const implied = DISTRIBUTIONS.flatMap(({ implies }) => implies?.(inventory, isAlternative) ?? []);
+  return implied.length
+    ? new Inventory([...underlay(implied, objects, namespace), ...objects], givenNamespace)
+    : inventory;
+}
+
 /** On a node, the kubelet runs what is in its folder, and no copy that lies elsewhere. */
 function withoutStrayCopies(workloads: readonly Workload[], node: NodeFiles): Workload[] {
   const running = new Set(
@@ -99,6 +109,8 @@ export class ScopeReader {
   readonly gaps: Gap[] = [];
   private readonly survey: Survey;
   private readonly recognised: Launches = { launches: [], pairs: [] };
+  /** The objects of the input and of the cluster. */
+  private readonly present: Inventory;
   private readonly policies = new Map<string, Policy>();
   private readonly readings = new Map<string, Scope>();
 
@@ -119,12 +131,13 @@ export class ScopeReader {
       const why = `${implied} was assumed, where their account is expected; give -n if it differs`;
       this.gaps.push({ code: 'namespace', what: 'the namespace of objects that name none', why });
     }
-    const inventory = cluster
+    this.present = cluster
       ? new Inventory(
           [...underlay(options.draft?.currentObjects(cluster.objects) ?? cluster.objects, local, namespace), ...local],
           given,
         )
       : written;
+    const inventory = withImplied(this.present, namespace, false);
     const workloads = options.rbacOnly ? [] : withoutStrayCopies(workloadsIn(inventory, namespace, asStaticPod), node);
     const sources = parts.flatMap(({ source, isRead }) => (isRead ? source : []));
     this.survey = { inventory, workloads, sources, node, namespace, readImage, isCreatedOnNodes, isRootOnly };
@@ -157,17 +170,21 @@ export class ScopeReader {
     return scope;
   }
 
-  private policyOf(release: string, whole: boolean, gated = false): Policy {
+  private policyOf(release: string, whole: boolean, gated = false, isAlternative = false): Policy {
     const { inventory, namespace } = this.survey;
-    const key = `${release} ${whole} ${gated}`;
+    const key = `${release} ${whole} ${gated} ${isAlternative}`;
     const policy =
       this.policies.get(key) ??
-      new Policy(releaseNamed(release, this.session.learnt), inventory, {
-        namespace,
-        reconciled: this.options.upgradeTo !== undefined,
-        whole,
-        gated,
-      });
+      new Policy(
+        releaseNamed(release, this.session.learnt),
+        isAlternative ? withImplied(this.present, namespace, true) : inventory,
+        {
+          namespace,
+          reconciled: this.options.upgradeTo !== undefined,
+          whole,
+          gated,
+        },
+      );
     this.policies.set(key, policy);
     return policy;
   }
@@ -246,7 +263,7 @@ export class ScopeReader {
         const gated = serverGates(binary.features).length > 0;
         return launch.account?.inManagementCluster
           ? this.policyOf(name, false, gated)
-          : this.policyOf(clusterRelease ?? name, whole, gated);
+          : this.policyOf(clusterRelease ?? name, whole, gated, reading.alternative !== undefined);
       },
       unreadRbac: unreadRbacOf(this.files),
       live: cluster && (whole ? 'whole' : 'partial'),

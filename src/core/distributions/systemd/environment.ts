@@ -7,7 +7,7 @@ import { variablesInFile, type UnitVariable } from './environment-file.js';
 import { problemOf, type UnitFlaw } from './flaw.js';
 import { isPlainPath, type LoadedService } from './service.js';
 import { unknownSpecifierIn, withSpecifiers } from './specifiers.js';
-import { wordsIn, type Assignment } from './syntax.js';
+import { wholeValue, wordsIn, type Assignment } from './syntax.js';
 
 const NAME = /^[A-Za-z_]\w*$/;
 /** In the value of a `$VAR`, quotes need not be closed, and a backslash only takes the next character as it is. */
@@ -80,8 +80,9 @@ export class UnitEnvironment {
     }
   }
 
-  private readFile({ value, at }: Assignment): void {
-    const { text, unresolved } = withSpecifiers({ text: value, at, unresolved: false }, this.service.name);
+  private readFile(assignment: Assignment): void {
+    const { value, at } = assignment;
+    const { text, unresolved } = withSpecifiers(wholeValue(assignment), this.service.name);
     const path = text.replace(/^-/, '');
     if (unknownSpecifierIn(value) || !(unresolved || isPlainPath(path))) {
       const [cause, remedy] = [

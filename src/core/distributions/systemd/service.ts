@@ -5,7 +5,7 @@ import type { Problem } from '../../setup/launch.js';
 import { commandsIn, isTolerated, type ExecCommand } from './command.js';
 import { problemOf, type UnitFlaw } from './flaw.js';
 import { unknownSpecifierIn, withSpecifiers } from './specifiers.js';
-import { assignmentsIn, type Assignment } from './syntax.js';
+import { assignmentsIn, wholeValue, type Assignment } from './syntax.js';
 
 const COMMAND_KEY = /^Exec(Condition|Start|StartPre|StartPost|Reload|Stop|StopPost)$/;
 /** The settings on which it depends what the process is given. */
@@ -43,7 +43,7 @@ export class LoadedService {
 
   get settings(): Map<string, string> {
     const lastOf = (all: readonly Assignment[]) =>
-      all.slice(-1).map(({ key, value, at }) => [key, withSpecifiers({ text: value, at }, this.name).text] as const);
+      all.slice(-1).map((last) => [last.key, withSpecifiers(wholeValue(last), this.name).text] as const);
     return new Map([...this.values.values()].flatMap(lastOf));
   }
 

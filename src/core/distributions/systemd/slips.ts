@@ -103,7 +103,7 @@ export function withoutSwallowed(words: readonly Argument[]): { args: Argument[]
     if (!('start' in at)) continue;
     const { source, start } = at;
     if (source === swallowedLine?.source && start < swallowedLine.end) continue;
-    const isComment = source.text[start] === '#';
+    const isComment = /^(\\ )?#/.test(source.text.slice(start, start + 3));
     const startsLine = /\n[ \t]*$/.test(source.text.slice(0, start));
     const isSetting =
       startsLine && /^[A-Z][a-z][A-Za-z]+=|^\[[A-Z]\w+\]$/.test(word.text) && source.text.startsWith(word.text, start);

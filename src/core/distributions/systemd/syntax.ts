@@ -2,7 +2,7 @@
 import type { Source, Span } from '../../documents/source.js';
 import type { Argument } from '../../setup/argv.js';
 
-/** A line with its continuations. Their backslashes and the comments between them are blanked, so that offsets hold. */
+/** A line with its continuations. What lies between them is filled with CR, which no line has, so that offsets hold. */
 export interface UnitLine {
   readonly value: string;
   readonly at: Span;
@@ -27,6 +27,8 @@ export interface UnitWord extends Argument {
 /** A line of a template that only chooses or repeats other lines. */
 export const TEMPLATE_LINE = /^[ \t]*(?:\{%|%\{|<%[^=]|\{\{-? *(?:if|else|end|range|with)\b)/m;
 
+export const wholeValue = ({ value, at }: UnitLine): Argument => ({ text: value.replaceAll('\r', ''), at });
+
 /** A part of a line, without the white space around it. */
 export function partOf({ value, at }: UnitLine, from = 0, to = value.length): UnitLine {
   const part = value.slice(from, to);
@@ -45,7 +47,7 @@ function linesIn(source: Source): UnitLine[] {
     if (/^[ \t]*[#;]/.test(line) || TEMPLATE_LINE.test(line)) continue;
     if (!value) start = index;
     const continues = line.replaceAll('\\\\', '').endsWith('\\');
-    value = value.padEnd(index - start) + (continues ? `${line.slice(0, -1)} ` : line);
+    value = value.padEnd(index - start, '\r') + (continues ? `${line.slice(0, -1)} ` : line);
     if (!continues) end();
   }
   end();
@@ -87,7 +89,7 @@ function unescaped(escape: string): string | undefined {
 export function wordsIn({ value, at }: UnitLine): UnitWord[] {
   return [...value.matchAll(WORD)].map(({ 0: written, 1: openAfter, 2: openAtStart, index }) => {
     let [quote, hasUnknownEscape] = ['', false];
-    const text = written.replace(QUOTE_OR_ESCAPE, (piece, escape?: string) => {
+    const text = written.replaceAll('\r', '').replace(QUOTE_OR_ESCAPE, (piece, escape?: string) => {
       if (escape !== undefined) {
         hasUnknownEscape ||= unescaped(escape) === undefined;
         return unescaped(escape) ?? piece;
