@@ -107,7 +107,7 @@ const PARTLY_READ: Assumption = {
 export class ScopeReader {
   readonly scope: Scope;
   readonly gaps: Gap[] = [];
-  private readonly survey: Survey;
+  readonly survey: Survey;
   private readonly recognised: Launches = { launches: [], pairs: [] };
   /** The objects of the input and of the cluster. */
   private readonly present: Inventory;
