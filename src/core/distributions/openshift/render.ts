@@ -29,10 +29,10 @@ import { resourcesIn } from './resource.js';
 
 /** The image that the user gave, unless it is known to lack the program that the operator starts. */
 function givenImage({ options: { image }, contents }: Plan): string | undefined {
-  if (!contents || contents.assumes.length || contents.binary === PROGRAM) return image;
+  if (!image || !contents || contents.assumes.length || contents.binary === PROGRAM) return image;
   throw new SchedkitError(
     'usage',
-    `the operator starts ${PROGRAM}, but ${image ?? ''} has its scheduler at ${contents.binary}; give an image of scheduler-plugins or of your own`,
+    `the operator starts ${PROGRAM}, but ${image} has its scheduler at ${contents.binary}; give an image of scheduler-plugins or of your own`,
   );
 }
 

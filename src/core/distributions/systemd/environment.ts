@@ -54,9 +54,15 @@ export class UnitEnvironment {
     }
   }
 
-  /** Whether a variable that is not among these is known to be unset. */
-  get isComplete(): boolean {
+  /** Nothing outside the input sets a variable. */
+  private get isComplete(): boolean {
     return this.service.main !== undefined && !this.unread.length;
+  }
+
+  /** In a unit that has no file of variables and never assigns this one, `${NAME}` is rather left for a script to fill in. */
+  isUnset(name: string): boolean {
+    const isOwn = this.paths.length > 0 || this.service.sources.some(({ text }) => text.includes(`${name}=`));
+    return this.isComplete && isOwn && !this.variables.has(name);
   }
 
   private readLine(assignment: Assignment): void {
@@ -116,11 +122,8 @@ export class UnitEnvironment {
     }
   }
 
-  /**
-   * A word that starts with a bare `$` becomes the words of that variable, and `${VAR}` stays within its word.
-   * `isPlaceholder` says which unset variables may be left for a script to fill in.
-   */
-  expand(word: Argument, isPlaceholder: (name: string) => boolean): Argument[] {
+  /** A word that starts with a bare `$` becomes the words of that variable, and `${VAR}` stays within its word. */
+  expand(word: Argument): Argument[] {
     if (/^\$(?![{$])/.test(word.text)) {
       const variable = this.variables.get(word.text.slice(1));
       const words = variable ? wordsOfValue(variable) : [];
@@ -130,7 +133,7 @@ export class UnitEnvironment {
     const text = word.text.replace(/\$\$|\$\{([^}:]*)\}|\$\{[^}:]*:?/g, (written, name?: string) => {
       if (name === undefined) return written === '$$' ? '$' : written;
       const variable = this.variables.get(name);
-      const isOpen = variable?.text ? false : !this.isComplete || (!variable && isPlaceholder(name));
+      const isOpen = variable ? !variable.text && !this.isComplete : !this.isUnset(name);
       unresolved ||= isOpen || Boolean(variable?.unresolved);
       return isOpen ? written : (variable?.text ?? '');
     });

@@ -19,6 +19,7 @@ const CHOICES = new Map([
 const REFUSED = 'systemd refuses the unit';
 
 export class LoadedService {
+  readonly sources: readonly Source[];
   /** Those of ExecStart. */
   commands: ExecCommand[] = [];
   /** The assignments that count, by key. An empty one has reset those before it. */
@@ -34,7 +35,8 @@ export class LoadedService {
     readonly main: Source | undefined,
     dropIns: readonly Source[],
   ) {
-    for (const source of [main ?? [], dropIns].flat()) this.readFile(source);
+    this.sources = [main ?? [], dropIns].flat();
+    for (const source of this.sources) this.readFile(source);
   }
 
   all(key: string): readonly Assignment[] {

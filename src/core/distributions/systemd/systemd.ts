@@ -4,7 +4,7 @@ import { nodeView } from '../../setup/files.js';
 import type { Launch } from '../../setup/launch.js';
 import type { Gap } from '../../statement.js';
 import type { Distribution, Survey } from '../distribution.js';
-import { withoutSwallowed } from './slips.js';
+import { withoutSwallowed } from './swallowed.js';
 import { isUnit, UNIT_FILE, UNIT_FOLDERS, unitsIn, type Unit } from './unit-file.js';
 
 const NAME = 'kube-scheduler.service';

@@ -10,9 +10,10 @@ import type { ExecCommand } from './command.js';
 import { unitFilesIn, type UnitFiles } from './drop-ins.js';
 import { UnitEnvironment } from './environment.js';
 import { problemOf } from './flaw.js';
+import { withLostLines } from './lost-lines.js';
 import { LoadedService } from './service.js';
-import { withLostLines, withVariables } from './slips.js';
 import { TEMPLATE_LINE } from './syntax.js';
+import { withVariables } from './variables.js';
 
 export { UNIT_FOLDERS } from './drop-ins.js';
 export { assignmentsIn, wordsIn } from './syntax.js';
@@ -70,7 +71,7 @@ function settingsOf(service: LoadedService, { prefixes }: ExecCommand): Map<stri
   const folder = settings.get('WorkingDirectory');
   if (folder) settings.set('WorkingDirectory', folder.replace(/^-/, ''));
   // These prefixes keep the command root's.
-  if (/^[^!]*!?[^!]*$/.test(prefixes) && /[+!]/.test(prefixes)) settings.delete('User');
+  if (/^[+!]$/.test(prefixes.replace(/[-@:|]/g, ''))) settings.delete('User');
   return settings;
 }
 
@@ -78,20 +79,18 @@ function readUnit(files: UnitFiles, node: NodeFiles): Unit[] {
   const { name, main, dropIns } = files;
   // An empty file masks the unit.
   if (main?.text === '') return [];
-  const sources = [main ?? [], dropIns].flat();
   const service = new LoadedService(name, main, dropIns);
   const environment = new UnitEnvironment(service, node);
-  const isPlaceholder = (variable: string) =>
-    !environment.paths.length && !sources.some(({ text }) => text.includes(`${variable}=`));
-  const template = sources.find(({ text }) => TEMPLATE_LINE.test(text));
+  const template = service.sources.find(({ text }) => TEMPLATE_LINE.test(text));
   // Of several commands for one program, a oneshot service never gets past the first. Any other meant the last.
   const commands = service.isOneshot ? service.meant : service.meant.toReversed();
   return distinct(commands, ({ program }) => program.text).map((written) => {
     const { command, problems: ofLines } = withLostLines(written, name);
-    const { words, problems: ofWords } = withVariables(command, environment, isPlaceholder);
+    const { words, problems: ofWords } = withVariables(command, environment);
     const problems = [
-      ...ofLines.filter(({ code }) => code !== 'lost-line' || !written.flaw),
+      ...ofLines,
       ...ofWords,
+      // A slip that spoils the command as well is the better account of it.
       ...problemsOfService(service, files).filter(
         ({ at }) => at !== written.flaw?.at || ![...ofWords, ...ofLines].some(({ severity }) => severity === 'error'),
       ),
