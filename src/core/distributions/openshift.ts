@@ -11,8 +11,10 @@ export const openshift: Distribution = {
   kinds: [{ group: GROUP, kind: RESOURCE.kind }],
   liveKinds: [{ ...RESOURCE, definition: `secondaryschedulers.${GROUP}` }],
   volumes: (object) => (object.kind === RESOURCE.kind ? volumesOf(object) : undefined),
+  // For a resource of the cluster, the cluster shows what the operator has created.
   implies: (inventory, isAlternative) =>
     resourcesIn(inventory)
+      .filter(({ field }) => field.document.source.origin !== 'cluster')
       .slice(0, 1)
       .flatMap((resource) => createdFor(resource, inventory, isAlternative)),
 };
