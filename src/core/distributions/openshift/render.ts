@@ -6,7 +6,7 @@ import { SchedkitError } from '../../errors.js';
 import { grantObjects } from '../../rbac/grant.js';
 import { Policy } from '../../rbac/policy.js';
 import { authenticated } from '../../rbac/request.js';
-import { contentsOf, PLUGINS_PATCHES } from '../../setup/container/contents.js';
+import { PLUGINS_PATCHES } from '../../setup/container/contents.js';
 import { ELECTION_FLAGS } from '../../setup/flags.js';
 import { imageOf } from '../../setup/image.js';
 import { configSourceOf } from '../../setup/setup.js';
