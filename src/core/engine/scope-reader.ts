@@ -233,11 +233,15 @@ export class ScopeReader {
     const lineages: Lineage[] = [];
     const setups = launches.map((launch) => {
       const running = resolveSetup(launch, setupOptions);
-      const pair = pairs.find((each) => each.running === launch);
-      if (!pair) return running;
-      const generated = resolveSetup(pair.generated, setupOptions);
-      lineages.push({ running, generated, assumes: pair.assumes });
-      return options.upgradeTo ? generated : running;
+      const own = pairs
+        .filter((pair) => pair.running === launch)
+        .map(({ generated, assumes }) => {
+          // Settings that state a release also take the API server there.
+          const then = { ...setupOptions, clusterRelease: setupOptions.release ?? generated.release ?? clusterRelease };
+          return { running, generated: resolveSetup(generated, then), assumes };
+        });
+      lineages.push(...own);
+      return (options.upgradeTo ? own[0]?.generated : undefined) ?? running;
     });
     const statedByScheduler = setups.find(({ releaseChoice }) => !releaseChoice.assumption)?.release.name;
     const release = releaseNamed(clusterRelease ?? statedByScheduler ?? defaultRelease(learnt), learnt);
@@ -261,9 +265,13 @@ export class ScopeReader {
       policy: this.policyOf(release.name, whole),
       policyFor: ({ launch, release: { name }, binary }) => {
         const gated = serverGates(binary.features).length > 0;
-        return launch.account?.inManagementCluster
-          ? this.policyOf(name, false, gated)
-          : this.policyOf(clusterRelease ?? name, whole, gated, reading.alternative !== undefined);
+        if (launch.account?.inManagementCluster) return this.policyOf(name, false, gated);
+        // A cluster's own scheduler shows the release of its API server, as do settings that are ahead of their pod.
+        const isAhead = lineages.some(
+          ({ running, generated }) => generated.launch === launch && running.release.name !== name,
+        );
+        const server = launch.primary ? (isAhead ? name : stated) : clusterRelease;
+        return this.policyOf(server ?? name, whole, gated, reading.alternative !== undefined);
       },
       unreadRbac: unreadRbacOf(this.files),
       live: cluster && (whole ? 'whole' : 'partial'),

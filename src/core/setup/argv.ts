@@ -9,6 +9,8 @@ export interface Argument {
   readonly at: Place;
   /** The list item or map entry that holds this word and nothing else. */
   readonly entry?: Field;
+  /** The launcher's field or variable that becomes this word, where the user does not write a flag. */
+  readonly setting?: string;
   /** The distribution passes it, and the user did not write it. */
   readonly byDistribution?: boolean;
   /** It holds a variable whose value the input does not show. */
@@ -98,7 +100,7 @@ export const isSchedulerProgram = (path: string): boolean => posix.basename(path
 
 /** Replaces text in the field that an argument was written in, if it stands there literally. */
 export function rewriteArgument({ entry }: Argument, from: string, to: string): Edit[] | undefined {
-  const at = entry?.text === undefined ? entry?.get('value') : entry;
+  const at = entry?.text === undefined ? entry?.get(entry.get('arg').exists ? 'arg' : 'value') : entry;
   const index = at?.text?.lastIndexOf(from) ?? -1;
   if (at?.text === undefined || index < 0) return undefined;
   return [{ op: 'set', at, value: at.text.slice(0, index) + to + at.text.slice(index + from.length) }];
