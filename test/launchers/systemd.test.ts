@@ -228,6 +228,11 @@ test.each([
   expect(Object.fromEntries(variablesInFile(sourceOf(text)).map(({ name, text }) => [name, text]))).toEqual(expected);
 });
 
+test('variables are put in only as far as a command line can hold them', () => {
+  const words = commandOf(unit('EnvironmentFile=/a', `${START}${' $A'.repeat(50)}`), `A=${'a'.repeat(100_000)}`);
+  expect([words[1].length, words.at(-1)]).toEqual([100_000, '$A']);
+});
+
 test('drop-ins apply by name, and the closer of two with one name hides the other', () => {
   const setting = (assignment) => service(`Environment=${assignment}`);
   const files = {

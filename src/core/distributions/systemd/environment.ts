@@ -40,6 +40,8 @@ export class UnitEnvironment {
   readonly problems: Problem[] = [];
   /** What systemd passes over, by the variable that it was meant for. */
   readonly ignored = new Map<string, UnitFlaw>();
+  /** No kernel takes a longer command line, and a small unit could otherwise expand to gigabytes. */
+  private room = 2 ** 21;
 
   constructor(
     private readonly service: LoadedService,
@@ -124,6 +126,9 @@ export class UnitEnvironment {
 
   /** A word that starts with a bare `$` becomes the words of that variable, and `${VAR}` stays within its word. */
   expand(word: Argument): Argument[] {
+    for (const [, name = ''] of word.text.matchAll(/\$\{?(\w+)/g))
+      this.room -= this.variables.get(name)?.text.length ?? 0;
+    if (this.room < 0) return [{ ...word, unresolved: true }];
     if (/^\$(?![{$])/.test(word.text)) {
       const variable = this.variables.get(word.text.slice(1));
       const words = variable ? wordsOfValue(variable) : [];
