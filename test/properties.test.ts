@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { TARGETS } from '../src/core/distributions/index.js';
-import { assignmentsIn, wordsIn } from '../src/core/distributions/systemd/unit-file.js';
+import { assignmentsIn, wordsIn } from '../src/core/distributions/systemd/syntax.js';
 import { formatDuration, parseDuration } from '../src/core/documents/duration.js';
 import { applyEdits, changed } from '../src/core/documents/edit.js';
 import { toYaml, toYamlDocuments } from '../src/core/documents/emit.js';

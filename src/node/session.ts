@@ -1,4 +1,4 @@
-import { asStaticPod, volumesOutsideWorkloads } from '../core/distributions/catalog.js';
+import { asStaticPod, storedSettingsOf, volumesOutsideWorkloads } from '../core/distributions/catalog.js';
 import { Inventory, type KubeObject } from '../core/documents/objects.js';
 import type { Judgement } from '../core/engine/judge.js';
 import { partsOf } from '../core/engine/parts.js';
@@ -10,7 +10,7 @@ import { groupedByReason } from '../core/report/summary.js';
 import { renderFailed } from '../core/rules/render-failed.js';
 import { maySchedule } from '../core/setup/other-schedulers.js';
 import { objectsInVolume } from '../core/setup/volumes.js';
-import { workloadsIn } from '../core/setup/workload.js';
+import { isMirrorPod, workloadsIn } from '../core/setup/workload.js';
 import { CERTIFICATES } from './certificates.js';
 import { connect, type ClusterOptions } from './cluster/connect.js';
 import { Snapshot } from './cluster/snapshot.js';
@@ -75,6 +75,8 @@ async function readCluster(
   const local = partsOf(input).parts.flatMap(({ objects }) => objects);
   for (const [namespace, name] of wantedConfigMaps([...snapshot.objects, ...local], options.namespace ?? 'default'))
     await snapshot.addConfigMap(namespace, name);
+  const mirrors = needs === 'setups' ? snapshot.objects.filter(isMirrorPod) : [];
+  for (const name of new Set(mirrors.flatMap(storedSettingsOf))) await snapshot.addConfigMap('kube-system', name, true);
   return snapshot;
 }
 

@@ -273,3 +273,26 @@ test('the refusal in the log is put down to the backslash', async () => {
   const report = await explainText(log, unit(`ExecStart=${PROGRAM} \\ `, `--kubeconfig=${CONF}`));
   expect(summaryOf(report)).toEqual(['error launcher-setting']);
 });
+
+test.each([
+  ['k3s', 'server', { 'host/etc/rancher/k3s/config.yaml': { 'kube-scheduler-arg': ['v=2'] } }],
+  [
+    'k0s',
+    'controller',
+    {
+      'host/etc/k0s/k0s.yaml': {
+        apiVersion: 'k0s.k0sproject.io/v1beta1',
+        kind: 'ClusterConfig',
+        spec: { scheduler: {} },
+      },
+    },
+  ],
+])('a unit of %s that systemd refuses is an error too', async (program, command, settings) => {
+  const start = `ExecStart=/usr/local/bin/${program} ${command}\n`;
+  const codesWith = async (dropIn) => {
+    const path = `host/etc/systemd/system/${program}.service`;
+    const files = { ...settings, [path]: `[Service]\n${start}`, [`${path}.d/a.conf`]: `[Service]\n${dropIn}` };
+    return (await checkFiles(files)).findings.map(({ severity, code }) => `${severity} ${code}`);
+  };
+  expect([await codesWith(start), await codesWith(`ExecStart=\n${start}`)]).toEqual([['error second-command'], []]);
+});

@@ -46,6 +46,10 @@ export const readImage = (reference: string): Image => imageOf(reference, patter
 export const volumesOutsideWorkloads = (object: KubeObject): Field[] =>
   DISTRIBUTIONS.flatMap(({ volumes }) => volumes?.(object) ?? []);
 
+/** The ConfigMaps of kube-system that hold the settings from which a pod was written. */
+export const storedSettingsOf = (pod: KubeObject): string[] =>
+  DISTRIBUTIONS.flatMap(({ storedIn, isStaticPod }) => (storedIn && isStaticPod?.(pod) ? storedIn : []));
+
 /** Names that people give to a folder of static pods, and to one of any manifests. */
 const STATIC_POD_FOLDER = /(^|\/)(pod-manifests|kubelet\.d|static-pods?)$/;
 const MANIFEST_FOLDER = /(^|\/)kubernetes\/manifests$/;

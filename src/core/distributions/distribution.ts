@@ -51,6 +51,8 @@ export interface Distribution {
   readonly liveKinds?: readonly LiveKind[];
   /** The accounts and the RBAC that its operator creates for these objects: for its launches, or for their alternatives. */
   readonly implies?: (inventory: Inventory, isAlternative: boolean) => KubeObject[];
+  /** The ConfigMap of kube-system in which a cluster keeps the settings of a mirror pod that `isStaticPod` knows. */
+  readonly storedIn?: string;
   /** The pod volumes, outside workloads, from which its schedulers may take their config. */
   readonly volumes?: (object: KubeObject) => Field | undefined;
 

@@ -11,7 +11,7 @@ import { kind } from './kubeadm/kind.js';
 import { kubeadm } from './kubeadm/kubeadm.js';
 import { kubespray } from './kubespray/kubespray.js';
 import { microshift } from './microshift.js';
-import { openshift } from './openshift.js';
+import { openshift } from './openshift/openshift.js';
 import type { Target } from './plan.js';
 import { pod } from './pod/pod.js';
 import { k3d } from './rancher/k3d.js';

@@ -152,11 +152,13 @@ export class Snapshot {
     this.unread.sort((a, b) => a.what.localeCompare(b.what));
   }
 
-  async addConfigMap(namespace: string, name: string): Promise<void> {
-    const body = await this.get(
+  async addConfigMap(namespace: string, name: string, mayBeAbsent = false): Promise<void> {
+    const response = await this.client.request(
+      'GET',
       resourcePath({ apiVersion: 'v1', resource: 'configmaps', namespace, name }),
-      `the cluster's ConfigMap ${namespace}/${name}`,
     );
+    if (mayBeAbsent && response.status === 404) return;
+    const body = this.bodyOf(response, `the cluster's ConfigMap ${namespace}/${name}`);
     if (body) this.objects.push(...objectOf(body, { apiVersion: 'v1', kind: 'ConfigMap' }));
   }
 

@@ -8,7 +8,7 @@ import { nodeView, type FileView } from '../../setup/files.js';
 import { isGap, type Gap } from '../../statement.js';
 import type { Distribution, Survey } from '../distribution.js';
 import { yamlFile, type Site, type Target } from '../plan.js';
-import { unitsIn } from '../systemd/unit-file.js';
+import { unitsIn, type Unit } from '../systemd/unit-file.js';
 import { ClusterConfig, CONFIG_HEADER } from './cluster-config.js';
 import { isSwitchedOn, valuesOfFlag } from './command-line.js';
 import {
@@ -40,7 +40,8 @@ function impliedDataDir(config: ClusterConfig, files: FileView): string | undefi
   return named?.startsWith('/') && named.endsWith(`/${KUBECONFIG}`) ? named.slice(0, -KUBECONFIG.length) : undefined;
 }
 
-function siteOf(root: Field, command: readonly Argument[] | undefined, survey: Survey): Site | Gap | [] {
+function siteOf(root: Field, unit: Unit | undefined, survey: Survey): Site | Gap | [] {
+  const { command, problems = [], gaps = [] } = unit ?? {};
   const config = new ClusterConfig(root);
   const files = nodeView(survey.node, root.document.source);
   const dataDir = command ? undefined : impliedDataDir(config, files);
@@ -50,7 +51,7 @@ function siteOf(root: Field, command: readonly Argument[] | undefined, survey: S
     ? ['A running cluster keeps its dynamic config, so give it spec.scheduler too: k0s config edit']
     : [];
   return {
-    launch,
+    launch: { ...launch, problems: [...(launch.problems ?? []), ...problems], gaps: [...(launch.gaps ?? []), ...gaps] },
     wire: (plan, hasConfig) => ({
       edits: passConfig(plan, launch, hasConfig ? undefined : SCHEDULER_CONFIG),
       files: hasConfig ? [] : [plan.configFile(SCHEDULER_CONFIG)],
@@ -81,7 +82,7 @@ function otherConfigs(command: readonly Argument[], { sources, node }: Survey): 
 
 function sitesIn(survey: Survey): (Site | Gap)[] {
   const { inventory } = survey;
-  const command = unitsIn(survey).find((unit) => isController(unit.command))?.command;
+  const unit = unitsIn(survey).find(({ command }) => isController(command));
   // Many tools have a kind of these names, so one without an apiVersion must have a key of k0s.
   const isOwn = ({ apiVersion, field }: KubeObject, ...keys: string[]) =>
     apiVersion !== '' || keys.some((key) => field.get('spec', key).exists);
@@ -91,9 +92,9 @@ function sitesIn(survey: Survey): (Site | Gap)[] {
     .map(({ field }) => field);
   const beside = ({ field }: KubeObject) => objects.filter(({ document }) => document.source === field.document.source);
   const merged = new Set(clusters.flatMap(beside));
-  const roots = distinct([...objects, ...otherConfigs(command ?? [], survey)], keyOfPlace);
+  const roots = distinct([...objects, ...otherConfigs(unit?.command ?? [], survey)], keyOfPlace);
   return [
-    ...roots.flatMap((root) => (merged.has(root) ? [] : siteOf(root, command, survey))),
+    ...roots.flatMap((root) => (merged.has(root) ? [] : siteOf(root, unit, survey))),
     ...clusters.flatMap((cluster) => k0sctlSites(cluster, beside(cluster), survey)),
   ];
 }

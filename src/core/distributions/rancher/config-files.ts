@@ -105,7 +105,13 @@ export function installedServer(installed: Installation, product: Product, { nod
   return {
     product,
     settings,
-    described: { name: `${TITLES[product]} server`, distribution: product, at: { source, start: 0, end: 0 } },
+    described: {
+      name: `${TITLES[product]} server`,
+      distribution: product,
+      at: { source, start: 0, end: 0 },
+      problems: unit?.problems,
+      gaps: unit?.gaps,
+    },
     node: nodeView(node, source),
     dataDir: unit && product === 'k3s' ? homeDataDir(unit) : undefined,
     workingDirectory: unit && (unit.settings.get('WorkingDirectory') ?? '/'),

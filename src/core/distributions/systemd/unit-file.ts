@@ -16,7 +16,6 @@ import { TEMPLATE_LINE } from './syntax.js';
 import { withVariables } from './variables.js';
 
 export { UNIT_FOLDERS } from './drop-ins.js';
-export { assignmentsIn, wordsIn } from './syntax.js';
 
 /** A program that a systemd service starts, with the service's drop-ins applied. */
 export interface Unit {

@@ -1,8 +1,8 @@
-import type { Distribution } from './distribution.js';
-import { launchOfResource, volumesOf } from './openshift/launch.js';
-import { createdFor, GROUP, RESOURCE } from './openshift/operator.js';
-import { openshiftTarget } from './openshift/render.js';
-import { resourcesIn } from './openshift/resource.js';
+import type { Distribution } from '../distribution.js';
+import { launchOfResource, volumesOf } from './launch.js';
+import { createdFor, GROUP, RESOURCE } from './operator.js';
+import { openshiftTarget } from './render.js';
+import { resourcesIn } from './resource.js';
 
 /** A second scheduler that OpenShift's Secondary Scheduler Operator runs. */
 export const openshift: Distribution = {
