@@ -103,17 +103,14 @@ function opensLikeOne({ text, name }: Source): boolean {
 
 const known = new WeakMap<Source, boolean>();
 
-/**
- * Whether all that a file says of a scheduler is read here. That holds for a patch without a word of one too, which
- * must be seen to know so.
- */
+/** Whether a file says something of a scheduler, and holds nothing but what Talos or talhelper reads. */
 export function isTalosFile(source: Source): boolean {
   return cached(known, source, () => {
-    if (!opensLikeOne(source)) return false;
+    if (!opensLikeOne(source) || !/cheduler|clusterName/.test(source.text)) return false;
     const { documents, problems } = parse(source);
     const roots = documents.map((document) => Field.root(document));
     if (problems.length || !roots.length) return false;
     if (roots.every(isTalconfig)) return true;
-    return roots.every(isTalosDocument) && (roots.some(schedulerPlaceIn) || !/scheduler/i.test(source.text));
+    return roots.every(isTalosDocument) && roots.some(schedulerPlaceIn);
   });
 }

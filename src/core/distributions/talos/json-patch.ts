@@ -44,7 +44,8 @@ function operated(root: Field, operation: Field, isWhole: boolean): Field | unde
     case 'remove':
       return isAt(path) ? withField(root, path, undefined) : isWhole ? undefined : root;
     case 'copy':
-      return isAt(from) ? added(root, pointer, root.get(...from), isWhole) : undefined;
+      // A missing key is copied as null.
+      return isAt(from.slice(0, -1)) ? added(root, pointer, root.get(...from), isWhole) : undefined;
     case 'move':
       return isAt(from) ? added(withField(root, from, undefined), pointer, root.get(...from), isWhole) : undefined;
     case 'test':

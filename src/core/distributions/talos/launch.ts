@@ -47,6 +47,9 @@ function argumentsOf(machine: Machine, at: Field): Argument[] {
   return [...ownArguments(Object.fromEntries(defaults), at), ...own];
 }
 
+/** The pod's own address, or one of IPv4 or IPv6 that is neither localhost nor the wildcard. */
+const UNPROBED_ADDRESS = /^(\$\(POD_IP\)|(?!0\.0\.0\.0$|127\.0\.0\.1$)\d+(\.\d+){3}|[1-9a-f][\da-f]*:[\da-f:]+)$/i;
+
 function judgeSettings(settings: Field): Problem[] {
   const problems = REFUSED.flatMap((flag): Problem[] => {
     const at = settings.get('extraArgs', flag);
@@ -67,11 +70,7 @@ function judgeSettings(settings: Field): Problem[] {
     });
   }
   const address = settings.get('extraArgs', 'bind-address');
-  const isOwnAddress = address.text === '$(POD_IP)';
-  if (
-    isOwnAddress ||
-    /^(?!(0\.0\.0\.0|127\.0\.0\.1)$)\d+(\.\d+){3}$|^[\da-f]*[1-9a-f][\da-f]*:[\da-f:]+$/i.test(address.text ?? '')
-  ) {
+  if (UNPROBED_ADDRESS.test(address.text ?? '')) {
     const message =
       'The scheduler listens only on this address, but Talos probes localhost, so the kubelet keeps restarting it.';
     const remedy = 'Use 0.0.0.0, and limit who may reach it with the ingress firewall.';
@@ -81,9 +80,9 @@ function judgeSettings(settings: Field): Problem[] {
 }
 
 const GENERATION: Generation = {
-  wrote: ({ primary, args, pod }) =>
-    primary && pod !== undefined && args.some(({ text }) => text === `--authentication-kubeconfig=${KUBECONFIG}`),
-  when: 'the next time that this machine config is applied',
+  wrote: ({ args, pod }) =>
+    pod?.workload.staticPod !== undefined && args.some(({ text }) => text === `--config=${DEFAULTS.config}`),
+  when: 'the next talosctl apply-config',
   rewrite: 'Apply the machine config to each control plane node; Talos restarts the scheduler by itself.',
   otherwise: "Talos has no setting for it in the scheduler's pod.",
   // Talos 1.14 adds these, since it makes the root file system read-only.

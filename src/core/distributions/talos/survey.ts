@@ -13,19 +13,21 @@ import { launchOf } from './launch.js';
 import { isDisabled, isWorker, UNKNOWN_MACHINE, type Machine } from './machine.js';
 import { machineOf, withPatch } from './patch.js';
 import { readTalconfig } from './talhelper.js';
-import { addOperations, type AddPatch } from './wiring.js';
+import { addDocument, addOperation, type AddPatch } from './wiring.js';
 
 /** One description of a control plane node in the user's files. */
 export interface TalosFile {
   readonly form: 'talconfig' | 'machine-config' | 'patch';
   readonly source: Source;
   readonly roots: readonly Field[];
+  /** What stands for it in its file. */
+  readonly at: Field;
   readonly machine: Machine;
   readonly add: AddPatch;
   readonly name?: string;
 }
 
-/** A file that also holds API objects, or a broken document, is looked at only if it has scheduler settings. */
+/** Documents of Talos may also stand among API objects, or beside a broken one. */
 function mayBeOne(source: Source, { inventory }: Survey): boolean {
   if (isTalosFile(source)) return true;
   const { documents } = parse(source);
@@ -43,30 +45,28 @@ function split(roots: readonly Field[]): Field[][] {
 
 function filesOf(source: Source): TalosFile[] {
   return split(rootsOf(source).filter(isTalosDocument)).flatMap((roots): TalosFile[] => {
-    const [first] = roots;
-    if (!first) return [];
-    const add = isList(first.value) ? addOperations(first) : mainDocumentAfter(first);
-    return roots.some(isMachineConfig) && !source.text.includes('$patch')
-      ? [{ form: 'machine-config', source, roots, add, machine: machineOf(roots) }]
-      : [{ form: 'patch', source, roots, add, machine: withPatch(UNKNOWN_MACHINE, roots) }];
+    const at = roots.at(-1);
+    if (!at) return [];
+    const form = roots.some(isMachineConfig) && !source.text.includes('$patch') ? 'machine-config' : 'patch';
+    const machine = form === 'patch' ? withPatch(UNKNOWN_MACHINE, roots) : machineOf(roots);
+    return [{ form, source, roots, at, machine, add: isList(at.value) ? addOperation(at) : addDocument(at, false) }];
   });
-
-  function mainDocumentAfter(first: Field): AddPatch {
-    const at = rootsOf(source).at(-1) ?? first;
-    return (scheduler) => [{ op: 'add-objects', at, objects: [{ cluster: { scheduler } }] }];
-  }
 }
 
 export function surveyTalos(survey: Survey): { files: TalosFile[]; gaps: Gap[] } {
   const sources = survey.sources.filter((source) => mayBeOne(source, survey));
   const talconfigs = sources
     .filter((source) => isTalconfig(firstRoot(source)))
-    .map((source) => ({ source, ...readTalconfig(firstRoot(source), survey.sources) }));
+    .map((source) => ({ source, ...readTalconfig(firstRoot(source), survey) }));
   const taken = new Set(talconfigs.flatMap(({ source, files }) => [source, ...files]));
   const generated = talconfigs.flatMap(({ source, groups }) =>
-    groups.map(({ machine, add, hostnames }): TalosFile => {
-      const name = groups.length > 1 ? `Talos control plane on ${listedFew(hostnames)}` : undefined;
-      return { form: 'talconfig', source, roots: [firstRoot(source).get('clusterName')], machine, add, name };
+    groups.map(({ machine, add, nodes }): TalosFile => {
+      const hostnames = groups.length > 1 ? nodes.map((node) => node.get('hostname')) : [];
+      const [at = firstRoot(source).get('clusterName')] = hostnames;
+      const name = hostnames.length
+        ? `Talos control plane on ${listedFew(hostnames.map(({ text = '' }) => text))}`
+        : undefined;
+      return { form: 'talconfig', source, roots: [], at, machine, add, name };
     }),
   );
   return {
@@ -76,13 +76,12 @@ export function surveyTalos(survey: Survey): { files: TalosFile[]; gaps: Gap[] }
 }
 
 export function launchOfFile(file: TalosFile, survey: Survey, machine = file.machine): Launch {
-  const at = machine.at ?? file.roots[0] ?? machine.main;
-  const launch = launchOf(machine, at, file.add, survey);
+  const launch = launchOf(machine, machine.at ?? file.at, file.add, survey);
   return { ...launch, name: file.name ?? launch.name };
 }
 
 /** A control plane's config in the patch's folder, in the one above a folder of patches, or in one below that. */
-function configBeside({ source: { path } }: TalosFile, files: readonly TalosFile[]): TalosFile | undefined {
+export function configBeside({ source: { path } }: TalosFile, files: readonly TalosFile[]): TalosFile | undefined {
   if (path === undefined) return undefined;
   const own = posix.dirname(path);
   const home = own.replace(/\/[^/]*patch[^/]*(\/[^/]+)?$/, '');
@@ -118,7 +117,7 @@ export function recognise(survey: Survey): (Launch | Gap)[] {
   const found = files.flatMap((file): (Launch | Gap)[] => {
     const { form, roots, machine } = file;
     if (form !== 'talconfig' && !roots.some(schedulerPlaceIn)) return [];
-    const what = `the scheduler settings at ${describePlace(machine.at ?? machine.main)}`;
+    const what = `the scheduler settings at ${describePlace(machine.at ?? file.at)}`;
     // A worker's config with the document is refused, which needs a launch to be reported.
     if (isWorker(machine) && !machine.document)
       return [{ code: 'talos-worker', what, why: 'a worker runs no scheduler' }];

@@ -1,13 +1,15 @@
 // talhelper generates each node's config from talconfig.yaml, and then applies the patches that it lists.
 import posix from 'path-browserify';
+import { withSetting } from '../../config/presets.js';
 import { toYaml } from '../../documents/emit.js';
-import type { Field } from '../../documents/field.js';
+import { formatPath, type Field } from '../../documents/field.js';
 import { keyOfPlace } from '../../documents/locate.js';
 import { cached, distinct, groupBy } from '../../documents/objects.js';
 import { isTemplate, parse } from '../../documents/parse.js';
 import { embeddedSource, type Source } from '../../documents/source.js';
 import type { Problem } from '../../setup/launch.js';
 import type { Gap } from '../../statement.js';
+import type { Survey } from '../distribution.js';
 import { booleanAt, DOCUMENT_HEADER, isSchedulerDocument, rootsOf, schedulerPlaceIn } from './documents.js';
 import { generated, withField } from './joined.js';
 import { refusalsOf } from './judge.js';
@@ -30,7 +32,7 @@ interface ListedPatch {
 /** The control plane nodes that get the same scheduler. */
 export interface NodeGroup {
   readonly machine: Machine;
-  readonly hostnames: readonly string[];
+  readonly nodes: readonly Field[];
   readonly add: AddPatch;
 }
 
@@ -53,20 +55,28 @@ function judgeEscapes(source: Source): Problem[] {
     }));
 }
 
-function readPatch(entry: Field, sources: readonly Source[], expand: (text: string) => string): ListedPatch {
-  const { name, path: own = '/' } = entry.document.source;
+/** A patch that is empty, or has no word of a scheduler, is not among the sources, but it is among the files. */
+function fileAt(path: string, near: Source, { sources, node }: Survey): Source | undefined {
+  const source = sources.find((each) => each.path === path);
+  if (source) return source;
+  const lookup = node.read(path, 'other', near);
+  return lookup.state === 'found' && lookup.source.path === path ? lookup.source : undefined;
+}
+
+function readPatch(entry: Field, survey: Survey, expand: (text: string) => string): ListedPatch {
+  const { source: talconfig } = entry.document;
   const named = entry.text?.startsWith('@') ? entry.text.slice(1).trim() : undefined;
-  const path = named && posix.resolve('/', posix.dirname(own), expand(named));
-  const file = path ? sources.find((source) => source.path === path) : undefined;
+  const folder = posix.dirname(talconfig.path ?? '/');
+  const file = named ? fileAt(posix.resolve('/', folder, expand(named)), talconfig, survey) : undefined;
   const source = named === undefined ? embeddedSource(entry) : file;
   if (source && !parse(source).problems.length)
     return { file, roots: rootsOf(source, expand), problems: judgeEscapes(source) };
-  const what = named === undefined ? `the patch ${entry.path.join('.')} of ${name}` : `the patch ${named} of ${name}`;
+  const what = `the patch ${named ?? formatPath(entry.path)} of ${talconfig.name}`;
   const why = source
     ? `it is ${isTemplate(source) ? 'a template' : 'not YAML'}; check the configs that talhelper generates`
-    : 'it is not in the input, or is empty or a template';
-  const matters = !source || /scheduler/i.test(source.text);
-  return { file, roots: [], problems: [], gap: matters ? { code: 'talos-patch', what, why } : undefined };
+    : 'it is not in the input';
+  const gap = !source || /scheduler/i.test(source.text) ? { code: 'talos-patch', what, why } : undefined;
+  return { file, roots: [], problems: [], gap };
 }
 
 /** The patches of the node's role come first, then its own, and the global ones last. */
@@ -110,12 +120,12 @@ function gapsOutsidePatches(root: Field): Gap[] {
   return root.leaves.some(isSetting) ? [{ code: 'unknown-launcher', what: root.document.source.name, why }] : [];
 }
 
-export function readTalconfig(root: Field, sources: readonly Source[]): Talconfig {
-  const expand = expanderFor(posix.dirname(root.document.source.path ?? '/'), sources);
+export function readTalconfig(root: Field, survey: Survey): Talconfig {
+  const expand = expanderFor(posix.dirname(root.document.source.path ?? '/'), survey.sources);
   const patches = new Map<string, ListedPatch>();
-  const read = (entry: Field) => cached(patches, keyOfPlace(entry), () => readPatch(entry, sources, expand));
+  const read = (entry: Field) => cached(patches, keyOfPlace(entry), () => readPatch(entry, survey, expand));
   const listed = root.get('nodes').items;
-  const nodes = (listed.length ? listed : [generated({ controlPlane: true })]).map((node) => {
+  const configs = (listed.length ? listed : [generated({ controlPlane: true })]).map((node) => {
     const isControlPlane = booleanAt(node.get('controlPlane')) === true;
     const own = entriesFor(root, node, isControlPlane).map(read);
     const start = generatedFor(root, isControlPlane ? 'controlplane' : 'worker', own, expand);
@@ -123,31 +133,36 @@ export function readTalconfig(root: Field, sources: readonly Source[]): Talconfi
     return { node, isControlPlane, machine, own };
   });
   // talhelper stops at the first config that Talos refuses, though it be a worker's.
-  const ofWorkers = nodes.flatMap(({ isControlPlane, machine }) =>
+  const ofWorkers = configs.flatMap(({ isControlPlane, machine }) =>
     isControlPlane ? [] : refusalsOf(machine).filter(({ code }) => code === 'document-on-worker'),
   );
   const byPatches = groupBy(
-    nodes.filter(({ isControlPlane }) => isControlPlane),
+    configs.filter(({ isControlPlane }) => isControlPlane),
     ({ own }) =>
       own.flatMap(({ roots }) => roots.map((each) => keyOfPlace(schedulerPlaceIn(each))).filter(Boolean)).join(),
   );
   const groups = [...byPatches.values()].flatMap((same) =>
     same.slice(0, 1).map(({ machine }): NodeGroup => {
-      const overrides = same.some(({ node }) => booleanAt(node.get('overridePatches')));
-      const owners = overrides || byPatches.size > 1 ? same.map(({ node }) => node) : [root.get('controlPlane')];
-      const add: AddPatch = (settings) => {
-        const value = toYaml(patchOf(settings, machine.document !== undefined)).replaceAll('$', '$$$$');
+      const nodes = same.map(({ node }) => node);
+      const overrides = nodes.some((node) => booleanAt(node.get('overridePatches')));
+      const owners = overrides || byPatches.size > 1 ? nodes : [root.get('controlPlane')];
+      const add: AddPatch = (path, setting) => {
+        const value = toYaml(patchOf(withSetting({}, path, setting), machine.document !== undefined)).replaceAll(
+          '$',
+          '$$$$',
+        );
         return owners.map((owner) => ({ op: 'append', at: owner.get('patches'), value }));
       };
-      const hostnames = same.flatMap(({ node }) => node.get('hostname').text ?? []);
-      return { machine: withProblems(machine, ...ofWorkers), hostnames, add };
+      return { machine: withProblems(machine, ...ofWorkers), nodes, add };
     }),
   );
-  const unused = ['controlPlane', 'worker'].flatMap((role) => root.get(role, 'patches').items.map(read));
-  const gaps = nodes.flatMap(({ isControlPlane, own }) => (isControlPlane ? own.flatMap(({ gap }) => gap ?? []) : []));
+  const ofRoles = ['controlPlane', 'worker'].flatMap((role) => root.get(role, 'patches').items.map(read));
+  const gaps = configs.flatMap(({ isControlPlane, own }) =>
+    isControlPlane ? own.flatMap(({ gap }) => gap ?? []) : [],
+  );
   return {
     groups,
-    files: [...patches.values(), ...unused].flatMap(({ file }) => file ?? []),
+    files: [...patches.values(), ...ofRoles].flatMap(({ file }) => file ?? []),
     gaps: [...distinct(gaps), ...gapsOutsidePatches(root)],
   };
 }
