@@ -482,6 +482,13 @@ describe('render --into', () => {
     expect(await notesFor('high-throughput')).toBe('');
   });
 
+  test('says what a JSON patch does when it is applied', async () => {
+    const cwd = folder({ 'a.yaml': toYaml([operation('add', 'config/profiles/-', {})]) });
+    expect((await renderInto('talos', { cwd, into: 'a.yaml', presets })).notes.join()).toMatch(
+      /into a list is not safe/,
+    );
+  });
+
   test.each([
     ['a talconfig with a patch that it cannot see', talconfig(['@gone.yaml']), /was not read/],
     ["a worker's config", { 'a.yaml': machine({}, 'worker') }, /has nothing that the target talos can change/],

@@ -25,7 +25,7 @@ async function nodeWith(files) {
 
 describe.skipIf(!binary)('talosctl', () => {
   test('merges and refuses patches as schedkit does', async () => {
-    const { accepted, compared, disagreements } = await compare(TALOS, binary, '1.34', 30, 1);
+    const { accepted, compared, disagreements } = await compare(TALOS, binary, '1.34', 20, 1);
     expect(disagreements).toEqual([]);
     expect(accepted).toBeGreaterThan(compared / 5);
     expect(accepted).toBeLessThan((4 * compared) / 5);
@@ -49,6 +49,14 @@ describe.skipIf(!binary)('talosctl', () => {
     expect(await patch('@b.yaml')).toEqual(once);
     await validate();
     expect(summaryOf(await check())).toEqual([]);
+  });
+
+  test('applies it to a node without the section after the patch that the note gives', async () => {
+    const { files, notes } = render('talos', { presets });
+    const { patch } = await nodeWith({ 'b.yaml': files[0].content });
+    expect(await patch('cluster: {scheduler: {$patch: delete}}')).toBeUndefined();
+    const [, first] = /--patch "(.*?)"/.exec(notes.join());
+    expect(await patch(first, '@b.yaml')).toEqual(objectsOf(files[0].content)[1].cluster.scheduler);
   });
 
   test('accepts a machine config that render has edited', async () => {

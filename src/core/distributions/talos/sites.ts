@@ -42,7 +42,11 @@ function stepsFor(file: TalosFile, plan: Plan): string[] {
       `Talos appends lists, so ${source.name} by itself is not safe to apply twice: that repeats its profiles and extenders. It is given no deletion, which would also erase what your other patches set in the scheduler's config. The step deletes that config first; add those patches to it.`,
     );
   }
-  if (settingsOf(machine).get('extraVolumes').items.length && !isList(file.at.value))
+  if (isList(file.at.value))
+    plan.notes.push(
+      `${source.name} is a JSON patch: an add replaces all that the node has at its path, and one into a list is not safe to apply twice.`,
+    );
+  else if (settingsOf(machine).get('extraVolumes').items.length)
     plan.notes.push(
       `Talos appends the extraVolumes of ${source.name} to those that the node has, so leave out any that it has.`,
     );

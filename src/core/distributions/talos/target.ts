@@ -13,7 +13,7 @@ export const target: Target = {
     plan.notes.push(
       asDocument
         ? 'This patch is for a machine config that has a KubeSchedulerConfig document, as those generated for Talos 1.14 or later do. For one that has cluster.scheduler, even after an upgrade to 1.14, leave out --kind.'
-        : 'This patch is for a machine config that has cluster.scheduler, as those generated for Talos 1.13 or earlier do. For one that has a KubeSchedulerConfig document, give --kind KubeSchedulerConfig.',
+        : 'This patch is for a machine config that has cluster.scheduler, as those generated for Talos 1.13 or earlier do. For one that has a KubeSchedulerConfig document, give --kind KubeSchedulerConfig. For one with neither, put --patch "cluster: {scheduler: {}}" before it.',
       'Talos appends lists, so the first document deletes the scheduler config that the node has, and the patch can be applied again. That needs talosctl 1.8 or later. Under talhelper, write $$patch for $patch.',
     );
     const settings = {
