@@ -166,7 +166,8 @@ function drawOperation(random: Random): object {
 function drawPatch(random: Random, ofOperations: number): string {
   if (random.chance(ofOperations)) return toYamlDocuments([random.several(1, 2, () => drawOperation(random))]);
   const before = random.chance(0.15) ? [{ cluster: { scheduler: { config: DELETE } } }] : [];
-  return toYamlDocuments([...before, ...random.several(1, random.chance(0.05) ? 2 : 1, () => drawDocument(random))]);
+  const documents = [...before, ...random.several(1, random.chance(0.05) ? 2 : 1, () => drawDocument(random))];
+  return toYamlDocuments(random.chance(0.5) ? documents : documents.toReversed());
 }
 
 export const TALOS: Comparison<Input, Answer> = {

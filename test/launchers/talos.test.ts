@@ -64,6 +64,10 @@ ruleCases('launcher-setting', {
       inline(section(profile())),
       inline(section({ config: DELETE }), section(profile())),
     ]),
+    'a deletion after the settings, which Talos applies first': talconfig([
+      inline(section(profile())),
+      inline(section(profile()), section({ config: DELETE })),
+    ]),
     'a JSON patch that replaces the profiles': talconfig([
       inline(section(profile())),
       toYaml([operation('replace', 'config/profiles', profile().config.profiles)]),
@@ -419,8 +423,20 @@ describe('render --into', () => {
     ['a machine config', { 'a.yaml': commented(machine({ extraArgs: { v: '2' } })) }, 'a.yaml', /apply-config/],
     ['one without the section', { 'a.yaml': commented(machine()) }, 'a.yaml', /apply-config/],
     ['one of Talos 1.14', { 'a.yaml': commented(...machine114(profile())) }, 'a.yaml', /apply-config/],
-    ['a patch', { 'a.yaml': commented(section(profile())) }, 'a.yaml', /"\$patch":"delete".* --patch @a.yaml/],
-    ['a patch of other settings', { 'a.yaml': commented(network) }, 'a.yaml', /"cluster".*delete/],
+    ['a patch', { 'a.yaml': commented(section(profile())) }, 'a.yaml', /machineconfig --patch @a.yaml$/],
+    [
+      'one among others',
+      { 'patches/a.yaml': commented(section(profile())) },
+      'patches/a.yaml',
+      /"\$patch":"delete".* --patch @patches/,
+    ],
+    [
+      'one beside a patch with a config',
+      { 'a.yaml': commented(network), 'b.yaml': section({ config: { parallelism: 2 } }) },
+      'a.yaml',
+      /"cluster".*delete/,
+    ],
+    ['a patch of other settings', { 'a.yaml': commented(network) }, 'a.yaml', /machineconfig --patch @a.yaml$/],
     [
       'such a patch for Talos 1.14',
       { 'a.yaml': commented(network), 'b.yaml': machine114({}) },
@@ -476,7 +492,11 @@ describe('render --into', () => {
   test('says why a patch with lists is not safe to apply twice', async () => {
     const notesFor = async (preset) =>
       (
-        await renderInto('talos', { cwd: folder({ 'a.yaml': network }), into: 'a.yaml', presets: [preset] })
+        await renderInto('talos', {
+          cwd: folder({ 'patches/a.yaml': network }),
+          into: 'patches/a.yaml',
+          presets: [preset],
+        })
       ).notes.join();
     expect(await notesFor('bin-packing')).toMatch(/not safe to apply twice/);
     expect(await notesFor('high-throughput')).toBe('');

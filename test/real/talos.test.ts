@@ -65,13 +65,16 @@ describe.skipIf(!binary)('talosctl', () => {
     await validate();
   });
 
-  test('gives the same config each time that the step for an edited patch is taken', async () => {
-    const { cwd, patch } = await nodeWith({ 'a.yaml': PROFILE });
-    await patch('@a.yaml');
-    const { steps } = await renderInto('talos', { cwd, into: 'a.yaml', presets });
-    const patches = [...steps[0].matchAll(/--patch '?([^ ']+)/g)].map(([, each]) => each);
-    const once = await patch(...patches);
-    expect(once.config).toEqual(objectsOf(read(cwd, 'a.yaml'))[0].cluster.scheduler.config);
-    expect(await patch(...patches)).toEqual(once);
-  });
+  test.each(['a.yaml', 'patches/a.yaml'])(
+    'gives the same config each time that an edited %s is applied',
+    async (into) => {
+      const { cwd, patch } = await nodeWith({ [into]: PROFILE });
+      await patch(`@${into}`);
+      const { steps } = await renderInto('talos', { cwd, into, presets });
+      const patches = [...steps[0].matchAll(/--patch '?([^ ']+)/g)].map(([, each]) => each);
+      const once = await patch(...patches);
+      expect(once.config).toEqual(objectsOf(read(cwd, into))[0].cluster.scheduler.config);
+      expect(await patch(...patches)).toEqual(once);
+    },
+  );
 });

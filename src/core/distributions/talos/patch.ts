@@ -43,6 +43,9 @@ function withDeletion(machine: Machine, root: Field, deletion: Field): Machine {
   return withProblems(judged, refusal('nothing-to-delete', directiveOf(deletion) ?? deletion, message, remedy));
 }
 
+const withDeletions = (machine: Machine, root: Field): Machine =>
+  deletionsIn(root).reduce((each, deletion) => withDeletion(each, root, deletion), machine);
+
 function withDocument(machine: Machine, root: Field): Machine {
   const isDocument = isSchedulerDocument(root);
   if (root.get('kind').exists && !isDocument) {
@@ -51,10 +54,7 @@ function withDocument(machine: Machine, root: Field): Machine {
     return { ...machine, others: directiveOf(root) ? others : [...others, id] };
   }
   const at = schedulerPlaceIn(root) ?? machine.at;
-  const result = deletionsIn(root).reduce<Machine>((each, deletion) => withDeletion(each, root, deletion), {
-    ...machine,
-    at,
-  });
+  const result = { ...(isDocument ? withDeletions(machine, root) : machine), at };
   const rest = withoutDeletions(root);
   if (!rest) return result;
   const problems = judgeKeys(isDocument ? rest : rest.get(...SECTION), isDocument, machine);
@@ -91,7 +91,9 @@ function withoutEmptySettings(main: Field): Field {
 export function withPatch(machine: Machine, roots: readonly Field[]): Machine {
   const [first] = roots;
   if (first && isList(first.value)) return withJsonPatch(machine, first);
-  const result = roots.reduce(withDocument, withProblems(machine, ...judgeRepetition(machine, roots)));
+  // The deletions from the main document come first, wherever they stand.
+  const start = roots.filter((root) => !root.get('kind').exists).reduce(withDeletions, machine);
+  const result = roots.reduce(withDocument, withProblems(start, ...judgeRepetition(machine, roots)));
   return { ...result, main: withoutEmptySettings(result.main) };
 }
 

@@ -1,4 +1,5 @@
 // render --into a machine config, a patch or a talconfig, in the form that the user's files have.
+import posix from 'path-browserify';
 import { withSetting } from '../../config/presets.js';
 import { CONFIG_HEADER } from '../../config/schema.js';
 import { isWritten } from '../../documents/edit.js';
@@ -12,7 +13,7 @@ import { generated } from './joined.js';
 import { isDisabled, isWorker, settingsOf } from './machine.js';
 import { deletionsIn } from './merge.js';
 import { completeConfig, DELETION, wantsDocument } from './options.js';
-import { configBeside, launchOfFile, surveyTalos, type TalosFile } from './survey.js';
+import { configBeside, launchOfFile, PATCH_FOLDER, surveyTalos, type TalosFile } from './survey.js';
 import { addDocument, patchOf, settingEdits } from './wiring.js';
 
 const holdsList = (field: Field): boolean =>
@@ -25,24 +26,31 @@ function replacesConfig({ roots }: TalosFile): boolean {
   return roots.some(({ value }) => isList(value)) || settings.flatMap(deletionsIn).some(isOfConfig);
 }
 
-function stepsFor(file: TalosFile, plan: Plan): string[] {
-  const { form, source, machine } = file;
-  const restarts = 'Talos restarts the scheduler by itself';
-  if (form === 'talconfig')
-    return [
-      'Generate the machine configs again: talhelper genconfig',
-      `Apply them to the control plane nodes; ${restarts}. This prints the commands: talhelper gencommand apply`,
-    ];
-  if (form === 'machine-config')
-    return [`Apply it to its node; ${restarts}: talosctl --nodes NODE apply-config --file ${quoted(source.name)}`];
-  const patches = [`@${source.name}`];
-  if (holdsList(plan.config) && !replacesConfig(file)) {
-    patches.unshift(JSON.stringify(patchOf(DELETION, machine.document !== undefined)));
+const RESTARTS = 'Talos restarts the scheduler by itself';
+
+/**
+ * A deletion would erase what other patches set, and talhelper would stop at it. Talos applies one from the main
+ * document first, so there it can be added at the end of the file.
+ */
+function mayDelete(patch: TalosFile, files: readonly TalosFile[]): boolean {
+  const isRival = (other: TalosFile) =>
+    other.form === 'patch' && other.source !== patch.source && settingsOf(other.machine).get('config').exists;
+  return !patch.machine.document && !PATCH_FOLDER.test(posix.dirname(patch.source.path ?? '')) && !files.some(isRival);
+}
+
+/** Makes a patch safe to apply twice, or else the step that applies it. */
+function repeatable(patch: TalosFile, files: readonly TalosFile[], plan: Plan): Insertion {
+  const { source, machine, at } = patch;
+  const deletion = patchOf(DELETION, machine.document !== undefined);
+  const isUnsafe = holdsList(plan.config) && !replacesConfig(patch);
+  const deletes = isUnsafe && mayDelete(patch, files);
+  if (isUnsafe)
     plan.notes.push(
-      `Talos appends lists, so ${source.name} by itself is not safe to apply twice: that repeats its profiles and extenders. It is given no deletion, which would also erase what your other patches set in the scheduler's config. The step deletes that config first; add those patches to it.`,
+      deletes
+        ? `Talos appends lists, so ${source.name} now deletes the scheduler config that the node has, and can be applied again. Under talhelper, write $$patch for $patch.`
+        : `Talos appends lists, so ${source.name} by itself is not safe to apply twice: that repeats its profiles and extenders. A deletion in it could erase what other patches set, so the step deletes the scheduler's config first; add any such patches to it.`,
     );
-  }
-  if (isList(file.at.value))
+  if (isList(at.value))
     plan.notes.push(
       `${source.name} is a JSON patch: an add replaces all that the node has at its path, and one into a list is not safe to apply twice.`,
     );
@@ -50,11 +58,23 @@ function stepsFor(file: TalosFile, plan: Plan): string[] {
     plan.notes.push(
       `Talos appends the extraVolumes of ${source.name} to those that the node has, so leave out any that it has.`,
     );
-  const flags = patches.map((patch) => `--patch ${quoted(patch)}`).join(' ');
-  return [`Patch each control plane node; ${restarts}: talosctl --nodes NODE patch machineconfig ${flags}`];
+  const patches = [...(isUnsafe && !deletes ? [JSON.stringify(deletion)] : []), `@${source.name}`];
+  const flags = patches.map((each) => `--patch ${quoted(each)}`).join(' ');
+  return {
+    edits: deletes ? [{ op: 'add-objects', at, objects: [deletion] }] : [],
+    steps: [`Patch each control plane node; ${RESTARTS}: talosctl --nodes NODE patch machineconfig ${flags}`],
+  };
 }
 
-function wire(file: TalosFile, plan: Plan): Insertion {
+const stepsFor = ({ form, source }: TalosFile): string[] =>
+  form === 'talconfig'
+    ? [
+        'Generate the machine configs again: talhelper genconfig',
+        `Apply them to the control plane nodes; ${RESTARTS}. This prints the commands: talhelper gencommand apply`,
+      ]
+    : [`Apply it to its node; ${RESTARTS}: talosctl --nodes NODE apply-config --file ${quoted(source.name)}`];
+
+function wire(file: TalosFile, files: readonly TalosFile[], plan: Plan): Insertion {
   const { form, source, roots, machine, add } = file;
   if (form === 'talconfig' && !machine.isWhole)
     throw new SchedkitError(
@@ -81,7 +101,9 @@ function wire(file: TalosFile, plan: Plan): Insertion {
     );
     edits.push(...settingEdits(machine, add, ['config'], config));
   }
-  return { edits, holdsConfig, steps: stepsFor(file, plan) };
+  const { edits: more, steps } =
+    form === 'patch' ? repeatable(file, files, plan) : { edits: [], steps: stepsFor(file) };
+  return { edits: [...edits, ...more], holdsConfig, steps };
 }
 
 /** A patch without scheduler settings gets the form of the config beside it, or else that of its own documents. */
@@ -108,7 +130,10 @@ export function sites(survey: Survey): Site[] {
     // The arguments keep the place of the last patch, so that either file can be named.
     const launch = launchOfFile(file, survey);
     return [
-      { launch: file.form === 'talconfig' ? { ...launch, at: file.at } : launch, wire: (plan) => wire(file, plan) },
+      {
+        launch: file.form === 'talconfig' ? { ...launch, at: file.at } : launch,
+        wire: (plan) => wire(file, files, plan),
+      },
     ];
   });
 }

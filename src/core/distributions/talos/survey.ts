@@ -80,11 +80,14 @@ export function launchOfFile(file: TalosFile, survey: Survey, machine = file.mac
   return { ...launch, name: file.name ?? launch.name };
 }
 
+/** A folder of patches, or one in it. */
+export const PATCH_FOLDER = /\/(?:[\w-]+[-_])?patch(?:es)?(?:\/[^/]+)?$/;
+
 /** A control plane's config in the patch's folder, in the one above a folder of patches, or in one below that. */
 export function configBeside({ source: { path } }: TalosFile, files: readonly TalosFile[]): TalosFile | undefined {
   if (path === undefined) return undefined;
   const own = posix.dirname(path);
-  const home = own.replace(/\/[^/]*patch[^/]*(\/[^/]+)?$/, '');
+  const home = own.replace(PATCH_FOLDER, '');
   const configs = files.filter(({ form, machine }) => form === 'machine-config' && !isWorker(machine));
   const folderOf = ({ source }: TalosFile) => posix.dirname(source.path ?? '');
   return (
