@@ -8,7 +8,8 @@ import type { Release } from '../releases/release.js';
 import type { Argument } from './argv.js';
 import type { Lookup, Step } from './files.js';
 import { Flags } from './flags.js';
-import { readKubeconfig, type Credentials, type KubeconfigContext } from './kubeconfig.js';
+import type { KubeconfigContext } from './kubeconfig/entries.js';
+import { readKubeconfig, type Credentials } from './kubeconfig/kubeconfig.js';
 import type { Launch } from './launch.js';
 
 /** `none`: the scheduler exits for lack of a connection. */
@@ -161,15 +162,8 @@ export function connectionOf(
       : unknown(chain, { ...named, lookup, provided: lookup.state === 'unknown' && lookup.provided });
   }
 
-  const hasPodToken = launch.account !== undefined && !launch.account.disabledAt;
-  const credentials = readKubeconfig(lookup.source, {
-    path,
-    files: launch.files,
-    now,
-    certificates,
-    hasPodToken,
-    hasServer: !!flags.get('master'),
-  });
+  const master = flags.text('master') === '' ? undefined : flags.get('master')?.value;
+  const credentials = readKubeconfig(lookup.source, { path, launch, master, now, certificates });
   const { kind, user, groups, at, entryName } = credentials;
   const kubeconfig = { ...named, lookup, credentials };
   if (kind === 'in-cluster') return { ...inCluster(launch, flags, chain), kubeconfig };
