@@ -20,6 +20,7 @@ test.each([
 });
 
 test.each([
+  ['bin-packing, whose config Gardener holds', shoot({ profile: 'bin-packing' })],
   ['a gate of its release', shoot({ featureGates: { SchedulerQueueingHints: false } }, { version: '1.32.4' })],
   ['placeholders', shoot({ profile: '${PROFILE}', featureGates: { AllBeta: '${ON}' } }, { version: '<version>' })],
   ['a patch, which does not show the workers', shoot({ profile: 'balanced' }, { provider: null })],

@@ -142,6 +142,8 @@ export const configIneffective = {
     "A node's score is a sum over plugins, so `MostAllocated` alone does not pack: default topology spreading outweighs it for the pods of any Deployment. This warns of packing that spreading or the score for balance outweighs, or that does not count the GPUs which the workloads ask for, and of a strategy, shape or default constraint that no plugin reads. It says nothing of spreading if the input has workloads for the profile and none is spread by default, as with Jobs. There is no `--fix`, since packing lets replicas share a node; `schedkit simulate` shows what a change does.",
   check: eachSetup((setup, scope) => {
     const { configKnown, loaded, config } = setup;
+    // The user cannot change a config that the distribution holds.
+    if (setup.launch.givenConfig && loaded?.root.document.source.origin === 'built-in') return [];
     const isValid = configKnown && !loaded?.partial && !loaded?.faults.some(({ severity }) => severity === 'error');
     return (isValid ? config.profiles : []).flatMap((profile) =>
       [...defeatsOf(profile, setup, scope)].map((defeat): Fault | Gap =>
