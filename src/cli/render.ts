@@ -58,11 +58,11 @@ export function addRender(program: Command): void {
       .argument('<target>', 'see below'),
   )
     .option('--data-dir <dir>', "the distribution's data directory; absolute")
-    .option('--name <name>', 'of the second scheduler, or of the Kamaji control plane')
+    .option('--name <name>', 'of the second scheduler or the Kamaji control plane; with --into, which of several')
     .option('-n, --namespace <namespace>', 'for deployment and kamaji')
     .option('--image <ref>', 'an image other than the stock one')
     .option('--grant <verbs:resource>', 'extra rights for a plugin; repeatable', repeated)
-    .option('--kind <kind>', 'for kamaji: TenantControlPlane or KamajiControlPlane')
+    .option('--kind <kind>', 'for kamaji: TenantControlPlane or KamajiControlPlane; for talos: KubeSchedulerConfig')
     .option('--out <dir>', 'write the files here, those of a node under host/; default: print them')
     .addOption(
       new Option('--into <path>', 'make the change in your own file or folder, and show the diff').conflicts('out'),

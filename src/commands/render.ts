@@ -57,8 +57,8 @@ export interface RenderOptions extends TuningOptions {
   readonly image?: string;
   /** `VERBS:RESOURCE[.GROUP][/SUBRESOURCE]`: extra rights for a plugin. */
   readonly grants?: readonly string[];
-  /** For Kamaji. */
-  readonly kind?: 'TenantControlPlane' | 'KamajiControlPlane';
+  /** The first two are for Kamaji, and the last is for Talos. */
+  readonly kind?: 'TenantControlPlane' | 'KamajiControlPlane' | 'KubeSchedulerConfig';
 }
 
 export interface Rendering extends Output {

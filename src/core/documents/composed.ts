@@ -49,3 +49,20 @@ export function composedList(at: Field, items: readonly Field[]): Field {
   const values = items.map(({ value }) => value);
   return new ComposedField(at, values, new Map(items.entries()));
 }
+
+/** A mapping of fields, which stands at `at` as a whole. */
+export const composedMapping = (at: Field, entries: readonly (readonly [string, Field])[]): Field =>
+  composed(at.with({}), Object.fromEntries(entries));
+
+/** A copy with another field at a path, or with none. Missing parents are created. */
+export function withField(root: Field, [key, ...rest]: readonly Key[], field: Field | undefined): Field {
+  if (key === undefined) return field ?? root.with(undefined);
+  const child = rest.length ? withField(root.get(key), rest, field) : field;
+  if (isList(root.value)) return composedList(root, root.items.toSpliced(Number(key), 1, ...(child ? [child] : [])));
+  return child
+    ? composedMapping(root, [...root.entries, [String(key), child]])
+    : composedMapping(
+        root,
+        root.entries.filter(([name]) => name !== key),
+      );
+}

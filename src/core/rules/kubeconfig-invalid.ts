@@ -5,9 +5,11 @@ import { distinct } from '../documents/objects.js';
 import { listed } from '../documents/suggest.js';
 import { ANONYMOUS } from '../rbac/request.js';
 import type { Connection } from '../setup/connection.js';
+import { isCertainlyAbsent } from '../setup/files.js';
 import { delegatedConnections } from '../setup/read-at-start.js';
 import type { SchedulerSetup } from '../setup/setup.js';
 import { assuming, type Gap } from '../statement.js';
+import { fileNotFound } from './file-not-found.js';
 import { missingPermission } from './missing-permission.js';
 
 function faultsOf(connection: Connection, setup: SchedulerSetup): Fault[] {
@@ -37,6 +39,26 @@ function faultsOf(connection: Connection, setup: SchedulerSetup): Fault[] {
   });
 }
 
+function missingCertificate(connection: Connection, { launch }: SchedulerSetup): Fault[] {
+  const { path = '', credentials } = connection.kubeconfig ?? {};
+  return [...(credentials?.files ?? [])].flatMap(([file, at]) => {
+    const lookup = at.key === 'client-certificate' ? launch.files(file, 'certificate') : undefined;
+    if (!isCertainlyAbsent(lookup)) return [];
+    return {
+      code: 'no-certificate',
+      args: { path, exits: true },
+      severity: 'error',
+      at,
+      values: [at.text],
+      assumes: assuming(launch, 'launcher'),
+      message: `The kubeconfig ${path} names the certificate ${file}, but ${lookup.why}, so the scheduler exits at start.`,
+      remedy: `${lookup.remedy} Or embed it as client-certificate-data.`,
+      chain: connection.chain,
+      predicts: anyOf(symptom('exited'), symptom('file-missing', file)),
+    };
+  });
+}
+
 function gapsOf({ kubeconfig }: Connection): Gap[] {
   const { path = '', credentials } = kubeconfig ?? {};
   if (!credentials?.leftOut?.length) return [];
@@ -50,11 +72,14 @@ export const kubeconfigInvalid = {
   summary: 'The kubeconfig is incomplete, or its credentials are refused',
   about:
     'Its current context must lead to a server and a user, and a client certificate must be in date; 30 days before it expires there is a warning. The scheduler exits on a value of the wrong type, a repeated name, settings that exclude each other, a malformed URL, certificate or key, any auth provider, and an incomplete exec plugin. The same goes for `--authentication-kubeconfig` and `--authorization-kubeconfig`. A value that was taken out of the copy is listed as not checked, and one that may have been is a warning. `Unauthorized` in a log is about who the client is, so no RBAC change helps.',
-  supersedes: [missingPermission],
+  supersedes: [missingPermission, fileNotFound],
   check: eachSetup((setup) => {
     // One file most often serves all three clients.
     const connections = [setup.connection, ...delegatedConnections(setup)];
-    const faults = connections.flatMap((connection) => faultsOf(connection, setup));
+    const faults = connections.flatMap((connection) => [
+      ...faultsOf(connection, setup),
+      ...missingCertificate(connection, setup),
+    ]);
     return [
       ...distinct(faults, ({ code, at }) => `${code} ${keyOfPlace(at)}`),
       ...distinct(connections.flatMap(gapsOf), ({ what }) => what),

@@ -119,7 +119,7 @@ export const probeMismatch = {
         severity: 'error',
         at: flags.get('secure-port')?.at,
         message,
-        remedy: 'Remove secure-port, or patch the probes too.',
+        remedy: `Remove secure-port. ${launch.generation?.pod ? 'Or move the probes too, with a patch.' : `${launch.title} has no setting for the port of the probes.`}`,
       },
     ];
   }),

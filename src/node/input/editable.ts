@@ -39,7 +39,7 @@ export function readEditable(into: string, hostRoot: string | undefined, cwd = '
     const isIgnored = (other: string) => {
       const parts = relative(folder, other).split(sep);
       return (
-        !isFolder && other !== path && parts[0] !== 'host' && (parts.length > 2 || parts[0]?.startsWith('.') === true)
+        !isFolder && other !== path && parts[0] !== 'host' && (parts.length > 3 || parts[0]?.startsWith('.') === true)
       );
     };
     const walk = { root, isIgnored, onUnreadable: () => undefined };

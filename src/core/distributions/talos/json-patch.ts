@@ -1,9 +1,9 @@
 // JSON patches (RFC 6902), as the library evanphx/json-patch applies them for Talos.
 import { isEqual } from 'es-toolkit/predicate';
+import { composedList, withField } from '../../documents/composed.js';
 import { isList, isMapping, type Field, type Key } from '../../documents/field.js';
 import { describePlace } from '../../documents/locate.js';
 import { schedulerPlaceIn } from './documents.js';
-import { joinedList, withField } from './joined.js';
 import { refusal, withProblems, type Machine } from './machine.js';
 
 function pathOf(root: Field, pointer: Field): Key[] {
@@ -26,7 +26,7 @@ function added(root: Field, pointer: Field, value: Field, isWhole: boolean): Fie
   if (typeof key !== 'number')
     return parent.exists && !isMapping(parent.value) ? undefined : withField(root, path, value);
   if (key > parent.items.length || (parent.exists && !isList(parent.value))) return undefined;
-  return withField(root, above, joinedList(parent, parent.items.toSpliced(key, 0, value)));
+  return withField(root, above, composedList(parent, parent.items.toSpliced(key, 0, value)));
 }
 
 /** The document after one operation, or nothing if that fails. */

@@ -1,5 +1,6 @@
 // What is wrong with a machine config once all its patches are applied.
 import { configShape } from '../../config/schema.js';
+import { composedList, withField } from '../../documents/composed.js';
 import { isWritten } from '../../documents/edit.js';
 import { formatPath, type Field } from '../../documents/field.js';
 import { describePlace, fileOf, keyOfPlace } from '../../documents/locate.js';
@@ -8,7 +9,6 @@ import type { ShapeFault } from '../../documents/shape.js';
 import type { Problem } from '../../setup/launch.js';
 import { DEFAULT_SCHEDULER } from '../../setup/setup.js';
 import { SECTION, SWITCH } from './documents.js';
-import { joinedList, withField } from './joined.js';
 import { isBefore, isDisabled, isWorker, refusal, settingsOf, type Machine } from './machine.js';
 import { judgeKeys } from './schema.js';
 
@@ -101,7 +101,7 @@ function withoutAppended(config: Field): JudgedConfig {
     return { ...problem, args: { name }, values: [name], signal: 'config-refused' as const };
   });
   const kept = items.filter((item) => !pairs.some(({ earlier }) => earlier === item));
-  return { config: pairs.length ? withField(config, ['profiles'], joinedList(profiles, kept)) : config, problems };
+  return { config: pairs.length ? withField(config, ['profiles'], composedList(profiles, kept)) : config, problems };
 }
 
 /** Before 1.13.3 Talos decodes the config leniently and writes it again, so the scheduler never sees a stray field. */

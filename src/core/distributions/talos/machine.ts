@@ -1,8 +1,10 @@
-import type { Field } from '../../documents/field.js';
+import { Field } from '../../documents/field.js';
 import type { Problem } from '../../setup/launch.js';
 import type { Gap } from '../../statement.js';
 import { booleanAt, SECTION, SWITCH } from './documents.js';
-import { generated } from './joined.js';
+
+/** A value that a tool supplies. */
+export const generated = (value: unknown): Field => Field.of(value, 'the generated machine config', 'built-in');
 
 /** The config of one node, as far as the patches so far have made it. */
 export interface Machine {

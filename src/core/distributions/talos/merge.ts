@@ -1,8 +1,8 @@
 // Talos' strategic merge, after its packages merge and configloader/internal/decoder.
+import { composedList, composedMapping, withField } from '../../documents/composed.js';
 import { formatPath, isList, isMapping, type Field } from '../../documents/field.js';
 import { hasPlaceholder } from '../../documents/placeholders.js';
 import type { Problem } from '../../setup/launch.js';
-import { joinedList, joinedMapping, withField } from './joined.js';
 import { refusal } from './machine.js';
 
 /** Paths are those of the main document. Below these, Talos has no types and keeps what YAML gives it. */
@@ -38,12 +38,12 @@ export function merged(left: Field, right: Field, path: readonly string[], mergi
   }
   if (path.at(-2) === 'extraArgs' && (merging.replacesArguments || isList(right.value))) return right;
   if (!right.exists || right.value === '' || (isUntyped && right.value === 0)) return left;
-  if (isList(left.value) && isList(right.value)) return joinedList(right, [...left.items, ...right.items]);
+  if (isList(left.value) && isList(right.value)) return composedList(right, [...left.items, ...right.items]);
   if (!isMapping(left.value) || !isMapping(right.value)) return right;
   const entries = right.entries.map(
     ([key, child]) => [key, merged(left.get(key), child, [...path, key], merging)] as const,
   );
-  return joinedMapping(right, [...left.entries, ...entries]);
+  return composedMapping(right, [...left.entries, ...entries]);
 }
 
 /** talhelper takes `$patch` for a variable, so its users write `$$patch`. */
@@ -65,7 +65,7 @@ export function withoutDeletions(field: Field): Field | undefined {
     const rest = withoutDeletions(child);
     return rest ? [[key, rest] as const] : [];
   });
-  return items.length ? joinedList(field, items) : entries.length ? joinedMapping(field, entries) : undefined;
+  return items.length ? composedList(field, items) : entries.length ? composedMapping(field, entries) : undefined;
 }
 
 /** A field of a Go struct can be deleted whether or not it is set. A key of a map cannot. */

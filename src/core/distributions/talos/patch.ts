@@ -1,11 +1,11 @@
 // Applies the documents of one patch in turn, as Talos' configpatcher does.
+import { withField } from '../../documents/composed.js';
 import { formatPath, isList, type Field } from '../../documents/field.js';
 import type { Problem } from '../../setup/launch.js';
 import type { Assumption } from '../../statement.js';
 import { isSchedulerDocument, schedulerPlaceIn, SECTION } from './documents.js';
-import { generated, withField } from './joined.js';
 import { withJsonPatch } from './json-patch.js';
-import { isBefore, refusal, UNKNOWN_MACHINE, withProblems, type Machine } from './machine.js';
+import { generated, isBefore, refusal, UNKNOWN_MACHINE, withProblems, type Machine } from './machine.js';
 import { afterDeletion, deletionsIn, directiveOf, merged, withoutDeletions } from './merge.js';
 import { judgeKeys } from './schema.js';
 

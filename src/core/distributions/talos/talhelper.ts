@@ -1,6 +1,7 @@
 // talhelper generates each node's config from talconfig.yaml, and then applies the patches that it lists.
 import posix from 'path-browserify';
 import { withSetting } from '../../config/presets.js';
+import { withField } from '../../documents/composed.js';
 import { toYaml } from '../../documents/emit.js';
 import { formatPath, type Field } from '../../documents/field.js';
 import { keyOfPlace } from '../../documents/locate.js';
@@ -11,9 +12,8 @@ import type { Problem } from '../../setup/launch.js';
 import type { Gap } from '../../statement.js';
 import type { Survey } from '../distribution.js';
 import { booleanAt, DOCUMENT_HEADER, isSchedulerDocument, rootsOf, schedulerPlaceIn } from './documents.js';
-import { generated, withField } from './joined.js';
 import { refusalsOf } from './judge.js';
-import { isBefore, refusal, UNKNOWN_MACHINE, withProblems, type Machine } from './machine.js';
+import { generated, isBefore, refusal, UNKNOWN_MACHINE, withProblems, type Machine } from './machine.js';
 import { deletionsIn } from './merge.js';
 import { withPatch } from './patch.js';
 import { expanderFor } from './talenv.js';
