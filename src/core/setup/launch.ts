@@ -125,6 +125,8 @@ export interface Launch {
   readonly gaps?: readonly Gap[];
   /** What was guessed in recognising it. */
   readonly assumes?: readonly Assumption[];
+  /** What is otherwise when it is read as a release that the input does not state. */
+  readonly onRelease?: (release: string) => Partial<Launch>;
   /** How it would be started if a guess were wrong. */
   readonly alternatives?: readonly { readonly unless: Assumption; readonly launch: Launch }[];
 }

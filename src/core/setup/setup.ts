@@ -123,20 +123,22 @@ export function resolveSetup(given: Launch, options: SetupOptions): SchedulerSet
   const { learnt } = options;
   const build = ownBuildOf({ ...given, release: options.release ?? given.release }, learnt);
   // A build's own facts show its release, and that it is a kube-scheduler.
-  const launch = build
+  const stated = build
     ? { ...given, release: releaseOfFacts(build), assumes: given.assumes?.filter(({ kind }) => kind !== 'program') }
     : given;
-  const { givenConfig } = launch;
-  const configLookup = lookUpConfig(launch);
-  const configSource = sourceOfConfig(launch, configLookup);
+  const { givenConfig } = stated;
   const inline = givenConfig && 'inline' in givenConfig ? givenConfig.inline : undefined;
-
+  const statedLookup = lookUpConfig(stated);
+  const statedSource = sourceOfConfig(stated, statedLookup);
   const releaseChoice = chooseRelease(
-    launch,
-    configSource ? firstRoot(configSource) : launch.bare ? inline : undefined,
+    stated,
+    statedSource ? firstRoot(statedSource) : stated.bare ? inline : undefined,
     options,
   );
   const name = releaseChoice.possible.find((each) => each === options.readAs) ?? releaseChoice.name;
+  const launch = stated.onRelease && name !== stated.release ? { ...stated, ...stated.onRelease(name) } : stated;
+  const configLookup = launch === stated ? statedLookup : lookUpConfig(launch);
+  const configSource = sourceOfConfig(launch, configLookup);
   const release = build ? exactRelease(build) : releaseNamed(name, learnt);
   const flags = new Flags(launch.args, release);
   const gates = new Map<string, boolean>();

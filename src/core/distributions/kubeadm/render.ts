@@ -2,24 +2,26 @@ import posix from 'path-browserify';
 import { toYaml } from '../../documents/emit.js';
 import { isOnPath } from '../../setup/container/program.js';
 import { COPY_TO_NODES, yamlFile, type Plan, type RenderedFile, type Target } from '../plan.js';
+import { apiVersionFor } from './api-versions.js';
+import { KUBEADM_KUBECONFIG } from './manifest.js';
+import { USUAL_PATCHES } from './patches/files.js';
 
-export const KUBEADM_KUBECONFIG = '/etc/kubernetes/scheduler.conf';
+export { KUBEADM_KUBECONFIG };
 export const KUBEADM_CONFIG = '/etc/kubernetes/scheduler-config.yaml';
-const PATCHES = '/etc/kubernetes/patches';
 
 export const STORE_IN_CLUSTER =
   'So that it survives kubeadm upgrade, copy the scheduler section of kubeadm.yaml into the stored ClusterConfiguration: kubectl -n kube-system edit configmap kubeadm-config';
 
-function schedulerSection(plan: Plan, asList: boolean): object {
+export function schedulerSection(plan: Plan, asList: boolean, path = KUBEADM_CONFIG): object {
   // kubeadm's own --leader-elect=true would beat the file.
-  const flags = { config: KUBEADM_CONFIG, ...(plan.electionOff ? { 'leader-elect': 'false' } : {}) };
+  const flags = { config: path, ...(plan.electionOff ? { 'leader-elect': 'false' } : {}) };
   return {
     extraArgs: asList ? Object.entries(flags).map(([name, value]) => ({ name, value })) : flags,
     extraVolumes: [
       {
         name: 'scheduler-config',
-        hostPath: KUBEADM_CONFIG,
-        mountPath: KUBEADM_CONFIG,
+        hostPath: path,
+        mountPath: path,
         readOnly: true,
         pathType: 'File',
       },
@@ -27,27 +29,29 @@ function schedulerSection(plan: Plan, asList: boolean): object {
   };
 }
 
+export function imagePatch(plan: Plan) {
+  // kubeadm's command is the bare name, and a patch could only replace it together with all the flags.
+  const binary = plan.contents?.binary;
+  const env = binary && !isOnPath(binary) ? [{ name: 'PATH', value: posix.dirname(binary) }] : undefined;
+  const container = { name: 'kube-scheduler', image: plan.image, env, securityContext: plan.asRoot };
+  return { spec: { containers: [container] } } as const;
+}
+
 export function kubeadmFiles(plan: Plan): RenderedFile[] {
-  const current = plan.release.minor >= 31;
-  const apiVersion = `kubeadm.k8s.io/${current ? 'v1beta4' : 'v1beta3'}`;
+  const apiVersion = apiVersionFor(plan.release.minor);
   const cluster = {
     apiVersion,
     kind: 'ClusterConfiguration',
     kubernetesVersion: plan.version,
-    scheduler: schedulerSection(plan, current),
+    scheduler: schedulerSection(plan, apiVersion.endsWith('v1beta4')),
   };
-  const { image } = plan.options;
-  if (image === undefined) return [yamlFile('kubeadm.yaml', cluster)];
+  if (plan.options.image === undefined) return [yamlFile('kubeadm.yaml', cluster)];
   plan.notes.push(
-    `kubeadm sets one component's image only by a patch: pass --patches ${PATCHES} to every kubeadm join and kubeadm upgrade.`,
+    `kubeadm sets one component's image only by a patch: pass --patches ${USUAL_PATCHES} to every kubeadm join and kubeadm upgrade.`,
   );
-  // kubeadm's command is the bare name, and a patch could only replace it together with all the flags.
-  const binary = plan.contents?.binary;
-  const env = binary && !isOnPath(binary) ? [{ name: 'PATH', value: posix.dirname(binary) }] : undefined;
-  const container = { name: 'kube-scheduler', image, env, securityContext: plan.asRoot };
   return [
-    yamlFile('kubeadm.yaml', cluster, { apiVersion, kind: 'InitConfiguration', patches: { directory: PATCHES } }),
-    yamlFile(`${PATCHES}/kube-scheduler+strategic.yaml`, { spec: { containers: [container] } }),
+    yamlFile('kubeadm.yaml', cluster, { apiVersion, kind: 'InitConfiguration', patches: { directory: USUAL_PATCHES } }),
+    yamlFile(`${USUAL_PATCHES}/kube-scheduler+strategic.yaml`, imagePatch(plan)),
   ];
 }
 
@@ -60,13 +64,16 @@ export const kubeadmTarget: Target = {
       files: [plan.configFile(KUBEADM_CONFIG), ...kubeadmFiles(plan)],
       steps: [
         COPY_TO_NODES,
-        'Merge the scheduler section of kubeadm.yaml into your own kubeadm config. For a new cluster: kubeadm init --config kubeadm.yaml',
-        'In a running cluster, rewrite the pod on each node, which restarts the scheduler: kubeadm init phase control-plane scheduler --config kubeadm.yaml',
+        'kubeadm.yaml holds only what concerns the scheduler, and kubeadm would lose your other settings if it were run on it. Merge it into your own kubeadm config, or have that done: schedkit render kubeadm --into YOUR-CONFIG',
+        'For a new cluster: kubeadm init --config YOUR-CONFIG',
+        'In a running cluster, rewrite the pod on each node, which restarts the scheduler: kubeadm init phase control-plane scheduler --config YOUR-CONFIG',
         STORE_IN_CLUSTER,
       ],
     });
   },
 };
+
+export const RECREATE_KIND = 'After a change to the config, restart by deleting and creating the cluster.';
 
 export const kindTarget: Target = {
   summary: 'The config, and a kind cluster that mounts it into the node and the pod',
@@ -89,7 +96,12 @@ export const kindTarget: Target = {
     const create = 'In the output folder, since the mount is relative to it: kind create cluster --config kind.yaml';
     return {
       files,
-      steps: [create, ...steps, 'After a change to the config, restart by deleting and creating the cluster.'],
+      steps: [
+        create,
+        ...steps,
+        RECREATE_KIND,
+        'For a cluster config that you have already: schedkit render kind --into YOUR-CONFIG',
+      ],
     };
   },
 };

@@ -2,9 +2,12 @@ import posix from 'path-browserify';
 import type { Edit } from '../../documents/edit.js';
 import { isList, type Field } from '../../documents/field.js';
 import { editsToward } from '../../documents/toward.js';
+import { rewriteArgument, type Argument } from '../../setup/argv.js';
 import type { Wiring } from '../../setup/launch.js';
+import { nameOfArgument } from '../arguments.js';
+import { isKubeadmsOwn } from './manifest.js';
 
-function flagEdits(extraArgs: Field, asList: boolean, name: string, value: string): Edit[] {
+export function flagEdits(extraArgs: Field, asList: boolean, name: string, value: string): Edit[] {
   if (!asList) return editsToward(extraArgs.get(name), value);
   const [first, ...repeats] = extraArgs.items.filter((item) => item.get('name').text === name);
   if (!first) return [{ op: 'append', at: extraArgs, value: { name, value } }];
@@ -12,7 +15,8 @@ function flagEdits(extraArgs: Field, asList: boolean, name: string, value: strin
 }
 
 /** A name that no other volume has, since a volume replaces an earlier one of its name. */
-function volumeName(extraVolumes: Field, mountPath: string): string {
+export function volumeName(scheduler: Field, mountPath: string): string {
+  const extraVolumes = scheduler.get('extraVolumes');
   const words = posix
     .parse(mountPath)
     .name.toLowerCase()
@@ -33,11 +37,31 @@ export function wiringOf(scheduler: Field, form: 'map' | 'list' | undefined): Wi
       edits: flagEdits(extraArgs, asList, name, value),
     }),
     mount(hostPath, mountPath, pathType) {
-      const value = { name: volumeName(extraVolumes, mountPath), hostPath, mountPath, readOnly: true, pathType };
+      const value = { name: volumeName(scheduler, mountPath), hostPath, mountPath, readOnly: true, pathType };
       return {
         summary: `Add ${hostPath} to scheduler.extraVolumes`,
         edits: [{ op: 'append', at: extraVolumes, value }],
       };
+    },
+  };
+}
+
+/** A flag that a patch passes, or a command that it replaces, beats extraArgs. */
+export function underPatches(wiring: Wiring, container: Field, args: readonly Argument[]): Wiring {
+  const command = container.get('command');
+  const ofPatches = [...command.items, ...container.get('args').items].filter((word) => !isKubeadmsOwn(word));
+  return {
+    ...wiring,
+    flag(name, value) {
+      const [text, summary] = [`--${name}=${value}`, `Pass --${name} in the patch that gives the scheduler's flags`];
+      const word = args.findLast((each) => nameOfArgument(each) === name);
+      if (word && ofPatches.some((at) => at === word.at)) {
+        const edits = word.text.includes('=') ? rewriteArgument(word, word.text, text) : undefined;
+        return { summary, edits: word.text === text ? [] : edits };
+      }
+      if (isKubeadmsOwn(command)) return wiring.flag(name, value);
+      const isPlain = command.exists && args.every(({ entry }) => entry);
+      return { summary, edits: isPlain ? [{ op: 'append', at: command, value: text }] : undefined };
     },
   };
 }
