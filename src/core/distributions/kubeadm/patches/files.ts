@@ -55,7 +55,9 @@ export function isPatchFile(source: Source): boolean {
   if (!isNamed && !isAmongPatches) return false;
   const { documents, problems } = parse(source);
   if (problems.length) return isNamed && isAmongPatches && !/^kind: (?!Pod\b)/m.test(source.text);
-  return documents.length > 0 && documents.every((document) => patchesAPod(Field.root(document), isAmongPatches));
+  const roots = documents.map((document) => Field.root(document));
+  const isPartial = (root: Field) => isNamed && isAmongPatches && root.get('spec').exists && !root.get('kind').exists;
+  return roots.length > 0 && roots.every((root) => isPartial(root) || patchesAPod(root, isAmongPatches));
 }
 
 const known = new WeakMap<readonly Source[], Source[]>();
@@ -82,7 +84,12 @@ const sharedEnd = (a: string, b: string): number => {
 function foldersNear(config: Source, directory: string, survey: Survey) {
   const home = posix.dirname(config.path ?? '/');
   const loose = patchFilesIn(survey).filter((source) => survey.node.pathOf(source) === undefined);
-  return [...groupBy(loose, ({ path = '' }) => posix.dirname(path))]
+  // kubeadm reads subfolders too.
+  const folderOf = ({ path = '' }: Source) => {
+    const start = path.lastIndexOf(`${directory}/`);
+    return start < 0 ? posix.dirname(path) : path.slice(0, start) + directory;
+  };
+  return [...groupBy(loose, folderOf)]
     .map(([folder, sources]) => {
       const shared = sharedEnd(directory, folder);
       const isBeside = [folder, posix.dirname(folder)].includes(home);

@@ -58,7 +58,7 @@ function mergedList(old: Field, patch: Field, key: string): Field {
   const nameless = patch.items.find((item) => idOf(item) === undefined);
   if (nameless)
     throw new PatchRefusal(nameless, `an item of ${String(patch.key)} has no ${key} to be merged by`, `Add ${key}.`);
-  const deleted = patch.items.filter((item) => !plain.includes(item)).map(idOf);
+  const deleted = patch.items.filter(directiveOf).map(idOf);
   const kept = old.items.filter((item) => !deleted.includes(idOf(item)));
   const indexOf = (item: Field) => kept.findIndex((each) => idOf(each) === idOf(item));
   const patched = new Map<string | undefined, Field>();
@@ -67,7 +67,9 @@ function mergedList(old: Field, patch: Field, key: string): Field {
     patched.set(idOf(item), before ? strategicPatched(before, item) : item);
   }
   // The patch's items keep its order. One that it does not name goes first only if it stood before a known one.
-  const untouched = kept.filter((item, index) => !patched.has(idOf(item)) || indexOf(item) !== index);
+  const untouched = kept
+    .filter((item, index) => !patched.has(idOf(item)) || indexOf(item) !== index)
+    .sort((a, b) => indexOf(a) - indexOf(b));
   const items: Field[] = [];
   for (const item of patched.values()) {
     while (untouched[0] && indexOf(untouched[0]) < indexOf(item)) items.push(...untouched.splice(0, 1));
