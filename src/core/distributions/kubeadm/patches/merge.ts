@@ -55,7 +55,7 @@ function mergedList(old: Field, patch: Field, key: string): Field {
   const idOf = (item: Field) => item.get(key).scalar;
   const plain = patch.items.filter((item) => directiveOf(item) === undefined);
   if (patch.items.some((item) => directiveOf(item) === 'replace')) return listAt(patch, plain);
-  const nameless = patch.items.find((item) => idOf(item) === undefined);
+  const nameless = [...patch.items, ...old.items].find((item) => idOf(item) === undefined);
   if (nameless)
     throw new PatchRefusal(nameless, `an item of ${String(patch.key)} has no ${key} to be merged by`, `Add ${key}.`);
   const deleted = patch.items.filter(directiveOf).map(idOf);
@@ -67,15 +67,15 @@ function mergedList(old: Field, patch: Field, key: string): Field {
     patched.set(idOf(item), before ? strategicPatched(before, item) : item);
   }
   // The patch's items keep its order. One that it does not name goes first only if it stood before a known one.
-  const untouched = kept
-    .filter((item, index) => !patched.has(idOf(item)) || indexOf(item) !== index)
-    .sort((a, b) => indexOf(a) - indexOf(b));
+  const repeats = kept.filter((item, index) => indexOf(item) !== index);
+  const untouched = kept.filter((item) => !patched.has(idOf(item)) && !repeats.includes(item));
   const items: Field[] = [];
   for (const item of patched.values()) {
     while (untouched[0] && indexOf(untouched[0]) < indexOf(item)) items.push(...untouched.splice(0, 1));
     items.push(item);
   }
-  return listAt(patch, [...items, ...untouched]);
+  const withRepeats = (item: Field) => [item, ...repeats.filter((each) => idOf(each) === idOf(item))];
+  return listAt(patch, [...items, ...untouched].flatMap(withRepeats));
 }
 
 export function strategicPatched(old: Field, patch: Field): Field {
