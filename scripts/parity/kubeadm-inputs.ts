@@ -39,7 +39,7 @@ const variable = (random: Random) => ({
   value: mostly(random, random.pick(['x', 'y']), 1, null),
 });
 
-function section(random: Random, asList: boolean): unknown {
+function section(random: Random, asList: boolean, release: string): unknown {
   const flags = random.several(0, 4, () => {
     const [name, ...values] = random.pick(FLAGS);
     return { name: mostly(random, name, ''), value: mostly(random, random.pick(values), 3, true, null, ['a']) };
@@ -55,6 +55,8 @@ function section(random: Random, asList: boolean): unknown {
     }),
     ...some(random, 0.03, { readonly: true, type: 'File' }),
   });
+  // 1.31 writes extraEnvs in the random order of a Go map.
+  const variables = release === '1.31' ? 1 : 3;
   const fields = {
     ...some(random, 0.75, {
       extraArgs: mostly(random, asList ? list : map, list, map, '--v=2', ['--v=2'], null),
@@ -63,7 +65,7 @@ function section(random: Random, asList: boolean): unknown {
     ...some(random, 0.25, {
       extraEnvs: mostly(
         random,
-        random.several(0, 3, () => variable(random)),
+        random.several(0, variables, () => variable(random)),
         { A: 'x' },
       ),
     }),
@@ -173,7 +175,7 @@ export function drawKubeadm(random: Random, release: string): KubeadmInput {
     apiVersion: `kubeadm.k8s.io/${version}`,
     cluster: {
       ...some(random, 0.2, { imageRepository: 'example.com/mirror' }),
-      scheduler: section(random, version === 'v1beta4'),
+      scheduler: section(random, version === 'v1beta4', release),
     },
     patches: Object.fromEntries(random.several(0, 3, () => patchFile(random))),
   };

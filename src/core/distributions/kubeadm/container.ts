@@ -58,8 +58,16 @@ export function mountsOf(
   const [mounts, volumes] = [container.get('volumeMounts'), spec.get('volumes')];
   const sources = { inventory: survey?.inventory ?? new Inventory([]), namespace, node };
   return mounts.items.flatMap((mount) =>
-    isKubeadmsOwn(mount) && volumes.named('kubeconfig')?.get('hostPath', 'path').text === KUBEADM_KUBECONFIG
+    isKubeadmsOwn(mount) &&
+    mount.get('name').text === 'kubeconfig' &&
+    volumes.named('kubeconfig')?.get('hostPath', 'path').text === KUBEADM_KUBECONFIG
       ? hostMount(mount.get('mountPath').text ?? '', KUBEADM_KUBECONFIG, 'FileOrCreate', undefined, node)
       : volumeMounts(listAt(mounts, [mount]), volumes, sources),
   );
+}
+
+/** Whether no patch has moved or removed the probes that restart it. */
+export function isProbedAsUsual(container: Field): boolean {
+  const ports = ['startupProbe', 'livenessProbe'].map((probe) => container.get(probe, 'httpGet', 'port'));
+  return [...ports, ...container.get('ports').leaves].every((port) => port.exists && isKubeadmsOwn(port));
 }

@@ -44,7 +44,7 @@ function byName(items: readonly Field[]): Field[] {
   return [...named].sort(([a], [b]) => byText(a, b)).map(([, item]) => item);
 }
 
-function probesOf(minor: number, bound: string | undefined): object {
+function probesOf(minor: number, bound = DEFAULT_FLAGS['bind-address']): object {
   const host = bound === '0.0.0.0' || bound === '::' || bound === '' ? undefined : bound;
   const port = minor < 34 ? DEFAULT_PORT : 'probe-port';
   const httpGet = (path: string) => ({ host, path: minor < 32 ? '/healthz' : path, port, scheme: 'HTTPS' });
@@ -79,7 +79,8 @@ export function manifestOf({ scheduler, image, version, hasEnv, shownIn }: Manif
   const source: Source = { name: shownIn.name, origin: 'generated', text: '' };
   const root = Field.root({ source, value: undefined, start: 0, end: 0, template: shownIn });
   const flags = new Map(flagsOf(scheduler, version).map((flag) => [root.with(flag.text), flag]));
-  const bound = [...flags.values()].findLast((flag) => nameOfFlag(flag) === 'bind-address');
+  // The probes follow the value that was written last, whichever the sorting puts last.
+  const bound = namedArguments(scheduler.get('extraArgs')).findLast((flag) => nameOfFlag(flag) === 'bind-address');
   const kubeconfig = root.with({
     name: 'kubeconfig',
     hostPath: KUBEADM_KUBECONFIG,

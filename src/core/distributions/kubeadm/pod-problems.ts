@@ -35,16 +35,18 @@ function* judgeContainer(container: Field, volumes: Field): Generator<Problem> {
       "To change the scheduler's container, call it kube-scheduler, and use a strategic patch: a merge patch replaces the whole list.";
     yield refusal(name, `after the patches, the container ${name.text ?? ''} has no image`, remedy);
   }
-  const paths = new Set<string>();
+  const paths = new Map<string, Field>();
   for (const mount of container.get('volumeMounts').items) {
     const [path, volume] = [mount.get('mountPath'), mount.get('name')];
+    const earlier = paths.get(path.text ?? '');
+    paths.set(path.text ?? '', path);
     if (isEmpty(path)) yield refusal(path, 'a mount has no mountPath', 'Give it one.');
-    if (path.nonEmpty && paths.size === paths.add(path.nonEmpty).size) {
-      const at = isKubeadmsOwn(path)
-        ? container.get('volumeMounts').items.find((each) => each.get('mountPath').text === path.text)
-        : undefined;
-      yield refusal(at?.get('mountPath') ?? path, `two volumes are mounted at ${path.nonEmpty}`, 'Keep one of them.');
-    }
+    else if (earlier && path.text)
+      yield refusal(
+        isKubeadmsOwn(path) ? earlier : path,
+        `two volumes are mounted at ${path.text}`,
+        'Keep one of them.',
+      );
     if (volume.nonEmpty && !volumes.named(volume.nonEmpty)) {
       const remedy = 'Add it to spec.volumes, by a strategic patch: a merge patch replaces the whole list.';
       yield refusal(isKubeadmsOwn(volume) ? volumes : volume, `no volume is called ${volume.nonEmpty}`, remedy);

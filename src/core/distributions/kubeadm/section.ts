@@ -9,7 +9,7 @@ import type { Generation, Launch, Problem } from '../../setup/launch.js';
 import { DEFAULT_PORT } from '../../setup/setup.js';
 import { CONTROL_PLANE_LABELS, settingAt } from '../arguments.js';
 import type { Survey } from '../distribution.js';
-import { argumentsOf, mountsOf, schedulerIn } from './container.js';
+import { argumentsOf, isProbedAsUsual, mountsOf, schedulerIn } from './container.js';
 import { isKubeadmsOwn, KUBEADM_KUBECONFIG, manifestOf, sortsFlags } from './manifest.js';
 import { applyPatches } from './patches/apply.js';
 import type { PatchFolder } from './patches/files.js';
@@ -70,7 +70,6 @@ const GENERATION: Generation = {
 };
 
 const HOW_TO_MOUNT = 'Add it to scheduler.extraVolumes, with hostPath, mountPath and pathType: File.';
-const PROBES = ['startupProbe', 'livenessProbe', 'readinessProbe'];
 
 /** The pod that kubeadm writes for a section, with its patches. */
 function podOf({ scheduler, cluster = scheduler.parent, version, readAs, patches, patched, lacksEnv }: Section) {
@@ -103,13 +102,7 @@ export function launchOf(section: Section): Launch {
   const lost = !unknown && isNeeded && own.state === 'absent' && own.isUnmounted ? namesake : undefined;
   const ofSettings = [...judgeSection(scheduler, form, !section.lacksEnv, sorts), ...problems];
   const isWritten = !unknown && ofSettings.every(({ severity }) => severity !== 'error');
-  const isProbedAsUsual = PROBES.every((probe) => {
-    const port = container.get(probe, 'httpGet', 'port');
-    return (
-      (port.exists ? isKubeadmsOwn(port) : probe === 'readinessProbe') &&
-      container.get('ports').leaves.every(isKubeadmsOwn)
-    );
-  });
+  const isPatched = applied.length > 0 && !unknown;
   return {
     name,
     distribution: section.distribution,
@@ -128,10 +121,10 @@ export function launchOf(section: Section): Launch {
     ownKubeconfig: KUBEADM_KUBECONFIG,
     primary: true,
     onControlPlaneHost: workload.spec.get('hostNetwork').value === true,
-    pod: applied.length && !unknown ? { workload, container } : undefined,
-    podLabels: unknown ? undefined : CONTROL_PLANE_LABELS,
+    pod: isPatched ? { workload, container } : undefined,
+    podLabels: isPatched || unknown ? undefined : CONTROL_PLANE_LABELS,
     clusterDomain: settingAt(cluster?.get('networking', 'dnsDomain')),
-    probedPort: !unknown && isProbedAsUsual ? DEFAULT_PORT : undefined,
+    probedPort: !unknown && isProbedAsUsual(container) ? DEFAULT_PORT : undefined,
     wiring: underPatches(section.wiring ?? wiringOf(scheduler, form?.[0]), container, args),
     generation: {
       ...GENERATION,

@@ -38,10 +38,10 @@ function isWholePod(root: Field): boolean {
   );
 }
 
-function patchesAPod(root: Field, isAmongPatches: boolean): boolean {
+function patchesAPod(root: Field, mayBeWhole: boolean): boolean {
   if (isList(root.value))
     return root.items.some((item) => /^\/(spec\/(?!template)|metadata\/)/.test(item.get('path').text ?? ''));
-  if (root.get('kind').exists) return root.get('kind').text === 'Pod' && (isAmongPatches || !isWholePod(root));
+  if (root.get('kind').exists) return root.get('kind').text === 'Pod' && (mayBeWhole || !isWholePod(root));
   const keys = root.get('spec').entries.map(([key]) => key);
   return keys.some((key) => POD_KEY.test(key)) || (root.get('metadata').exists && root.entries.length === 1);
 }
@@ -57,7 +57,7 @@ export function isPatchFile(source: Source): boolean {
   if (problems.length) return isNamed && isAmongPatches && !/^kind: (?!Pod\b)/m.test(source.text);
   const roots = documents.map((document) => Field.root(document));
   const isPartial = (root: Field) => isNamed && isAmongPatches && root.get('spec').exists && !root.get('kind').exists;
-  return roots.length > 0 && roots.every((root) => isPartial(root) || patchesAPod(root, isAmongPatches));
+  return roots.length > 0 && roots.every((root) => isPartial(root) || patchesAPod(root, isNamed && isAmongPatches));
 }
 
 const known = new WeakMap<readonly Source[], Source[]>();
