@@ -1,6 +1,7 @@
-// The patches for the scheduler that kind passes over without a word.
+// The patches for the scheduler that kind refuses, or passes over without a word.
 import posix from 'path-browserify';
 import { isMapping } from '../../documents/field.js';
+import type { Place } from '../../documents/locate.js';
 import type { Problem } from '../../setup/launch.js';
 import { matches, type KindPatch } from './kind-patches.js';
 import { problemAt } from './section-problems.js';
@@ -60,3 +61,14 @@ export const onJoiningNodes = (patches: readonly KindPatch[]): Problem[] =>
       { severity: 'warning' },
     ),
   );
+
+/** Patches that fit some node image, where the config names none. */
+export function forOlderNodes(patches: readonly KindPatch[], newest: string): Problem[] {
+  const [first] = judgePatches(patches, newest, 'for its default node image from v0.32 on');
+  return first ? [{ ...first, code: 'patch-for-older-nodes', severity: 'warning' }] : [];
+}
+
+export function kindRefusal(at: Place, cause: string, remedy: string): Problem {
+  const message = `kind refuses this patch, and creates no cluster: ${cause}.`;
+  return { code: 'patch-refused', args: {}, severity: 'error', at, message, remedy };
+}

@@ -4,7 +4,7 @@ import { distinct } from '../../documents/objects.js';
 import { isTemplate, parse } from '../../documents/parse.js';
 import { minorOf, NEWEST_RELEASE, releaseIn } from '../../releases/version.js';
 import type { Argument } from '../../setup/argv.js';
-import type { Launch, Problem } from '../../setup/launch.js';
+import type { Launch } from '../../setup/launch.js';
 import type { Gap } from '../../statement.js';
 import type { Distribution, Survey } from '../distribution.js';
 import { kindNodePatches, kindNodeView } from './kind-node.js';
@@ -17,7 +17,7 @@ import {
   patchTextsOf,
   type KindPatch,
 } from './kind-patches.js';
-import { judgePatches, onJoiningNodes } from './kind-problems.js';
+import { forOlderNodes, judgePatches, kindRefusal, onJoiningNodes } from './kind-problems.js';
 import { kindSite, kindWiring } from './kind-site.js';
 import { isKubeadmsOwn } from './manifest.js';
 import { mappingAt, PatchRefusal } from './patches/assembled.js';
@@ -68,10 +68,6 @@ function podPatches({ cluster, node, first }: KindPlane, apiVersion: string, sur
   return { patches, problems: patches ? [] : [problemAt(at, 'no-patch-folder', message, remedy)] };
 }
 
-function refusalOf({ at, message, remedy }: PatchRefusal): Problem {
-  return problemAt(at, 'patch-refused', `kind refuses this patch, and creates no cluster: ${message}.`, remedy);
-}
-
 function sectionOf(plane: KindPlane, survey: Survey, readAs: string | undefined): Section {
   const { cluster, node, first } = plane;
   const patches = patchesOf(cluster, first);
@@ -89,11 +85,8 @@ function sectionOf(plane: KindPlane, survey: Survey, readAs: string | undefined)
   );
   const place = [...own, ...joining].at(0)?.schedulerAt ?? cluster.get('kubeadmConfigPatches');
   const ofPod = podPatches(plane, apiVersion, survey);
-  const unpinned =
-    releases && apiVersion === releases.apiVersion
-      ? judgePatches(own, newest, 'for its default node image from v0.32 on')
-      : [];
   const ofPatches = judgePatches(own, apiVersion);
+  const isOnlyMeant = !ofPatches.length && apiVersion === releases?.apiVersion;
   const asList = apiVersion === newest;
   return {
     name: `kind cluster ${cluster.get('name').text ?? 'kind'}`,
@@ -111,12 +104,8 @@ function sectionOf(plane: KindPlane, survey: Survey, readAs: string | undefined)
     wiring: kindWiring(cluster, scheduler),
     generation: { when: 'the next kind create cluster', rewrite: 'Delete the cluster, and create it again.' },
     problems: [
-      ...(result instanceof PatchRefusal ? [refusalOf(result)] : []),
-      ...(ofPatches.length
-        ? ofPatches
-        : unpinned
-            .slice(0, 1)
-            .map((problem): Problem => ({ ...problem, code: 'patch-for-older-nodes', severity: 'warning' }))),
+      ...(result instanceof PatchRefusal ? [kindRefusal(result.at, result.message, result.remedy)] : []),
+      ...(isOnlyMeant ? forOlderNodes(own, newest) : ofPatches),
       ...onJoiningNodes(joining),
       ...ofPod.problems,
     ],
@@ -165,10 +154,9 @@ function launchesOf(cluster: Field, survey: Survey): (Launch | Gap)[] {
     return [{ code: 'patches', what, why: 'a patch that changes it is a template' }];
   }
   const isChanged = forScheduler(patchesOf(cluster, ...cluster.get('nodes').items)).length > 0;
-  const ofSyntax = (unread ? parse(unread).problems : []).map(({ at, cause, remedy }): Problem => {
-    const message = `kind refuses this patch, and creates no cluster: ${cause}.`;
-    return { code: 'patch-refused', args: {}, severity: 'error', at, message, remedy };
-  });
+  const ofSyntax = (unread ? parse(unread).problems : []).map(({ at, cause, remedy }) =>
+    kindRefusal(at, cause, remedy),
+  );
   // Nodes that are alike run the same scheduler.
   const unlike = distinct(planes, ({ node, first }) =>
     JSON.stringify([
