@@ -144,7 +144,7 @@ function operation(random: Random): object {
     { op: 'append', path: word, value: 'a' },
     { op: 'add', path: '/spec/containers/1/image', value: 'a' },
   ];
-  return random.pick(random.chance(0.1) ? risky : usual);
+  return random.pick<object>(random.chance(0.1) ? risky : usual);
 }
 
 function patchFile(random: Random): [string, string] {

@@ -85,6 +85,16 @@ ruleCases('launcher-setting', {
       says: /Write kind: ClusterConfiguration/,
       marks: 'kind: InitConfiguration',
     },
+    'a patch that is no text': {
+      files: cluster([{ ...header(), scheduler: {} }]),
+      says: /Start it with "- \|"/,
+      marks: 'kind: ClusterConfiguration',
+    },
+    'a patch that is no YAML': {
+      files: cluster(['kind: ClusterConfiguration\nscheduler:\n\textraArgs: {}\n']),
+      says: /a tab is used/,
+      marks: '\t',
+    },
     'a patch on a worker': {
       files: cluster(undefined, [plane('1.34'), { role: 'worker', kubeadmConfigPatches: [patch({ nope: '2' })] }]),
       severity: 'warning',

@@ -1,4 +1,5 @@
 // What the scheduler's container in kubeadm's pod is given.
+import { composedList } from '../../documents/composed.js';
 import type { Field } from '../../documents/field.js';
 import { Inventory } from '../../documents/objects.js';
 import { serviceAccountUser } from '../../rbac/request.js';
@@ -9,7 +10,6 @@ import { volumeMounts } from '../../setup/volumes.js';
 import { variablesOf, type Workload } from '../../setup/workload.js';
 import type { Survey } from '../distribution.js';
 import { isKubeadmsOwn, KUBEADM_KUBECONFIG } from './manifest.js';
-import { listAt } from './patches/assembled.js';
 
 const [NAME, NAMESPACE] = ['kube-scheduler', 'kube-system'];
 
@@ -62,7 +62,7 @@ export function mountsOf(
     mount.get('name').text === 'kubeconfig' &&
     volumes.named('kubeconfig')?.get('hostPath', 'path').text === KUBEADM_KUBECONFIG
       ? hostMount(mount.get('mountPath').text ?? '', KUBEADM_KUBECONFIG, 'FileOrCreate', undefined, node)
-      : volumeMounts(listAt(mounts, [mount]), volumes, sources),
+      : volumeMounts(composedList(mounts, [mount]), volumes, sources),
   );
 }
 

@@ -1,10 +1,11 @@
 // The kubeadm config that kind generates for a node, with the cluster's and the node's patches.
+import { composedList } from '../../documents/composed.js';
 import { Field, isList, isMapping } from '../../documents/field.js';
 import { parse } from '../../documents/parse.js';
 import { embeddedSource, type Source } from '../../documents/source.js';
 import type { ReleaseRange } from '../../releases/history.js';
 import { KUBEADM_GROUP } from './api-versions.js';
-import { assembled, listAt, orRefusal, PatchRefusal } from './patches/assembled.js';
+import { assembled, orRefusal, PatchRefusal } from './patches/assembled.js';
 import { jsonPatched } from './patches/json-patch.js';
 import { mergePatched } from './patches/merge.js';
 
@@ -72,7 +73,7 @@ function mergedFlags(old: Field, given: Field, { apiVersion }: KindPatch): Field
     const index = items.findIndex((each) => each.get('name').text === item.get('name').text);
     items.splice(index < 0 ? items.length : index, 1, ...(item.get('value').exists ? [item] : []));
   }
-  return listAt(given, items);
+  return composedList(given, items);
 }
 
 /** The flags that kind passes because of other settings of the cluster, each at its setting. */
@@ -103,7 +104,7 @@ export function generated(
     if (patch.isJson)
       return jsonPatched(
         config,
-        isList(patch.body.value) ? listAt(patch.body, patch.body.items.filter(concerns)) : patch.body,
+        isList(patch.body.value) ? composedList(patch.body, patch.body.items.filter(concerns)) : patch.body,
         true,
       );
     if (!isMapping(patch.body.value)) return config;

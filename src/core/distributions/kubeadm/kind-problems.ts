@@ -1,7 +1,9 @@
 // The patches for the scheduler that kind refuses, or passes over without a word.
 import posix from 'path-browserify';
-import { isMapping } from '../../documents/field.js';
+import { isMapping, type Field } from '../../documents/field.js';
 import type { Place } from '../../documents/locate.js';
+import { parse } from '../../documents/parse.js';
+import type { Source } from '../../documents/source.js';
 import type { Problem } from '../../setup/launch.js';
 import { matches, type KindPatch } from './kind-patches.js';
 import { problemAt } from './section-problems.js';
@@ -71,4 +73,15 @@ export function forOlderNodes(patches: readonly KindPatch[], newest: string): Pr
 export function kindRefusal(at: Place, cause: string, remedy: string): Problem {
   const message = `kind refuses this patch, and creates no cluster: ${cause}.`;
   return { code: 'patch-refused', args: {}, severity: 'error', at, message, remedy };
+}
+
+/** The patches for the scheduler that are no text, and the faults of one whose text is no YAML. */
+export function refusedTexts(cluster: Field, unread: Source | undefined): Problem[] {
+  const mappings = [cluster, ...cluster.get('nodes').items]
+    .flatMap((holder) => holder.get('kubeadmConfigPatches').items)
+    .filter((item) => item.get('scheduler').exists);
+  return [
+    ...mappings.map((at) => kindRefusal(at, 'it is a mapping, and not a text', 'Start it with "- |".')),
+    ...(unread ? parse(unread).problems : []).map(({ at, cause, remedy }) => kindRefusal(at, cause, remedy)),
+  ];
 }

@@ -17,7 +17,7 @@ import {
   patchTextsOf,
   type KindPatch,
 } from './kind-patches.js';
-import { forOlderNodes, judgePatches, kindRefusal, onJoiningNodes } from './kind-problems.js';
+import { forOlderNodes, judgePatches, kindRefusal, onJoiningNodes, refusedTexts } from './kind-problems.js';
 import { kindSite, kindWiring } from './kind-site.js';
 import { isKubeadmsOwn } from './manifest.js';
 import { mappingAt, PatchRefusal } from './patches/assembled.js';
@@ -154,9 +154,7 @@ function launchesOf(cluster: Field, survey: Survey): (Launch | Gap)[] {
     return [{ code: 'patches', what, why: 'a patch that changes it is a template' }];
   }
   const isChanged = forScheduler(patchesOf(cluster, ...cluster.get('nodes').items)).length > 0;
-  const ofSyntax = (unread ? parse(unread).problems : []).map(({ at, cause, remedy }) =>
-    kindRefusal(at, cause, remedy),
-  );
+  const refusals = refusedTexts(cluster, unread);
   // Nodes that are alike run the same scheduler.
   const unlike = distinct(planes, ({ node, first }) =>
     JSON.stringify([
@@ -166,9 +164,9 @@ function launchesOf(cluster: Field, survey: Survey): (Launch | Gap)[] {
     ]),
   );
   return unlike.flatMap((plane) => {
-    if (!isChanged && !unread && !filesOf(plane, survey).length) return [];
+    if (!isChanged && !refusals.length && !filesOf(plane, survey).length) return [];
     const launch = launchFrom(plane, survey);
-    return unread ? { ...launch, onRelease: undefined, problems: ofSyntax } : launch;
+    return refusals.length ? { ...launch, onRelease: undefined, problems: refusals } : launch;
   });
 }
 

@@ -1,7 +1,8 @@
 // JSON patches (RFC 6902), as the Go library that kubeadm and kind use applies them.
 import { isEqual } from 'es-toolkit/predicate';
+import { composedList } from '../../../documents/composed.js';
 import { isList, isMapping, type Field } from '../../../documents/field.js';
-import { listAt, mappingAt, PatchRefusal } from './assembled.js';
+import { mappingAt, PatchRefusal } from './assembled.js';
 
 const keysOf = (pointer: Field): string[] =>
   (pointer.text ?? '')
@@ -41,7 +42,7 @@ function spliced(parent: Field, [key, ...rest]: string[], pointer: Field, isAdde
   const inserts = isAdded && !rest.length;
   const index = inserts && key === '-' ? items.length : indexIn(items.length + Number(inserts), key);
   if (!isList(parent.value) || index === undefined) throw leadsNowhere(pointer);
-  return listAt(parent, items.toSpliced(index, Number(!inserts), ...(value ? [value] : [])));
+  return composedList(parent, items.toSpliced(index, Number(!inserts), ...(value ? [value] : [])));
 }
 
 function operated(root: Field, operation: Field, isStrict: boolean): Field {

@@ -1,7 +1,8 @@
 // JSON merge patches (RFC 7386), and Kubernetes' strategic merge patches for a pod.
+import { composedList } from '../../../documents/composed.js';
 import { isList, isMapping, type Field } from '../../../documents/field.js';
 import { own } from '../../../releases/release.js';
-import { listAt, mappingAt, PatchRefusal } from './assembled.js';
+import { mappingAt, PatchRefusal } from './assembled.js';
 
 /** Merges two values of a key in a way of its own. Nothing leaves them to the usual way. */
 export type KeyMerger = (key: string, old: Field, patch: Field) => Field | undefined;
@@ -36,7 +37,7 @@ const isDirective = (key: string) => /^\$(patch$|retainKeys$|setElementOrder\/|d
 /** What is new loses its nulls and its directives. */
 function added(patch: Field): Field {
   const isKept = (child: Field) => child.exists && !child.get('$patch').exists;
-  if (isList(patch.value)) return listAt(patch, patch.items.filter(isKept).map(added));
+  if (isList(patch.value)) return composedList(patch, patch.items.filter(isKept).map(added));
   if (!isMapping(patch.value)) return patch;
   return mappingAt(
     patch,
@@ -54,7 +55,7 @@ function directiveOf(patch: Field): string | undefined {
 function mergedList(old: Field, patch: Field, key: string): Field {
   const idOf = (item: Field) => item.get(key).scalar;
   const plain = patch.items.filter((item) => directiveOf(item) === undefined);
-  if (patch.items.some((item) => directiveOf(item) === 'replace')) return listAt(patch, plain);
+  if (patch.items.some((item) => directiveOf(item) === 'replace')) return composedList(patch, plain);
   const nameless = [...patch.items, ...old.items].find((item) => idOf(item) === undefined);
   if (nameless)
     throw new PatchRefusal(nameless, `an item of ${String(patch.key)} has no ${key} to be merged by`, `Add ${key}.`);
@@ -75,7 +76,7 @@ function mergedList(old: Field, patch: Field, key: string): Field {
     items.push(item);
   }
   const withRepeats = (item: Field) => [item, ...repeats.filter((each) => idOf(each) === idOf(item))];
-  return listAt(patch, [...items, ...untouched].flatMap(withRepeats));
+  return composedList(patch, [...items, ...untouched].flatMap(withRepeats));
 }
 
 export function strategicPatched(old: Field, patch: Field): Field {
