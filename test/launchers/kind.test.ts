@@ -41,6 +41,10 @@ ruleCases('launcher-setting', {
         { op: 'add', path: '/apiServer/certSANs/-', value: 'a' },
       ),
     }),
+    'v1beta3 for the release of an option': {
+      files: cluster([patch({ v: '2' }, 'v1beta3')]),
+      options: { kubernetesVersion: '1.34' },
+    },
     'a template': cluster([`kind: ClusterConfiguration\nscheduler:\n{{ if .A }}\n  extraArgs: {}\n{{ end }}\n`]),
   },
   invalid: {
@@ -90,11 +94,6 @@ ruleCases('launcher-setting', {
       says: /Start it with "- \|"/,
       marks: 'kind: ClusterConfiguration',
     },
-    'a patch that is no YAML': {
-      files: cluster(['kind: ClusterConfiguration\nscheduler:\n\textraArgs: {}\n']),
-      says: /a tab is used/,
-      marks: '\t',
-    },
     'a patch on a worker': {
       files: cluster(undefined, [plane('1.34'), { role: 'worker', kubeadmConfigPatches: [patch({ nope: '2' })] }]),
       severity: 'warning',
@@ -112,6 +111,11 @@ ruleCases('launcher-setting', {
       marks: 'directory: /patches',
     },
   },
+});
+
+test('a patch that is no YAML is refused', async () => {
+  const { findings } = await checkFiles(cluster(['kind: ClusterConfiguration\nscheduler: a: b\n']));
+  expect(findings).toMatchObject([{ severity: 'error', code: 'patch-refused', line: 6 }]);
 });
 
 describe('the flags', () => {

@@ -128,7 +128,7 @@ export interface Launch {
   /** What was guessed in recognising it. */
   readonly assumes?: readonly Assumption[];
   /** What is otherwise when it is read as a release that the input does not state. */
-  readonly onRelease?: (release: string) => Partial<Launch>;
+  readonly onRelease?: (release: string, isAssumed?: boolean) => Partial<Launch>;
   /** How it would be started if a guess were wrong. */
   readonly alternatives?: readonly { readonly unless: Assumption; readonly launch: Launch }[];
 }

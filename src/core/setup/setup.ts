@@ -136,7 +136,8 @@ export function resolveSetup(given: Launch, options: SetupOptions): SchedulerSet
     options,
   );
   const name = releaseChoice.possible.find((each) => each === options.readAs) ?? releaseChoice.name;
-  const launch = stated.onRelease && name !== stated.release ? { ...stated, ...stated.onRelease(name) } : stated;
+  const changed = name === stated.release ? undefined : stated.onRelease?.(name, releaseChoice.from === 'default');
+  const launch = changed ? { ...stated, ...changed } : stated;
   const configLookup = launch === stated ? statedLookup : lookUpConfig(launch);
   const configSource = sourceOfConfig(launch, configLookup);
   const release = build ? exactRelease(build) : releaseNamed(name, learnt);

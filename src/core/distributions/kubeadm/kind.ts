@@ -68,7 +68,7 @@ function podPatches({ cluster, node, first }: KindPlane, apiVersion: string, sur
   return { patches, problems: patches ? [] : [problemAt(at, 'no-patch-folder', message, remedy)] };
 }
 
-function sectionOf(plane: KindPlane, survey: Survey, readAs: string | undefined): Section {
+function sectionOf(plane: KindPlane, survey: Survey, readAs?: string, isAssumed = false): Section {
   const { cluster, node, first } = plane;
   const patches = patchesOf(cluster, first);
   const own = forScheduler(patches);
@@ -86,7 +86,7 @@ function sectionOf(plane: KindPlane, survey: Survey, readAs: string | undefined)
   const place = [...own, ...joining].at(0)?.schedulerAt ?? cluster.get('kubeadmConfigPatches');
   const ofPod = podPatches(plane, apiVersion, survey);
   const ofPatches = judgePatches(own, apiVersion);
-  const isOnlyMeant = !ofPatches.length && apiVersion === releases?.apiVersion;
+  const isOnlyMeant = isAssumed && !ofPatches.length && apiVersion === releases?.apiVersion;
   const asList = apiVersion === newest;
   return {
     name: `kind cluster ${cluster.get('name').text ?? 'kind'}`,
@@ -120,7 +120,7 @@ function launchFrom(plane: KindPlane, survey: Survey): Launch {
       ? { text: flag.text, at: flag.at }
       : flag;
   return launchByRelease(
-    (release) => sectionOf(plane, survey, release),
+    (release, isAssumed) => sectionOf(plane, survey, release, isAssumed),
     (section) => {
       const launch = launchOf(section);
       return { ...launch, args: launch.args.map(asWritten) };

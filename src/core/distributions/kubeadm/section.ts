@@ -154,11 +154,14 @@ export function launchOf(section: Section): Launch {
  * A launch that follows the release which it is read as. `sectionOn` gets nothing for the release that the input
  * states. Where its patches are a guess, the launch without them is its alternative.
  */
-export function launchByRelease(sectionOn: (release?: string) => Section, from = launchOf): Launch {
+export function launchByRelease(
+  sectionOn: (release?: string, isAssumed?: boolean) => Section,
+  from = launchOf,
+): Launch {
   const launchWith = (more: Partial<Section>): Launch => ({
     ...from({ ...sectionOn(), ...more }),
-    onRelease: (release) =>
-      omit(from({ ...sectionOn(release), readAs: release, ...more }), ['name', 'release', 'generation']),
+    onRelease: (release, isAssumed) =>
+      omit(from({ ...sectionOn(release, isAssumed), readAs: release, ...more }), ['name', 'release', 'generation']),
   });
   const unless = sectionOn().patches?.assumption;
   const alternatives = unless && [{ unless, launch: launchWith({ patches: undefined }) }];
