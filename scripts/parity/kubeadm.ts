@@ -66,7 +66,7 @@ async function ask(binary: string, input: KubeadmInput, folder: string): Promise
 /** A value without the given keys, and without what Go does not tell from nothing. */
 function pruned(value: unknown, dropped: readonly unknown[]): unknown {
   if (isList(value)) return value.length ? value.map((item) => pruned(item, dropped)) : undefined;
-  if (!isMapping(value)) return [null, '', false, 0].includes(value as never) ? undefined : value;
+  if (!isMapping(value)) return [null, '', false, 0, '0'].includes(value as never) ? undefined : value;
   const entries = Object.entries(value)
     .map(([key, item]) => [key, dropped.includes(key) ? undefined : pruned(item, dropped)] as const)
     .filter(([, item]) => item !== undefined);

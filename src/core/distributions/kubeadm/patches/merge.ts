@@ -55,10 +55,14 @@ function directiveOf(patch: Field): string | undefined {
 function mergedList(old: Field, patch: Field, key: string): Field {
   const idOf = (item: Field) => item.get(key).scalar;
   const plain = patch.items.filter((item) => directiveOf(item) === undefined);
-  if (patch.items.some((item) => directiveOf(item) === 'replace')) return composedList(patch, plain);
-  const nameless = [...patch.items, ...old.items].find((item) => idOf(item) === undefined);
+  const isReplacing = (item: Field) => directiveOf(item) === 'replace';
+  const isReplaced = patch.items.some(isReplacing);
+  const nameless = [...patch.items, ...(isReplaced ? [] : old.items)].find(
+    (item) => !isReplacing(item) && idOf(item) === undefined,
+  );
   if (nameless)
     throw new PatchRefusal(nameless, `an item of ${String(patch.key)} has no ${key} to be merged by`, `Add ${key}.`);
+  if (isReplaced) return composedList(patch, plain);
   const deleted = patch.items.filter(directiveOf).map(idOf);
   const kept = old.items.filter((item) => !deleted.includes(idOf(item)));
   const indexOf = (item: Field) => kept.findIndex((each) => idOf(each) === idOf(item));
