@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { lostComments, readBaseConfig } from '../core/config/tuning.js';
 import { isSchedulerConfig } from '../core/distributions/bare-config.js';
+import { readImage } from '../core/distributions/catalog.js';
 import { Plan, yamlFile, type RenderedFile } from '../core/distributions/plan.js';
 import { applyEdits, type Edit } from '../core/documents/edit.js';
 import type { Field } from '../core/documents/field.js';
@@ -43,8 +44,8 @@ export interface RenderedInto {
 
 /** The scheduler's own release and build stand, unless an image replaces them. */
 function planFor({ setup }: ChosenSite, options: RenderOptions, base: Field): Plan {
-  const stated = setup.releaseChoice.assumption || options.image ? undefined : setup.release.name;
-  const kubernetesVersion = options.kubernetesVersion ?? stated;
+  const ofImage = options.image === undefined ? undefined : readImage(options.image).release;
+  const kubernetesVersion = options.kubernetesVersion ?? (ofImage ? undefined : setup.release.name);
   const planned = planOf({ ...options, kubernetesVersion, config: undefined }).options;
   const binary = options.image ? planned.binary : setup.binary;
   return new Plan({ ...planned, binary, tuning: { ...planned.tuning, base } });

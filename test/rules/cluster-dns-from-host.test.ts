@@ -33,6 +33,7 @@ ruleCases('cluster-dns-from-host', {
         'host/etc/kubernetes/own.yaml': connected(CONF, fields),
       },
       severity: 'warning',
+      also: ['warning launcher-setting'],
       says: /assumes that nothing sets the dnsPolicy/,
       marks: 'urlPrefix: http://gpu.lab.svc:80/filter',
     },

@@ -100,7 +100,8 @@ const isKeptCopy = ({ at }: Launch, node: NodeFiles) =>
 function pairsOf(pod: Launch, generators: readonly Launch[], node: NodeFiles): Map<Launch, LaunchPair> {
   // One tool may also write the settings of the next.
   const writers = generators.filter(
-    ({ generation, distribution }) => (pod.pod ?? distribution === pod.distribution) && generation?.wrote(pod),
+    ({ generation, distribution }) =>
+      (pod.generation ? distribution === pod.distribution : pod.pod) && generation?.wrote(pod),
   );
   const evident = writers.filter((generator) => areEvidentlyOne(pod, generator, node));
   const [copies, own] = partition(evident, (generator) => isKeptCopy(generator, node));

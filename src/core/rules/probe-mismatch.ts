@@ -108,8 +108,8 @@ export const probeMismatch = {
     const { launch, port, flags, release } = setup;
     if (port === undefined) return [];
     // An older scheduler serves plain HTTP on a second port too.
-    if (launch.pod) return release.minor < 23 ? [] : judgeProbes(setup, launch.pod.container, port);
-    if (launch.probedPort === undefined || launch.probedPort === port) return [];
+    if (launch.probedPort === undefined || launch.probedPort === port)
+      return launch.pod && release.minor >= 23 ? judgeProbes(setup, launch.pod.container, port) : [];
     const message = `The scheduler listens on ${port}, but ${launch.title} keeps probing ${launch.probedPort}, so the kubelet keeps restarting it.`;
     return [
       {

@@ -131,7 +131,10 @@ export const staticPodApiReference = {
   name: 'static-pod-api-reference',
   summary: 'A static pod names a ServiceAccount, ConfigMap, Secret or claim',
   about: `The kubelet starts a static pod from a file, without the API server, so the pod can use no API object. Through 1.33 its mirror pod is refused; from 1.34 the kubelet refuses the file. ${NO_ACCOUNT_NEEDED}`,
-  check: (scope) => scope.workloads.flatMap((workload) => (workload.staticPod ? judge(workload, scope) : [])),
+  check(scope) {
+    const generated = scope.setups.flatMap(({ launch }) => (launch.generation && launch.pod?.workload) ?? []);
+    return [...scope.workloads, ...generated].flatMap((workload) => (workload.staticPod ? judge(workload, scope) : []));
+  },
   signals: {
     'static-pod': ({ subject }) => ({
       message: `A static pod is refused for naming an API object: ${subject}.`,

@@ -18,6 +18,8 @@ import { kubeadmTarget } from './render.js';
 import { formOf, KUBEADM_FILES, launchByRelease } from './section.js';
 import { kubeadmSite, type KubeadmConfig } from './sites.js';
 
+const STORED = 'kubeadm-config';
+
 /** kubeadm labels its pods, and mounts the scheduler's kubeconfig from the node. */
 function isStaticPod({ field }: KubeObject): boolean {
   const labels = field.get('metadata', 'labels');
@@ -51,7 +53,7 @@ function directoriesFor(root: Field, survey: Survey): Field[] {
 /** An InitConfiguration by itself stands for a ClusterConfiguration with the defaults. */
 function configsIn(survey: Survey): KubeadmConfig[] {
   const stored = survey.inventory
-    .named('ConfigMap', 'kubeadm-config')
+    .named('ConfigMap', STORED)
     .map(({ field }) => firstRoot(embeddedSource(field.get('data', 'ClusterConfiguration'))))
     .filter(({ exists }) => exists);
   const written = [...rootsOf(survey, 'ClusterConfiguration'), ...stored];
@@ -127,6 +129,7 @@ export const kubeadm: Distribution = {
     /^\/etc\/kubernetes\/((admin|super-admin|kubelet|controller-manager|scheduler)\.conf|pki\/(ca|sa|apiserver)\.key)$/,
   kubeletFolders: /(^|\/)etc\/kubernetes\/manifests$/,
   isStaticPod,
+  storedIn: STORED,
   recognise,
   targets: { kubeadm: { ...kubeadmTarget, sites } },
 };
