@@ -216,3 +216,53 @@ describe('nothing is written', () => {
     expect(objectsOf(read(cwd, 'a.yaml'))[0]).toEqual(plane('a'));
   });
 });
+
+describe("a silenced flag's comments move with it", () => {
+  const kubeadm = (more = '') => `apiVersion: kubeadm.k8s.io/v1beta3
+kind: ClusterConfiguration
+kubernetesVersion: v1.34.3
+scheduler:
+  extraArgs:
+    v: "2" # stays
+    # Asked for by the audit.
+    profiling: "false" # since May
+${more}`;
+  const MOVED = '# Asked for by the audit.\n# since May\nenableProfiling: false\n';
+  const PATH = '/etc/kubernetes/scheduler-config.yaml';
+
+  test('into a new config', async () => {
+    const cwd = folder({ 'a.yaml': kubeadm() });
+    await renderInto('kubeadm', { cwd, into: 'a.yaml', presets: ['bin-packing'] });
+    expect([read(cwd, 'a.yaml').match(/#.*/g), read(cwd, 'host', PATH)]).toEqual([
+      ['# stays'],
+      expect.stringContaining(MOVED),
+    ]);
+  });
+
+  test.each([
+    ['by render', (cwd) => renderInto('kubeadm', { cwd, into: 'a.yaml' })],
+    ['by --fix', (cwd) => check({ cwd, paths: ['.'], fix: true })],
+  ])('into the config that is there, %s', async (_, change) => {
+    const wired = `    config: ${PATH}\n  extraVolumes: [{name: own, hostPath: ${PATH}, mountPath: ${PATH}}]\n`;
+    const cwd = folder({ 'a.yaml': kubeadm(wired), [`host${PATH}`]: connected(CONF) });
+    await change(cwd);
+    expect([read(cwd, 'a.yaml').match(/#.*/g), read(cwd, 'host', PATH)]).toEqual([
+      ['# stays'],
+      expect.stringContaining(MOVED),
+    ]);
+  });
+
+  test.each([
+    ['talos', 'cluster:\n  scheduler:\n    extraArgs:\n      # why\n      kube-api-qps: "70" # so\n'],
+    ['kubespray', 'kube_version: 1.34.3\nkube_kubeadm_scheduler_extra_args:\n  # why\n  kube-api-qps: 70 # so\n'],
+    [
+      'kops',
+      'apiVersion: kops.k8s.io/v1alpha2\nkind: Cluster\nspec:\n  kubeScheduler:\n    # why\n    enableProfiling: false # so\n',
+    ],
+    ['k3s', 'kube-scheduler-arg:\n  # why\n  - kube-api-qps=70 # so\n'],
+  ])('under %s', async (target, text) => {
+    const cwd = folder({ 'a.yaml': text });
+    await renderInto(target, { cwd, into: 'a.yaml', presets: ['bin-packing'] });
+    expect(Object.values(filesIn(cwd)).join('')).toMatch(/# why\n *# so\n *(qps: 70|enableProfiling: false)\n/);
+  });
+});

@@ -8,7 +8,7 @@ import { render, writeRendering } from '../../src/index.js';
 import { askBinary } from '../../src/sandbox/ask-binary.js';
 import { checkFiles, folder, objectsOf, read, summaryOf } from '../support/files.js';
 import { kubeconfig } from '../support/manifests.js';
-import { binaries, create, describeReal, usePlane } from '../support/real.js';
+import { binaries, create, describeReal, realRelease, usePlane } from '../support/real.js';
 
 const documentsOf = ({ files }) => files.flatMap(({ content }) => objectsOf(content));
 
@@ -19,6 +19,12 @@ function configIn(rendering) {
     ...objectsOf(each.data?.['config.yaml'] ?? ''),
   ]);
   return candidates.find((each) => each?.kind === 'KubeSchedulerConfiguration');
+}
+
+/** The config that a tool puts together from its variables. */
+async function composedIn({ files }) {
+  const written = Object.fromEntries(files.map(({ path, content }) => [path, content]));
+  return (await checkFiles(written, { showConfig: true, kubernetesVersion: await realRelease() })).schedulers[0].config;
 }
 
 describeReal('what render writes', (real) => {
@@ -32,7 +38,8 @@ describeReal('what render writes', (real) => {
       ),
     });
     for (const presets of [...Object.keys(PRESETS).map((name) => [name]), Object.keys(PRESETS)]) {
-      const config = configIn(render(target, { presets }));
+      const rendering = render(target, { presets, kubernetesVersion: await realRelease() });
+      const config = configIn(rendering) ?? (await composedIn(rendering));
       if (config.clientConnection?.kubeconfig) config.clientConnection.kubeconfig = join(cwd, 'kubeconfig');
       expect(await askBinary(binaries['kube-scheduler'], toYaml(config), cwd)).toMatchObject({ accepted: true });
     }

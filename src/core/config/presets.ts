@@ -5,7 +5,7 @@ import { HOSTNAME } from '../placement/node-match.js';
 
 export type Setting = readonly [path: readonly Key[], value: unknown];
 
-/** docs/distributions.md gives the purpose and the cost of each. */
+/** docs/render.md gives the purpose and the cost of each. */
 type Preset = (config: Field) => Setting[];
 
 /** The entry of a profile's pluginConfig for a plugin, or the place for a new one. */

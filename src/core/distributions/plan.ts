@@ -5,8 +5,10 @@ import type { Binary } from '../config/registry.js';
 import { requireValid, tunedConfig, type Tuning } from '../config/tuning.js';
 import { toCommentedYaml, writtenAs } from '../documents/comments.js';
 import type { Edit } from '../documents/edit.js';
+import { toYaml } from '../documents/emit.js';
 import { Field, formatPath, type Key } from '../documents/field.js';
 import { Inventory } from '../documents/objects.js';
+import { splice } from '../documents/splice.js';
 import { rewritten } from '../documents/toward.js';
 import { RelativeDataDirError, SchedkitError } from '../errors.js';
 import { grantName, grantObjects } from '../rbac/grant.js';
@@ -88,6 +90,7 @@ export const yamlFile = (path: string, ...documents: unknown[]): RenderedFile =>
 /** The config being rendered, which a target completes before it writes its wiring. */
 export class Plan {
   readonly notes: string[] = [];
+  private readonly comments: [readonly Key[], readonly string[]][] = [];
   private current: unknown;
 
   constructor(readonly options: PlanOptions) {
@@ -101,7 +104,15 @@ export class Plan {
   /** Wherever a target puts the value, it is written with the comments and the layout of the user's file. */
   private set value(value: unknown) {
     const { base } = this.options.tuning;
-    this.current = writtenAs(value, base && !base.parent ? rewritten(base.document, value) : undefined);
+    let text = base && !base.parent ? rewritten(base.document, value) : undefined;
+    for (const [path, lines] of this.comments) text = splice(text ?? toYaml(value), path, { op: 'comment', lines });
+    this.current = writtenAs(value, text);
+  }
+
+  /** Has comment lines written above a field. */
+  comment(path: readonly Key[], lines: readonly string[]): void {
+    if (lines.length) this.comments.push([path, lines]);
+    this.value = this.current;
   }
 
   get release(): Release {

@@ -76,16 +76,16 @@ export function startOfCommentsAbove(text: string, lineStart: number): number {
   return start;
 }
 
-/** The comments of an item of a list: those in it and, if it has lines of its own, those beside it and above it. */
+/** The comments of an item or an entry: those in it and, if it has lines of its own, those beside it and above it. */
 export function commentsOfItem(item: Field): string[] {
   const { source, start, end } = item.document;
   const text = source.text.slice(start, end);
   if (!text.includes('#')) return [];
-  const { node, container } = descend(treeOf(item.document, { start, end }), item.path);
-  let [from, to] = [startOf(node), endOf(node, text)];
+  const { node, pair, container } = descend(treeOf(item.document, { start, end }), item.path);
+  let [from, to] = [startOf(pair ?? node), endOf(pair ?? node, text)];
   const lineEnd = to + text.slice(to).search(/\n|$/);
   if (isCollection(container) && !container.flow) {
-    from = startOfCommentsAbove(text, text.lastIndexOf('\n', text.lastIndexOf('-', from - 1)) + 1);
+    from = startOfCommentsAbove(text, text.lastIndexOf('\n', pair ? from : text.lastIndexOf('-', from - 1)) + 1);
     to = lineEnd;
   } else if (/\n[ \t]*$/.test(text.slice(0, from)) && /^[\s,]*#/.test(text.slice(to, lineEnd))) to = lineEnd;
   return commentTokens([...new Parser().parse(text)])

@@ -24,6 +24,7 @@ export function unshared(value: unknown): unknown {
 
 /** What a value is after a change. Missing parents are created. */
 export function changed(value: unknown, [key, ...rest]: readonly Key[], change: FieldChange): unknown {
+  if (change.op === 'comment') return value;
   if (key === undefined) {
     if (change.op === 'set') return unshared(change.value);
     return change.op === 'append' ? [...(isList(value) ? value : []), unshared(change.value)] : value;
@@ -65,7 +66,8 @@ export function editDocument(source: Source, before: string, edits: readonly Edi
   let expected = valueOf(source, text);
   const added: unknown[] = [];
   // Removals go last and from the back, so that no index moves under a later edit.
-  const rank = ({ op, at }: Edit) => (op === 'remove' ? 1e9 - (typeof at.key === 'number' ? at.key : 0) : 0);
+  const rank = ({ op, at }: Edit) =>
+    op === 'remove' ? 1e9 - (typeof at.key === 'number' ? at.key : 0) : Number(op === 'comment');
   for (const edit of edits.flatMap(intoList).sort((a, b) => rank(a) - rank(b))) {
     if (edit.op === 'add-objects') {
       added.push(...edit.objects);

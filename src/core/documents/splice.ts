@@ -8,6 +8,8 @@ import { descend, endOf, parseTree, startOf, type Reached } from './syntax-tree.
 export type FieldChange =
   | { readonly op: 'set' | 'append'; readonly value: unknown }
   | { readonly op: 'rename'; readonly to: string }
+  /** Writes comment lines above a key, or above the nearest one that starts a line. */
+  | { readonly op: 'comment'; readonly lines: readonly string[] }
   /** With `isMoved`, the comments above it go too, since they are written again elsewhere. */
   | { readonly op: 'remove'; readonly isMoved?: boolean };
 
@@ -26,6 +28,7 @@ class Splicer {
   }
 
   apply(path: readonly Key[], change: FieldChange): string | undefined {
+    if (change.op === 'comment') return this.comment(path, change.lines);
     const reached = descend(parseTree(this.text), path);
     const { node, pair } = reached;
     const missing = path.slice(reached.depth);
@@ -39,6 +42,15 @@ class Splicer {
     const leaf = change.op === 'append' ? [change.value] : change.value;
     const value = missing.reduceRight((inner, key) => (typeof key === 'number' ? [inner] : { [key]: inner }), leaf);
     return missing.length && isCollection(node) ? this.addTo(node, value) : this.overwrite(reached, value);
+  }
+
+  private comment(path: readonly Key[], lines: readonly string[]): string {
+    const { pair } = descend(parseTree(this.text), path);
+    if (!pair || this.json) return this.text;
+    const start = this.lineStart(startOf(pair));
+    const indentation = this.text.slice(start, startOf(pair));
+    if (indentation.trim()) return this.comment(path.slice(0, -1), lines);
+    return this.replace(start, start, lines.map((line) => `${indentation}${line}\n`).join(''));
   }
 
   /** In a block, `{}` and `[]` only say that nothing is there yet, so what fills them is written as a block. */

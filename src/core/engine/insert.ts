@@ -1,18 +1,19 @@
 // Works out what `render --into` changes: the config, the flags that bear on it, the wiring and the rights.
+import { omit } from 'es-toolkit/object';
 import { overlaid } from '../config/overlay.js';
 import { withSetting } from '../config/presets.js';
 import { CONFIG_HEADER } from '../config/schema.js';
 import { readBaseConfig } from '../config/tuning.js';
 import type { Plan, RenderedFile } from '../distributions/plan.js';
-import type { Edit } from '../documents/edit.js';
+import { isWritten, type Edit } from '../documents/edit.js';
 import { Field, formatPath } from '../documents/field.js';
 import { describePlace, keyOfPlace } from '../documents/locate.js';
 import { editsToward } from '../documents/toward.js';
 import { SchedkitError } from '../errors.js';
 import { authenticated, SCHEDULER_USER, type AccessRequest } from '../rbac/request.js';
-import { ELECTION_FLAGS, removeFlag, type Flag } from '../setup/flags.js';
+import { ELECTION_FLAGS } from '../setup/flags.js';
 import type { SchedulerSetup } from '../setup/setup.js';
-import { silencedFlags } from '../setup/silenced.js';
+import { commentsOfFlag, moveFlagOut, silencedFlags, type SilencedFlag } from '../setup/silenced.js';
 import type { ChosenSite } from './sites.js';
 
 export interface Inserted {
@@ -48,17 +49,21 @@ function configOf({ launch, configSource, configLookup, flags }: SchedulerSetup)
   );
 }
 
-/** Removes a flag of the user's, or says that they must. */
-function without(flag: Flag, why: string, notes: string[]): Edit[] {
-  const edits = removeFlag(flag);
-  notes.push(
-    edits ? `--${flag.name} is removed: ${why}.` : `Remove --${flag.name} at ${describePlace(flag.at)}: ${why}.`,
+/** Takes a flag out, whose field is at `at`, and carries its comments there. */
+function flagEdits({ flag, path }: SilencedFlag, at: Field, plan: Plan): Edit[] {
+  const [removal, lines] = [moveFlagOut(flag), commentsOfFlag(flag)];
+  const why = `beside --config only ${formatPath(path)} of the file counts`;
+  plan.notes.push(
+    removal ? `--${flag.name} is removed: ${why}.` : `Remove --${flag.name} at ${describePlace(flag.at)}: ${why}.`,
   );
-  return edits ?? [];
+  if (!removal) return [];
+  if (isWritten(at)) return [{ op: 'comment', at, lines }, ...removal];
+  plan.comment(path, lines);
+  return removal;
 }
 
 /** An election flag beats the file, so it must not stay where the change sets its field. */
-function electionEdits({ flags, launch }: SchedulerSetup, before: Field, plan: Plan, notes: string[]): Edit[] {
+function electionEdits({ flags, launch }: SchedulerSetup, before: Field, plan: Plan): Edit[] {
   return Object.entries(ELECTION_FLAGS).flatMap(([key, name]) => {
     const [flag, wanted] = [flags.get(name), plan.config.get('leaderElection', key).scalar];
     if (!flag || wanted === undefined || wanted === flag.value) return [];
@@ -67,10 +72,13 @@ function electionEdits({ flags, launch }: SchedulerSetup, before: Field, plan: P
     if (flag.byDistribution && flag.value === 'false') return [];
     const edits = launch.wiring?.flag(name, wanted).edits;
     if (edits) return [...edits];
-    notes.push(`--${name}=${flag.value ?? ''} beats leaderElection.${key}, and could not be changed.`);
+    plan.notes.push(`--${name}=${flag.value ?? ''} beats leaderElection.${key}, and could not be changed.`);
     return [];
   });
 }
+
+/** What the scheduler's own server asks for, which no config changes. */
+const DELEGATED = /^(tokenreviews|subjectaccessreviews|configmaps)$/;
 
 function lackingRights({ setup, scope }: ChosenSite, plan: Plan): Inserted['lacking'] {
   const { launch, connection, needs } = setup;
@@ -85,46 +93,41 @@ function lackingRights({ setup, scope }: ChosenSite, plan: Plan): Inserted['lack
   return { user: identity.user, requests };
 }
 
-/** What the scheduler's own server asks for, which no config changes. */
-const DELEGATED = /^(tokenreviews|subjectaccessreviews|configmaps)$/;
+/** A launcher that takes the config inline supplies its header, so one that the user left out stays out. */
+function configEdits(existing: Field, plan: Plan): Edit[] {
+  const isInline = existing.parent !== undefined && existing.exists;
+  const leftOut = Object.keys(CONFIG_HEADER).filter((key) => isInline && !existing.get(key).exists);
+  return editsToward(existing, leftOut.length ? omit(plan.config.mapping, leftOut) : plan.config.value);
+}
 
 export function insert(chosen: ChosenSite, { given, unwired, planFrom }: InsertRequest): Inserted {
   const { site, setup } = chosen;
   const own = configOf(setup);
   const existing = own ?? unwired;
   const before = existing ?? Field.of(undefined, 'config', 'generated');
-  const notes: string[] = [];
-  const edits: Edit[] = [];
+  // A distribution's own flag is in effect only until there is a config.
+  const silenced = silencedFlags(setup.flags).filter(
+    ({ flag, value }) => value !== undefined && !(flag.byDistribution && own),
+  );
+  let start = overlaid(before.value ?? {}, given?.value);
+  for (const { path, value } of silenced)
+    if (!before.with(start).get(...path).exists) start = withSetting(start, path, value);
 
-  let value = overlaid(before.value ?? {}, given?.value);
-  for (const { flag, path, value: setting } of silencedFlags(setup.flags)) {
-    // A distribution's flag is in effect only until there is a config.
-    if (setting === undefined || (flag.byDistribution && own)) continue;
-    if (!before.with(value).get(...path).exists) value = withSetting(value, path, setting);
-    if (!flag.byDistribution)
-      edits.push(...without(flag, `beside --config only ${formatPath(path)} of the file counts`, notes));
-  }
-  const plan = planFrom((existing?.exists ? existing : (given ?? before)).with(value));
+  const plan = planFrom((existing?.exists ? existing : (given ?? before)).with(start));
+  const moved = silenced.flatMap((each) =>
+    each.flag.byDistribution ? [] : flagEdits(each, before.get(...each.path), plan),
+  );
   const { edits: wired, files = [], steps, holdsConfig } = site.wire(plan, own !== undefined);
-  plan.effective();
-
-  const isOwnFile = ({ content }: RenderedFile) => unwired !== undefined && content === plan.configText();
-  if (existing && !holdsConfig) {
-    // A launcher that takes the config inline supplies its header.
-    const left = existing.parent && existing.exists ? Object.keys(CONFIG_HEADER) : [];
-    const header = left.filter((key) => !existing.get(key).exists);
-    const config = header.reduce((config, key) => withSetting(config, [key], undefined), plan.config.value);
-    edits.push(...editsToward(existing, config));
-  }
+  const text = plan.configText();
   const touched = new Set(wired.map(({ at }) => keyOfPlace(at)));
-  const election = electionEdits(setup, before, plan, notes).filter(
+  const election = electionEdits(setup, before, plan).filter(
     ({ at, op }) => op === 'append' || !touched.has(keyOfPlace(at)),
   );
   return {
-    edits: [...edits, ...wired, ...election],
-    files: files.filter((file) => !isOwnFile(file)),
+    edits: [...moved, ...(existing && !holdsConfig ? configEdits(existing, plan) : []), ...wired, ...election],
+    files: files.filter(({ content }) => !unwired || content !== text),
     lacking: lackingRights(chosen, plan),
     steps,
-    notes: [...notes, ...plan.notes],
+    notes: plan.notes,
   };
 }

@@ -1,9 +1,9 @@
 import { eachSetup, fixOf, type Rule } from '../diagnosis/rule.js';
 import type { Edit } from '../documents/edit.js';
 import { Field, formatPath } from '../documents/field.js';
-import { removeFlag, REPLACED_BY_CONFIG, type Flag } from '../setup/flags.js';
+import { REPLACED_BY_CONFIG, type Flag } from '../setup/flags.js';
 import { configRootOf } from '../setup/setup.js';
-import { silencedFlags } from '../setup/silenced.js';
+import { commentsOfFlag, moveFlagOut, silencedFlags } from '../setup/silenced.js';
 
 /** `at` is where the config would have the field. A setting without an entry serves other components too. */
 function remedyFor({ words: [word] }: Flag, field: string, at: Field | undefined): string {
@@ -38,7 +38,9 @@ export const flagIgnored = {
       const [at, value] = [configRootOf(setup)?.get(...path), silenced.find((each) => each.flag === flag)?.value];
       // Where the file has a value of its own, either may be the one that was meant.
       const moved: Edit[] | undefined =
-        at && !at.exists && value !== undefined ? [{ op: 'set', at, value }, ...(removeFlag(flag) ?? [])] : undefined;
+        at && !at.exists && value !== undefined
+          ? [{ op: 'set', at, value }, { op: 'comment', at, lines: commentsOfFlag(flag) }, ...(moveFlagOut(flag) ?? [])]
+          : undefined;
       yield {
         code: 'replaced-by-config',
         args: { flag: name, path: field },

@@ -1,6 +1,8 @@
 // The flags that --config disables, as settings of the file.
+import { commentsOfItem } from '../documents/comments.js';
+import type { Edit } from '../documents/edit.js';
 import { parseGoInteger } from '../documents/scalars.js';
-import { parseBoolean, REPLACED_BY_CONFIG, type Flag, type Flags } from './flags.js';
+import { parseBoolean, removeFlag, REPLACED_BY_CONFIG, type Flag, type Flags } from './flags.js';
 
 export interface SilencedFlag {
   readonly flag: Flag;
@@ -24,3 +26,11 @@ export const silencedFlags = (flags: Flags): SilencedFlag[] =>
     const flag = name === 'kubeconfig' ? undefined : flags.get(name);
     return flag ? { flag, path, value: valueOf(flag) } : [];
   });
+
+/** The comments that are about a flag. */
+export const commentsOfFlag = ({ words }: Flag): string[] =>
+  words.flatMap(({ entry }) => (entry ? commentsOfItem(entry) : []));
+
+/** Takes out a flag whose comments are written again elsewhere. */
+export const moveFlagOut = (flag: Flag): Edit[] | undefined =>
+  removeFlag(flag)?.map((edit) => ({ op: 'remove', at: edit.at, isMoved: true }));
