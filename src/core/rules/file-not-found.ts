@@ -44,7 +44,7 @@ function missingMount({ launch }: SchedulerSetup, path: string, { node, setups }
     return field && holder?.get('kind').text === 'ConfigMap' && isInReach ? field : [];
   });
   const name = key?.parent?.parent?.get('metadata', 'name').text;
-  return name && !other ? mountKey?.(name, String(key?.key), path) : undefined;
+  return name && !other ? mountKey?.(name, String(key.key), path) : undefined;
 }
 
 function judgeConfig(setup: SchedulerSetup, scope: Scope): (Fault | Gap)[] {

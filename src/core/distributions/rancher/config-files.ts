@@ -5,7 +5,6 @@ import { firstRoot, parse } from '../../documents/parse.js';
 import { shownArgument } from '../../documents/secrets/text.js';
 import type { Source } from '../../documents/source.js';
 import { nodeView } from '../../setup/files.js';
-import type { Amendment } from '../../setup/launch.js';
 import type { Survey } from '../distribution.js';
 import { unitsIn, type Unit } from '../systemd/unit-file.js';
 import { k3dServersIn } from './k3d.js';
