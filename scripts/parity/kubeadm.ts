@@ -7,6 +7,7 @@ import { toYamlDocuments } from '../../src/core/documents/emit.js';
 import { Field, isList, isMapping } from '../../src/core/documents/field.js';
 import { survey } from '../../src/core/engine/survey.js';
 import { patchIn } from '../../src/core/releases/version.js';
+import { check } from '../../src/index.js';
 import { launch } from '../../src/node/processes/process.js';
 import { inWorkspace } from '../../src/node/processes/workspace.js';
 import { openSession } from '../../src/node/session.js';
@@ -73,6 +74,16 @@ function pruned(value: unknown, dropped: readonly unknown[]): unknown {
   return entries.length ? Object.fromEntries(entries.sort(([a], [b]) => a.localeCompare(b))) : undefined;
 }
 
+/** The pod that kubeadm has just written has no hand edit. */
+async function falseDrift(pod: unknown, cwd: string): Promise<string | undefined> {
+  const folder = join(cwd, 'etc/kubernetes/manifests');
+  await mkdir(folder, { recursive: true });
+  await writeFile(join(folder, 'kube-scheduler.yaml'), toYamlDocuments([pod]));
+  const { findings } = await check({ cwd, paths: ['.'], projectConfig: false });
+  const drift = findings.find(({ rule }) => rule === 'hand-edit-lost');
+  return drift && `false drift: ${drift.message}`;
+}
+
 async function differ(input: KubeadmInput, real: Answer, cwd: string): Promise<string | undefined> {
   await write(input, real.version, cwd);
   const { scopes } = survey(await openSession({ cwd, paths: ['.'], projectConfig: false }));
@@ -97,7 +108,8 @@ async function differ(input: KubeadmInput, real: Answer, cwd: string): Promise<s
     ],
   };
   const [part, [expected, written] = []] = Object.entries(pairs).find(([, [a, b]]) => !isDeepStrictEqual(a, b)) ?? [];
-  return part && `${part}:\nschedkit ${JSON.stringify(expected)}\nkubeadm  ${JSON.stringify(written)}`;
+  if (!part) return falseDrift(real.pod, cwd);
+  return `${part}:\nschedkit ${JSON.stringify(expected)}\nkubeadm  ${JSON.stringify(written)}`;
 }
 
 export const KUBEADM: Comparison<KubeadmInput, Answer> = {

@@ -3,6 +3,10 @@ import { ruleCases } from '../support/rule-cases.js';
 
 ruleCases('wrong-api-group', {
   valid: {
+    'an old group on a release that has it': {
+      files: { 'a.yaml': role('a', 'lab', rule('get', 'ingresses', 'extensions')) },
+      options: { kubernetesVersion: '1.21' },
+    },
     'a rule that lists both groups': {
       'a.yaml': role('a', 'lab', { ...rule('get', 'deployments'), apiGroups: ['extensions', 'apps'] }),
     },

@@ -12,11 +12,11 @@ export const wrongApiGroup = {
   summary: 'A rule lists a resource under an API group that does not have it',
   about:
     'The API server accepts such a rule, and it matches no request. The core group is `""`, a group has no version, and `extensions` has been empty since 1.22. Without a log that shows the denial this is a warning.',
-  check({ policy }, isExplained) {
+  check({ policy, release }, isExplained) {
     return [...policy.roles.values()].flatMap((role) =>
       (isWritten(role.at) ? role.rules : []).flatMap((rule): Fault[] => {
         const misplaced = misgroupedEntries(policy, rule);
-        if (!misplaced.length) return [];
+        if (!misplaced.length || (release.minor < 22 && rule.apiGroups.includes('extensions'))) return [];
         const users = policy.bindingsTo(role).flatMap(({ subjects }) => subjects.flatMap(({ user }) => user ?? []));
         const isTold = (user: string) =>
           misplaced.every(({ meant }) => meant.some((request) => isExplained(denialOf(user, request))));

@@ -82,10 +82,15 @@ function judgeRepetition(machine: Machine, roots: readonly Field[]): Problem[] {
 
 /** Talos does not write out what is empty, so a JSON patch that follows does not find it. */
 function withoutEmptySettings(main: Field): Field {
-  const isEmpty = ([key, { leaves, entries, items, text }]: [string, Field]) =>
-    key !== 'resources' && (text === '' || ![leaves, entries, items].some(({ length }) => length));
-  const empty = main.get(...SECTION).entries.filter(isEmpty);
-  return empty.reduce((each, [key]) => withField(each, [...SECTION, key], undefined), main);
+  const isEmpty = ({ leaves, entries, items, text }: Field) =>
+    text === '' || ![leaves, entries, items].some(({ length }) => length);
+  const section = main.get(...SECTION);
+  const paths = section.entries.flatMap(([key, { entries }]) =>
+    key === 'resources' ? entries.map(([inner]) => [key, inner]) : [[key]],
+  );
+  return paths
+    .filter((path) => isEmpty(section.get(...path)))
+    .reduce((each, path) => withField(each, [...SECTION, ...path], undefined), main);
 }
 
 export function withPatch(machine: Machine, roots: readonly Field[]): Machine {
