@@ -192,6 +192,7 @@ describe('nothing is written', () => {
     ['for several schedulers', 'kamaji', { 'a.yaml': [plane('a'), plane('b')] }, /several.*--name[^]*lab\/a[^]*lab\/b/],
     ['for a config that is invalid', 'config', { 'a.yaml': config({ parallelism: 0 }) }, /a.yaml:3: parallelism/],
     ['where the config is not in the input', 'static-pod', { 'a.yaml': staticPod()[POD] }, /--host-root/],
+    ['for lines that end in CR alone', 'config', { 'a.yaml': shared.replaceAll('\n', '\r') }, /carriage return/],
     ['where an anchor would spread the change', 'config', { 'a.yaml': shared }, /a.yaml:\d.*anchor/],
   ])('%s', async (_, target, files, message) => {
     const cwd = folder(files);
@@ -265,4 +266,14 @@ ${more}`;
     await renderInto(target, { cwd, into: 'a.yaml', presets: ['bin-packing'] });
     expect(Object.values(filesIn(cwd)).join('')).toMatch(/# why\n *# so\n *(qps: 70|enableProfiling: false)\n/);
   });
+});
+
+test('a config that was given to the pod by hand is the start of the one that kubeadm gets', async () => {
+  const settings = { apiVersion: 'kubeadm.k8s.io/v1beta4', kind: 'ClusterConfiguration' };
+  const cwd = folder({ ...staticPod({ fields: { parallelism: 5 } }), 'kubeadm.yaml': settings });
+  const { notes } = await renderInto('kubeadm', { cwd, into: 'kubeadm.yaml', presets: ['high-throughput'] });
+  expect(objectsOf(read(cwd, 'host/etc/kubernetes/scheduler-config.yaml'))).toMatchObject([
+    { parallelism: 5, percentageOfNodesToScore: 5 },
+  ]);
+  expect(notes[0]).toContain('starts from host/etc/kubernetes/kube-scheduler-config.yaml');
 });

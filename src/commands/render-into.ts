@@ -6,7 +6,7 @@ import { readImage } from '../core/distributions/catalog.js';
 import { Plan, yamlFile, type RenderedFile } from '../core/distributions/plan.js';
 import { applyEdits, type Edit } from '../core/documents/edit.js';
 import type { Field } from '../core/documents/field.js';
-import { describePlace } from '../core/documents/locate.js';
+import { describePlace, fileOf } from '../core/documents/locate.js';
 import type { Source } from '../core/documents/source.js';
 import { faultsAfter } from '../core/engine/aftermath.js';
 import { Draft } from '../core/engine/draft.js';
@@ -69,9 +69,12 @@ function draftOf(edits: readonly Edit[]): Draft {
   const texts = applyEdits(edits);
   if (texts) return new Draft().withTexts(new Map([...texts].filter(([source, text]) => source.text !== text)));
   const at = (edits.find((edit) => !applyEdits([edit])) ?? edits[0])?.at;
+  const why = /\r(?!\n)/.test(at ? fileOf(at).text : '')
+    ? 'while its lines end in a bare carriage return'
+    : 'without changing something else, as where an anchor is shared';
   throw new SchedkitError(
     'unwritable',
-    `${at ? describePlace(at) : 'a file'} cannot be changed without changing something else, as where an anchor is shared; nothing was written`,
+    `${at ? describePlace(at) : 'a file'} cannot be changed ${why}; nothing was written`,
   );
 }
 

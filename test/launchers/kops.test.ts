@@ -333,3 +333,10 @@ test('a config that is only taken to go with the Cluster is named', async () => 
   const { schedulers } = await checkFiles({ ...file(cluster()), 'a.yaml': config() });
   expect(schedulers).toMatchObject([{ assumptions: [{ kind: 'pairing' }] }]);
 });
+
+test('a gate that kOps adds is no hand edit, and any other is', async () => {
+  const found = async (gates) =>
+    summaryOf(await checkFiles({ ...file(cluster()), ...node([`--feature-gates=${gates}`]) }));
+  expect(await found('CSIMigrationPortworx=true')).not.toContain('warning hand-edit-lost');
+  expect(await found('CSIMigrationPortworx=true,AllBeta=true')).toContain('warning hand-edit-lost');
+});

@@ -81,6 +81,7 @@ ruleCases('hand-edit-lost', {
     ),
     'a mirror of the image': node(kubeadm(), pod([], { image: 'mirror.example.com/k8s/kube-scheduler:v1.34.3' })),
     'a value that is a placeholder': node(kubeadm({ v: '${LEVEL}' }), pod(['--v=4'])),
+    "the proxy of kubeadm's own environment": node(kubeadm(), pod([], { env: [{ name: 'HTTPS_PROXY', value: 'a' }] })),
     'a pod without its generator': { [POD]: pod(['--v=4']) },
     'a Deployment as Kamaji wrote it': kamaji(['--v=4'], ['--v=4']),
     "another tenant's Deployment": kamaji([], ['--v=4'], { name: 'green' }),
@@ -95,7 +96,7 @@ ruleCases('hand-edit-lost', {
     'a default that was changed': {
       files: node(kubeadm(), pod([], { bind: ['--bind-address=0.0.0.0'] })),
       severity: 'warning',
-      says: /Set bind-address in scheduler.extraArgs/,
+      says: /Set bind-address to 0.0.0.0 in scheduler.extraArgs/,
       marks: '--bind-address=0.0.0.0',
     },
     'another image': {
@@ -103,6 +104,15 @@ ruleCases('hand-edit-lost', {
       severity: 'warning',
       says: /the image example.com\/own-scheduler:1.* patch/,
       marks: `image: ${CUSTOM}`,
+    },
+    'a variable and a limit': {
+      files: node(
+        kubeadm(),
+        pod([], { env: [{ name: 'GOGC', value: '200' }], resources: { limits: { memory: '1Gi' } } }),
+      ),
+      severity: 'warning',
+      says: /resources.limits and the variable GOGC, .* erases them/,
+      marks: 'limits:',
     },
     'a flag that the pod does not have yet': {
       files: node(kubeadm({ v: '4' }), pod()),

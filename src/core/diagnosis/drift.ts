@@ -12,6 +12,7 @@ import { normalPath } from '../setup/files.js';
 import { gateSettings, parseBoolean, REPLACED_BY_CONFIG } from '../setup/flags.js';
 import type { Generation } from '../setup/launch.js';
 import { configRootOf, DEFAULT_PORT, type SchedulerSetup } from '../setup/setup.js';
+import { podChanges } from './pod-changes.js';
 import type { Lineage } from './scope.js';
 
 export interface Deviation {
@@ -30,28 +31,31 @@ export interface Deviation {
 const DEFAULTS = { 'secure-port': String(DEFAULT_PORT), profiling: 'true', v: '0' };
 
 /** What a flag comes to. Nothing, if it is absent or has no effect. */
-function effectOf({ flags, launch }: SchedulerSetup, name: string): unknown {
-  if (name === 'feature-gates') return Object.fromEntries(gateSettings(flags).map((gate) => [gate.name, gate.on]));
+function effectOf({ flags, launch }: SchedulerSetup, name: string, { ownGates }: Generation): unknown {
+  if (name === 'feature-gates')
+    return Object.fromEntries(
+      gateSettings(flags).flatMap((gate) => (ownGates?.test(gate.name) ? [] : [[gate.name, gate.on]])),
+    );
   if (REPLACED_BY_CONFIG.has(name) && (flags.get('config') ?? launch.givenConfig)) return undefined;
   const value = flags.get(name)?.value ?? own(DEFAULTS, name);
   return name === 'v' ? value : (parseBoolean(value) ?? value);
 }
 
 /** The flags of one side that the other lacks, or has with another value. */
-function flagsBeyond(side: SchedulerSetup, other: SchedulerSetup) {
+function flagsBeyond(side: SchedulerSetup, other: SchedulerSetup, generation: Generation) {
   return distinct(side.flags.all.toReversed(), ({ name }) => name)
     .reverse()
     .filter(({ name, unresolved }) => {
-      const effect = effectOf(side, name);
+      const effect = effectOf(side, name, generation);
       const isElectedAnyway = name === 'leader-elect' && effect === other.config.leaderElection.leaderElect;
       const isOpen = unresolved || other.flags.isOpen(name);
-      return effect !== undefined && !isOpen && !isElectedAnyway && !isEqual(effect, effectOf(other, name));
+      return effect !== undefined && !isOpen && !isElectedAnyway && !isEqual(effect, effectOf(other, name, generation));
     });
 }
 
-function editedFlags({ running, generated }: Lineage, { ownFlags }: Generation): Deviation[] {
-  return flagsBeyond(running, generated)
-    .filter(({ name }) => generated.flags.get(name) ?? !ownFlags?.test(name))
+function editedFlags({ running, generated }: Lineage, generation: Generation): Deviation[] {
+  return flagsBeyond(running, generated, generation)
+    .filter(({ name }) => generated.flags.get(name) ?? !generation.ownFlags?.test(name))
     .map(({ name, value = '', at }) => {
       const amendment = generated.launch.wiring?.flag(name, value);
       return {
@@ -97,45 +101,6 @@ function editedImage({ running, generated: { launch } }: Lineage): Deviation[] {
   return isSame && !isOtherBuild ? [] : [{ name: 'image', text: `the image ${image.reference}`, at, values }];
 }
 
-const PROBED = ['startupProbe', 'livenessProbe', 'readinessProbe'].flatMap((probe) =>
-  ['host', 'port'].map((key) => [probe, 'httpGet', key]),
-);
-const CONTAINER_FIELDS = [['resources', 'limits'], ['resources', 'requests'], ['securityContext'], ['envFrom']];
-const POD_FIELDS = ['dnsConfig', 'dnsPolicy', 'hostAliases', 'initContainers'];
-
-/** Only fields that no API server and no release of a tool adds by itself are compared. */
-function editedFields({ running: { launch, port } }: Lineage, { pod }: Generation): Deviation[] {
-  if (!pod || !launch.pod) return [];
-  const { container, workload } = launch.pod;
-  const spec = pod.get('spec');
-  const written = spec.get('containers').named(container.get('name').text) ?? spec.get('containers', 0);
-  const isOwn = (item: Field, list: Field) => !list.named(item.get('name').text);
-  const numbered = (holder: Field, at: Field) =>
-    holder.get('ports').named(at.text)?.get('containerPort').value ?? at.value ?? port;
-  const isChanged = (at: Field, other: Field) =>
-    at.leaves.length > 0 && at.value !== 'ClusterFirst' && !isEqual(at.value, other.value);
-  const edited = [
-    ...CONTAINER_FIELDS.filter((path) => isChanged(container.get(...path), written.get(...path))),
-    ...PROBED.filter((path) => {
-      const [at, other] = [container.get(...path), written.get(...path)];
-      return at.exists && other.exists && numbered(container, at) !== numbered(written, other);
-    }),
-  ].map((path) => [formatPath(path), container.get(...path)] as const);
-  const added = [
-    // A tool passes on the proxy settings of its own environment.
-    ...container.get('env').items.filter((at) => isOwn(at, written.get('env')) && !/_proxy$/i.test(nameOf(at))),
-    ...workload.spec
-      .get('containers')
-      .items.filter((at) => at.key !== container.key && isOwn(at, spec.get('containers'))),
-  ].map((at) => [`${String(at.parent?.key)}[${nameOf(at)}]`, at] as const);
-  const ofPod = POD_FIELDS.filter((key) => isChanged(workload.spec.get(key), spec.get(key))).map(
-    (key) => [key, workload.spec.get(key)] as const,
-  );
-  return [...edited, ...added, ...ofPod].map(([name, at]) => ({ name, text: name, at }));
-}
-
-const nameOf = (item: Field) => item.get('name').text ?? '';
-
 /** Where the tool writes the config file too, the file is compared by what it comes to. */
 function editedConfig({ running, generated }: Lineage): Deviation[] {
   const [root, given] = [configRootOf(running), generated.launch.givenConfig];
@@ -152,6 +117,11 @@ function editedConfig({ running, generated }: Lineage): Deviation[] {
   }));
 }
 
+function editedFields({ running: { launch } }: Lineage, { pod }: Generation): Deviation[] {
+  const changes = pod && launch.pod ? podChanges(launch.pod.container, pod.get('spec')) : [];
+  return changes.map(([name, at]) => ({ name, text: name, at }));
+}
+
 /** What the pod has, and will lose. */
 export const handEdits = (lineage: Lineage, generation: Generation): Deviation[] => [
   ...editedFlags(lineage, generation),
@@ -162,8 +132,8 @@ export const handEdits = (lineage: Lineage, generation: Generation): Deviation[]
 ];
 
 /** The flags that the pod will get. Which defaults a tool passes depends on its version, so most do not count. */
-export const flagsToCome = ({ running, generated }: Lineage): Deviation[] =>
-  flagsBeyond(generated, running)
+export const flagsToCome = ({ running, generated }: Lineage, generation: Generation): Deviation[] =>
+  flagsBeyond(generated, running, generation)
     .filter(({ name, byDistribution }) => !running.flags.get(name) && (!byDistribution || name === 'bind-address'))
     .map(({ name, value = '', at }) => ({
       name: `--${name}`,

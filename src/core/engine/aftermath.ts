@@ -30,7 +30,7 @@ function withFiles(session: Session, added: readonly Source[]): Session {
   return { ...session, input };
 }
 
-/** The errors of the changed files and of those under `path`, and the warnings that the change brings. */
+/** The errors of the changed files and of those under `path`, and the warnings that the change brings or that may undo it. */
 export function faultsAfter(session: Session, path: string, draft: Draft, added: readonly Source[]): RaisedFault[] {
   const keyOf = ({ rule, code, args }: RaisedFault) => JSON.stringify([rule.name, code, args]);
   const known = new Set(examine(session).faults.map(keyOf));
@@ -39,6 +39,8 @@ export function faultsAfter(session: Session, path: string, draft: Draft, added:
   return conclude(after, examine(after, { draft })).faults.filter((fault) => {
     const { path: file = '' } = fault.at ? fileOf(fault.at) : {};
     const isOwn = fault.setup !== undefined && (touched.has(file) || isWithin(path, file));
-    return fault.severity === 'error' ? isOwn : fault.severity === 'warning' && !known.has(keyOf(fault));
+    return fault.severity === 'error'
+      ? isOwn
+      : fault.severity === 'warning' && (fault.rule.traits?.strikesAtUpgrade ?? !known.has(keyOf(fault)));
   });
 }

@@ -101,19 +101,22 @@ function configEdits(existing: Field, plan: Plan): Edit[] {
 }
 
 export function insert(chosen: ChosenSite, { given, unwired, planFrom }: InsertRequest): Inserted {
-  const { site, setup } = chosen;
+  const { site, setup, running } = chosen;
   const own = configOf(setup);
   const existing = own ?? unwired;
   const before = existing ?? Field.of(undefined, 'config', 'generated');
+  // A config that was given to the pod by hand must not be lost to the one that replaces it.
+  const byHand = !existing && running?.configSource ? readBaseConfig(running.configSource) : undefined;
   // A distribution's own flag is in effect only until there is a config.
   const silenced = silencedFlags(setup.flags).filter(
     ({ flag, value }) => value !== undefined && !(flag.byDistribution && own),
   );
-  let start = overlaid(before.value ?? {}, given?.value);
+  let start = overlaid((byHand ?? before).value ?? {}, given?.value);
   for (const { path, value } of silenced)
     if (!before.with(start).get(...path).exists) start = withSetting(start, path, value);
 
-  const plan = planFrom((existing?.exists ? existing : (given ?? before)).with(start));
+  const plan = planFrom((existing?.exists ? existing : (byHand ?? given ?? before)).with(start));
+  if (byHand) plan.notes.push(`The new config starts from ${byHand.document.source.name}, which the pod reads now.`);
   const moved = silenced.flatMap((each) =>
     each.flag.byDistribution ? [] : flagEdits(each, before.get(...each.path), plan),
   );

@@ -15,6 +15,8 @@ export interface ChosenSite {
   readonly site: Site;
   /** The scheduler as it is before the change. */
   readonly setup: SchedulerSetup;
+  /** The pod that was written from it, if the input has one. */
+  readonly running?: SchedulerSetup;
   readonly scope: SurveyedScope;
 }
 
@@ -63,5 +65,9 @@ export function chooseSite(session: Session, { target, targetName, path, shown, 
   }
   const { release, now, certificates, learnt, project } = session;
   const options = { release, now, certificates, learnt, plugins: project.plugins, isWellKnownKubeconfig };
-  return { ...found, setup: resolveSetup(found.site.launch, options) };
+  const { site, scope } = found;
+  const lineage = scope.lineages.find(
+    ({ generated }) => keyOfPlace(generated.launch.at) === keyOfPlace(site.launch.at),
+  );
+  return { site, scope, setup: resolveSetup(site.launch, options), running: lineage?.running };
 }

@@ -63,7 +63,10 @@ function unusedBuilds({ learnt }: Session, setups: readonly SchedulerSetup[]): G
 function coverageOf(parts: readonly Part[], scopes: readonly Scope[], { cluster }: Session): Coverage {
   const sources = new Set(parts.flatMap(({ source, objects }) => (objects.length ? source : [])));
   for (const { launch, configSource } of scopes.flatMap(everySetup)) {
-    for (const source of [fileOf(launch.at), configSource && outermost(configSource)])
+    for (const source of [
+      ...[launch, ...launch.args].map(({ at }) => fileOf(at)),
+      configSource && outermost(configSource),
+    ])
       if (source?.text) sources.add(source);
   }
   const renderedBy = (tool: Source['renderer']) => [...sources].filter(({ renderer }) => renderer === tool).length;

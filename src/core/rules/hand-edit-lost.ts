@@ -12,7 +12,7 @@ function* judge(lineage: Lineage, isExplained: IsExplained): Generator<Fault | G
   const { generation, title, at: settings } = generated.launch;
   if (!generation) return;
   const { name: scheduler } = running.launch;
-  const [differences, coming] = [handEdits(lineage, generation), flagsToCome(lineage)];
+  const [differences, coming] = [handEdits(lineage, generation), flagsToCome(lineage, generation)];
   const edits = differences.filter(
     ({ name, values = [] }) =>
       !generation.isPartial &&
@@ -34,7 +34,7 @@ function* judge(lineage: Lineage, isExplained: IsExplained): Generator<Fault | G
       assumes,
       setup: running,
       at: first.at,
-      message: `The scheduler has ${listed(edits.map(({ text }) => text))}, which ${title}'s settings at ${describePlace(settings)} do not give it, so ${generation.when} erases that.`,
+      message: `The scheduler has ${listed(edits.map(({ text }) => text))}, which ${title}'s settings at ${describePlace(settings)} do not give it, so ${generation.when} erases ${edits.length > 1 ? 'them' : 'that'}.`,
       remedy: ways.join(' '),
       chain: [
         ...edits.slice(1).map(({ at, text }) => ({ at, text: `${text} is erased too` })),

@@ -59,8 +59,9 @@ export interface Generation {
   readonly rewrite: string;
   /** A sentence on how to keep an edit for which the wiring has no means. */
   readonly otherwise: string;
-  /** The flags, and the mount paths, that the tool may add beyond those of the launch. */
+  /** The flags, gates and mount paths that the tool may add beyond those of the launch. */
   readonly ownFlags?: RegExp;
+  readonly ownGates?: RegExp;
   readonly ownMounts?: RegExp;
   /** The pod that it writes, where all of that is known. */
   readonly pod?: Field;

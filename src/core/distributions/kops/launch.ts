@@ -2,7 +2,7 @@ import { composed } from '../../documents/composed.js';
 import { Field } from '../../documents/field.js';
 import type { KubeObject } from '../../documents/objects.js';
 import { embeddedSource } from '../../documents/source.js';
-import { minorOf, releaseIn } from '../../releases/version.js';
+import { releaseIn } from '../../releases/version.js';
 import { hostMount, imageView, mountedView, nodeView, normalPath, withCreatedFiles } from '../../setup/files.js';
 import type { FileView } from '../../setup/files.js';
 import type { Generation, Launch } from '../../setup/launch.js';
@@ -31,20 +31,16 @@ function isWrittenByKops({ primary, pod }: Launch): boolean {
   );
 }
 
-function generationOf(release: string | undefined): Generation {
-  // On AWS, kOps added gates of its own until the in-tree volume plugin went in 1.31.
-  const gates = minorOf(release ?? '') >= 31 ? '' : '|feature-gates';
-  return {
-    wrote: isWrittenByKops,
-    when: 'the next rolling update of the control plane',
-    rewrite: `Give kOps the Cluster with kops replace -f, run ${ROLL_OUT}.`,
-    otherwise: 'kOps has no setting for it, so only a second scheduler can keep it.',
-    ownFlags: new RegExp(
-      `^(tls-(cert|private-key)-file|authentication-(skip-lookup|tolerate-lookup-failure)${gates})$`,
-    ),
-    ownMounts: /^((\/etc)?\/srv\/kubernetes\/kube-scheduler|\/var\/log\/kube-scheduler\.log)$/,
-  };
-}
+const GENERATION: Generation = {
+  wrote: isWrittenByKops,
+  when: 'the next rolling update of the control plane',
+  rewrite: `Give kOps the Cluster with kops replace -f, run ${ROLL_OUT}.`,
+  otherwise: 'kOps has no setting for it, so only a second scheduler can keep it.',
+  ownFlags: /^(tls-(cert|private-key)-file|authentication-(skip-lookup|tolerate-lookup-failure))$/,
+  // kOps added these for a cloud's volumes, until the in-tree plugins went in 1.31.
+  ownGates: /^(CSIMigration|InTreePlugin)/,
+  ownMounts: /^((\/etc)?\/srv\/kubernetes\/kube-scheduler|\/var\/log\/kube-scheduler\.log)$/,
+};
 
 /** The user's config, with qps and burst of spec.kubeScheduler over it. Without one, only those two can be written. */
 function composedConfig(section: Field, config: Field | undefined): Field {
@@ -114,7 +110,7 @@ export function launchOf(cluster: KubeObject, survey: Survey): Launch {
     givenConfig: asset ? undefined : { inline: composedConfig(section, config) },
     probedPort: DEFAULT_PORT,
     wiring: wiringOf(section),
-    generation: generationOf(release),
+    generation: GENERATION,
     problems: [
       ...judgeSection(section),
       ...(asset ? judgeAsset(asset, section, configs) : judgeConfigs(section, configs)),

@@ -1,6 +1,7 @@
 import posix from 'path-browserify';
 import type { Edit } from '../../documents/edit.js';
 import { isList, type Field } from '../../documents/field.js';
+import { shownArgument } from '../../documents/secrets/text.js';
 import { editsToward } from '../../documents/toward.js';
 import { rewriteArgument, type Argument } from '../../setup/argv.js';
 import type { Wiring } from '../../setup/launch.js';
@@ -33,7 +34,7 @@ export function wiringOf(scheduler: Field, form: 'map' | 'list' | undefined): Wi
   const asList = extraArgs.exists ? isList(extraArgs.value) : form === 'list';
   return {
     flag: (name, value) => ({
-      summary: `Set ${name} in scheduler.extraArgs`,
+      summary: `Set ${name} to ${shownArgument(value, `--${name}`)} in scheduler.extraArgs`,
       edits: flagEdits(extraArgs, asList, name, value),
     }),
     mount(hostPath, mountPath, pathType) {
