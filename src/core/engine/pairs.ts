@@ -1,13 +1,13 @@
 // Makes one scheduler of a tool's settings and the pod that the tool wrote from them.
 import { partition } from 'es-toolkit/array';
 import posix from 'path-browserify';
-import { pairing } from '../diagnosis/scope.js';
+import { pairing, type Lineage, type Scope } from '../diagnosis/scope.js';
 import { isInFile } from '../documents/edit.js';
 import { fileOf, sourceOf } from '../documents/locate.js';
 import type { Argument } from '../setup/argv.js';
 import { isWithin, type FileView, type NodeFiles } from '../setup/files.js';
 import type { Amendment, Launch, Wiring } from '../setup/launch.js';
-import { configSourceOf } from '../setup/setup.js';
+import { configSourceOf, resolveSetup, type SetupOptions } from '../setup/setup.js';
 import type { Assumption } from '../statement.js';
 
 /** A generator's launch, and that of a pod which it wrote. Both have the pod's name. */
@@ -132,4 +132,26 @@ export function paired(all: readonly Launch[], node: NodeFiles): Launches {
     ),
     pairs: found.flatMap(({ pairs }) => [...pairs.values()]),
   };
+}
+
+/** Works out each launch. After an upgrade, a scheduler is what its generator writes. */
+export function setupsOf(
+  { launches, pairs }: Launches,
+  options: SetupOptions,
+  isUpgraded: boolean,
+): Pick<Scope, 'setups' | 'lineages'> {
+  const lineages: Lineage[] = [];
+  const setups = launches.map((launch) => {
+    const running = resolveSetup(launch, options);
+    const own = pairs
+      .filter((pair) => pair.running === launch)
+      .map(({ generated, assumes }) => {
+        // Settings that state a release also take the API server there.
+        const clusterRelease = options.release ?? generated.release ?? options.clusterRelease;
+        return { running, generated: resolveSetup(generated, { ...options, clusterRelease }), assumes };
+      });
+    lineages.push(...own);
+    return (isUpgraded ? own[0]?.generated : undefined) ?? running;
+  });
+  return { setups, lineages };
 }

@@ -1,4 +1,4 @@
-import type { Lineage, Scope, UnreadRbac } from '../diagnosis/scope.js';
+import type { Scope, UnreadRbac } from '../diagnosis/scope.js';
 import {
   asStaticPod,
   isCreatedOnNodes,
@@ -7,9 +7,8 @@ import {
   readImage,
 } from '../distributions/catalog.js';
 import type { Survey } from '../distributions/distribution.js';
-import { DISTRIBUTIONS } from '../distributions/index.js';
 import type { Field } from '../documents/field.js';
-import { groupBy, Inventory, keyOfObject, type KubeObject } from '../documents/objects.js';
+import { groupBy, Inventory, type KubeObject } from '../documents/objects.js';
 import { literally, placeholderIn } from '../documents/placeholders.js';
 import { RBAC_GROUP } from '../rbac/objects.js';
 import { Policy } from '../rbac/policy.js';
@@ -17,13 +16,14 @@ import { serviceAccountOf } from '../rbac/request.js';
 import { serverGates } from '../releases/features.js';
 import { defaultRelease, releaseNamed } from '../releases/release.js';
 import type { NodeFiles } from '../setup/files.js';
-import { resolveSetup, type SetupOptions } from '../setup/setup.js';
-import { impliedNamespace, isMirrorPod, workloadsIn, type Workload } from '../setup/workload.js';
+import type { SetupOptions } from '../setup/setup.js';
+import { impliedNamespace, workloadsIn } from '../setup/workload.js';
 import type { Assumption, Gap } from '../statement.js';
 import type { Draft } from './draft.js';
 import { launchesIn, releaseShownBy } from './launches.js';
 import { withoutGuesses } from './node-files.js';
-import type { Launches } from './pairs.js';
+import { setupsOf, type Launches } from './pairs.js';
+import { underlay, withImplied, withoutStrayCopies } from './scope-objects.js';
 import type { FileSet } from './scopes.js';
 import type { Session } from './session.js';
 import type { Member } from './variants.js';
@@ -51,36 +51,6 @@ export interface Otherwise {
   readonly noFileGuesses?: boolean;
   /** Each launch is its alternative at this index. */
   readonly alternative?: number;
-}
-
-/** The cluster's objects that the input does not replace. */
-function underlay(live: readonly KubeObject[], local: readonly KubeObject[], namespace: string): KubeObject[] {
-  const replaced = new Set(local.flatMap((object) => [keyOfObject(object), keyOfObject(object, namespace)]));
-  const pods = local.filter(({ kind }) => kind === 'Pod');
-  return live.filter(
-    (object) =>
-      !replaced.has(keyOfObject(object)) &&
-      !(isMirrorPod(object) && pods.some(({ name }) => object.name.startsWith(`${name}-`))),
-  );
-}
-
-/** The objects, with those that an operator creates for them and that are not among them. */
-function withImplied(inventory: Inventory, namespace: string, isAlternative: boolean): Inventory {
-  const { objects, givenNamespace } = inventory;
-  const implied = DISTRIBUTIONS.flatMap(({ implies }) => implies?.(inventory, isAlternative) ?? []);
-  return implied.length
-    ? new Inventory([...underlay(implied, objects, namespace), ...objects], givenNamespace)
-    : inventory;
-}
-
-/** On a node, the kubelet runs what is in its folder, and no copy that lies elsewhere. */
-function withoutStrayCopies(workloads: readonly Workload[], node: NodeFiles): Workload[] {
-  const running = new Set(
-    workloads.flatMap(({ staticPod, object }) => (staticPod?.inKubeletFolder ? object.name : [])),
-  );
-  const isStray = ({ staticPod, object, spec }: Workload) =>
-    staticPod?.inKubeletFolder === false && running.has(object.name) && node.pathOf(spec.document.source);
-  return workloads.filter((workload) => !isStray(workload));
 }
 
 function unreadRbacOf({ members, leftOut }: FileSet): UnreadRbac[] {
@@ -215,7 +185,8 @@ export class ScopeReader {
     const { session, options, node } = this;
     const { inventory, workloads, sources } = this.survey;
     const { cluster, certificates, now, learnt } = session;
-    const { launches, pairs } = this.launchesUnder(reading);
+    const recognised = this.launchesUnder(reading);
+    const { launches } = recognised;
     const stated = options.upgradeTo ?? session.clusterRelease;
     const shown = stated !== undefined || reading.otherCluster ? undefined : releaseShownBy(launches, node);
     const clusterRelease = stated ?? shown?.release;
@@ -230,19 +201,7 @@ export class ScopeReader {
       certificates,
       isWellKnownKubeconfig,
     };
-    const lineages: Lineage[] = [];
-    const setups = launches.map((launch) => {
-      const running = resolveSetup(launch, setupOptions);
-      const own = pairs
-        .filter((pair) => pair.running === launch)
-        .map(({ generated, assumes }) => {
-          // Settings that state a release also take the API server there.
-          const then = { ...setupOptions, clusterRelease: setupOptions.release ?? generated.release ?? clusterRelease };
-          return { running, generated: resolveSetup(generated, then), assumes };
-        });
-      lineages.push(...own);
-      return (options.upgradeTo ? own[0]?.generated : undefined) ?? running;
-    });
+    const { setups, lineages } = setupsOf(recognised, setupOptions, options.upgradeTo !== undefined);
     const statedByScheduler = setups.find(({ releaseChoice }) => !releaseChoice.assumption)?.release.name;
     const release = releaseNamed(clusterRelease ?? statedByScheduler ?? defaultRelease(learnt), learnt);
     const whole = cluster?.wholeRbac ?? false;
