@@ -82,6 +82,7 @@ ruleCases('hand-edit-lost', {
     'a mirror of the image': node(kubeadm(), pod([], { image: 'mirror.example.com/k8s/kube-scheduler:v1.34.3' })),
     'a value that is a placeholder': node(kubeadm({ v: '${LEVEL}' }), pod(['--v=4'])),
     "the proxy of kubeadm's own environment": node(kubeadm(), pod([], { env: [{ name: 'HTTPS_PROXY', value: 'a' }] })),
+    'a quantity in another form': node(kubeadm(), pod([], { resources: { requests: { cpu: 0.1 } } })),
     'a pod without its generator': { [POD]: pod(['--v=4']) },
     'a Deployment as Kamaji wrote it': kamaji(['--v=4'], ['--v=4']),
     "another tenant's Deployment": kamaji([], ['--v=4'], { name: 'green' }),

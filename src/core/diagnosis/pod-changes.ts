@@ -1,6 +1,8 @@
 // The fields of a pod that people edit by hand, and that no API server and no release of a tool changes by itself.
+import { pickBy } from 'es-toolkit/object';
 import { isEqual } from 'es-toolkit/predicate';
 import { formatPath, type Field } from '../documents/field.js';
+import { amountsIn } from '../placement/amounts.js';
 
 const CONTAINER_FIELDS = [['resources', 'limits'], ['resources', 'requests'], ['securityContext'], ['envFrom']];
 const POD_FIELDS = ['dnsConfig', 'dnsPolicy', 'hostAliases', 'initContainers'];
@@ -8,8 +10,11 @@ const PROBES = ['startupProbe', 'livenessProbe', 'readinessProbe'];
 
 const nameOf = (item: Field) => item.get('name').text ?? '';
 
+/** A quantity is written out in its canonical form, so that 0.5 becomes 500m, and null becomes 0. */
+const meaningOf = (at: Field) => (at.parent?.key === 'resources' ? pickBy(amountsIn(at), Boolean) : at.value);
+
 const isChanged = (own: Field, written: Field) =>
-  own.leaves.length > 0 && own.value !== 'ClusterFirst' && !isEqual(own.value, written.value);
+  own.leaves.length > 0 && own.value !== 'ClusterFirst' && !isEqual(meaningOf(own), meaningOf(written));
 
 /** Where a probe asks. Some releases name its port, and others give the number. */
 function addressOf(container: Field, probe: string): unknown[] {
