@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { chmodSync, statSync } from 'node:fs';
+import { chmodSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
@@ -200,6 +200,19 @@ describe('nothing is written', () => {
     const set = ['profiles[0].plugins.score.disabled[0].name=TaintToleration'];
     await expect(renderInto(target, { cwd, into: 'a.yaml', set })).rejects.toThrow(message);
     expect(filesIn(cwd)).toEqual(before);
+  });
+
+  test("into a config that is only guessed to be the scheduler's", async () => {
+    const files = staticPod();
+    const cwd = folder({ 'a.yaml': files[POD], 'other/cluster/kube-scheduler-config.yaml': connected(CONF) });
+    await expect(renderInto('static-pod', { cwd, into: 'a.yaml' })).rejects.toThrow(/only a guess that other/);
+  });
+
+  test('through a link in the place of host/, and the other files stay too', async () => {
+    const [cwd, elsewhere] = [folder({ 'a.yaml': 'kube-scheduler-arg: [v=2]\n' }), folder()];
+    symlinkSync(elsewhere, join(cwd, 'host'));
+    await expect(renderInto('k3s', { cwd, into: 'a.yaml', presets: ['bin-packing'] })).rejects.toThrow('symbolic link');
+    expect([read(cwd, 'a.yaml'), filesIn(elsewhere)]).toEqual(['kube-scheduler-arg: [v=2]\n', {}]);
   });
 
   test('with --diff, whose output applies as a patch', async () => {

@@ -1,6 +1,5 @@
-import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
 import { lostComments, readBaseConfig } from '../core/config/tuning.js';
+import type { RaisedFault } from '../core/diagnosis/rule.js';
 import { isSchedulerConfig } from '../core/distributions/bare-config.js';
 import { readImage } from '../core/distributions/catalog.js';
 import { Plan, yamlFile, type RenderedFile } from '../core/distributions/plan.js';
@@ -17,8 +16,7 @@ import { grantName, grantObjects } from '../core/rbac/grant.js';
 import { unifiedDiff } from '../core/report/diff.js';
 import type { Change } from '../core/report/report.js';
 import { quoted } from '../core/setup/argv.js';
-import { placeFiles } from '../node/files/write-rendering.js';
-import { readEditable, type EditableInput } from '../node/input/editable.js';
+import { EditableFiles } from '../node/input/editable.js';
 import { slashed } from '../node/input/file-store.js';
 import { openSession } from '../node/session.js';
 import { baseOf, notesOn, planOf, targetNamed, type RenderOptions, type TargetName } from './render.js';
@@ -51,16 +49,13 @@ function planFor({ setup }: ChosenSite, options: RenderOptions, base: Field): Pl
   return new Plan({ ...planned, binary, tuning: { ...planned.tuning, base } });
 }
 
-const nameOf = ({ path }: RenderedFile, { places }: EditableInput) =>
-  join(path.startsWith('/') ? places.node : places.folder, path);
-
 /** Rights are added in a file of their own, so that those of an earlier run stay. */
-function rbacFile({ user, requests }: Inserted['lacking'], isFree: (file: RenderedFile) => boolean): RenderedFile[] {
+function rbacFile({ user, requests }: Inserted['lacking'], disk: EditableFiles): RenderedFile[] {
   for (let count = 1; requests.length; count++) {
     const number = count > 1 ? `-${count}` : '';
     const objects = grantObjects(user, requests, (suffix) => grantName(user) + number + suffix);
     const file = yamlFile(`scheduler-rbac${number}.yaml`, ...objects);
-    if (isFree(file)) return [file];
+    if ((disk.presentAt(file)?.text ?? file.content) === file.content) return [file];
   }
   return [];
 }
@@ -78,66 +73,59 @@ function draftOf(edits: readonly Edit[]): Draft {
   );
 }
 
+/** A new file, as it is now and as it will be. */
+function changeTo(file: RenderedFile, disk: EditableFiles): [Source, Source] {
+  const { name, path } = disk.placeOf(file);
+  const before = disk.presentAt(file) ?? { name, path: slashed(path), origin: 'file', text: '' };
+  return [before, { ...before, text: file.content }];
+}
+
+const noteOn = ({ severity, at, message, remedy }: RaisedFault) =>
+  `The result has ${severity === 'error' ? 'an error' : 'a warning'}${at ? ` at ${describePlace(at)}` : ''}. ${message} ${remedy}`;
+
 /** Makes the change of `render` in the user's own files, and keeps all else that they hold. */
 export async function renderInto(name: TargetName, options: RenderIntoOptions): Promise<RenderedInto> {
-  const { into, hostRoot, cwd = '.', kubernetesVersion, facts, namespace, diff = false, force = false } = options;
+  const { into, hostRoot, cwd, kubernetesVersion, facts, projectConfig, diff = false, force = false } = options;
   const target = targetNamed(name);
-  const input = readEditable(into, hostRoot, cwd);
-  const session = { ...(await openSession({ cwd, kubernetesVersion, facts, namespace })), input };
-  const path = slashed(resolve(cwd, into));
+  const disk = new EditableFiles(into, hostRoot, cwd);
+  const opened = await openSession({ cwd, kubernetesVersion, facts, projectConfig, namespace: options.namespace });
+  const [session, path] = [{ ...opened, input: disk.input }, slashed(disk.path)];
   const chosen = chooseSite(session, { target, targetName: name, path, shown: into, name: options.name });
-  const present = (file: RenderedFile): Source | undefined => {
-    const entry = { name: nameOf(file, input), path: resolve(cwd, nameOf(file, input)) };
-    return existsSync(entry.path) ? input.files.read(entry) : undefined;
-  };
-  const isFree = (file: RenderedFile) => (present(file)?.text ?? file.content) === file.content;
 
   const given = options.config === undefined ? undefined : baseOf(options.config, cwd);
   const request = { given, planFrom: (base: Field) => planFor(chosen, options, base) };
   let inserted = insert(chosen, request);
-  const unwired = inserted.files.flatMap((file) => present(file) ?? []).find(isSchedulerConfig);
+  const unwired = inserted.files.flatMap((file) => disk.presentAt(file) ?? []).find(isSchedulerConfig);
   if (unwired && !force) inserted = insert(chosen, { ...request, unwired: readBaseConfig(unwired) });
 
-  const rbac = rbacFile(inserted.lacking, isFree);
-  const files = [...inserted.files, ...rbac].filter((file) => present(file)?.text !== file.content);
-  const draft = draftOf(inserted.edits);
-  const added = files.map((file): [Source, Source] => {
-    const name = nameOf(file, input);
-    const before = present(file) ?? { name, path: slashed(resolve(cwd, name)), origin: 'file', text: '' };
-    return [before, { ...before, text: file.content }];
-  });
+  const rbac = rbacFile(inserted.lacking, disk);
+  const files = [...inserted.files, ...rbac].filter((file) => disk.presentAt(file)?.text !== file.content);
+  const [draft, added] = [draftOf(inserted.edits), files.map((file) => changeTo(file, disk))];
   const faults = faultsAfter(
     session,
     path,
     draft,
     added.map(([, after]) => after),
-  ).map(
-    ({ severity, at, message, remedy }) =>
-      `The result has ${severity === 'error' ? 'an error' : 'a warning'}${at ? ` at ${describePlace(at)}` : ''}. ${message} ${remedy}`,
   );
-  if (!diff) {
-    const placed = files.map((file) => ({ ...file, privateFrom: undefined, path: resolve(cwd, nameOf(file, input)) }));
-    placeFiles(resolve(cwd, input.places.node), placed, force);
-    input.files.write(draft);
-  }
+  if (!diff) disk.write(draft, files, force);
+
   const changed = [...draft.edited, ...added];
   const texts = changed.map(([, { text }]) => text);
-  const changes = changed.map(([before, after]) => ({
-    file: before.name,
-    diff: unifiedDiff(before, after),
-    written: !diff,
-  }));
   const grant = (file: RenderedFile) =>
-    `Give ${inserted.lacking.user} its extra rights, in the cluster that it schedules: kubectl apply -f ${quoted(nameOf(file, input))}`;
+    `Give ${inserted.lacking.user} its extra rights, in the cluster that it schedules: kubectl apply -f ${quoted(disk.placeOf(file).name)}`;
   return {
     target: name,
-    changes,
-    steps: changes.length ? [...rbac.map(grant), ...inserted.steps] : [],
+    changes: changed.map(([before, after]) => ({
+      file: before.name,
+      diff: unifiedDiff(before, after),
+      written: !diff,
+    })),
+    steps: changed.length ? [...rbac.map(grant), ...inserted.steps] : [],
     notes: [
       ...notesOn(name, { ...options, name: undefined }, chosen.setup.release),
       ...inserted.notes,
-      ...(texts.length ? lostComments(given, texts) : []),
-      ...faults,
+      ...(changed.length ? lostComments(given, texts) : []),
+      ...faults.map(noteOn),
     ],
   };
 }

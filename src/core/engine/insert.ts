@@ -14,6 +14,7 @@ import { authenticated, SCHEDULER_USER, type AccessRequest } from '../rbac/reque
 import { ELECTION_FLAGS } from '../setup/flags.js';
 import type { SchedulerSetup } from '../setup/setup.js';
 import { commentsOfFlag, moveFlagOut, silencedFlags, type SilencedFlag } from '../setup/silenced.js';
+import { assuming } from '../statement.js';
 import type { ChosenSite } from './sites.js';
 
 export interface Inserted {
@@ -35,6 +36,9 @@ export interface InsertRequest {
 
 /** The config that the scheduler has, or the place of an inline one. */
 function configOf({ launch, configSource, configLookup, flags }: SchedulerSetup): Field | undefined {
+  const [guess] = assuming(configLookup ?? {}, 'file-match');
+  if (guess)
+    throw new SchedkitError('usage', `it is only a guess that ${guess.assumed}, so it is left alone; ${guess.settle}`);
   if (configSource) return readBaseConfig(configSource);
   if (launch.givenConfig && 'inline' in launch.givenConfig) return launch.givenConfig.inline;
   if (!configLookup || configLookup.state === 'found') return undefined;

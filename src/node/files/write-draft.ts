@@ -5,7 +5,7 @@ import { decodeText } from '../../core/documents/text.js';
 import type { Draft } from '../../core/engine/draft.js';
 import { SchedkitError } from '../../core/errors.js';
 import type { FileStore } from '../input/file-store.js';
-import { writeAtomically } from './atomic-write.js';
+import type { FileWrite } from './atomic-write.js';
 
 const NEWLINE = 10;
 
@@ -38,9 +38,9 @@ function encode(source: Source, before: Buffer): Buffer {
   return byteOrderMark === 'utf-16be' ? bytes.swap16() : bytes;
 }
 
-/** Writes each edited file in the encoding and with the mode and the owner that it had. */
-export function writeDraft({ edited }: Draft, store: FileStore): void {
-  const files = [...edited].map(([original, current]) => {
+/** Each edited file in the encoding and with the mode and the owner that it had. */
+export function writesOf({ edited }: Draft, store: FileStore): FileWrite[] {
+  return [...edited].map(([original, current]) => {
     const path = store.realPathOf(original) ?? original.path ?? '';
     const before = readFileSync(path);
     if (decodeText(before) !== original.text)
@@ -48,5 +48,4 @@ export function writeDraft({ edited }: Draft, store: FileStore): void {
     const { mode, uid, gid } = statSync(path);
     return { path, content: encode(current, before), mode: mode & 0o7777, owner: { uid, gid } };
   });
-  writeAtomically(files);
 }

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import type { RenderedFile } from '../../core/distributions/plan.js';
 import { causeOf, SchedkitError } from '../../core/errors.js';
 import { isWithin } from '../../core/setup/files.js';
-import { writeAtomically } from './atomic-write.js';
+import { writeAtomically, type FileWrite } from './atomic-write.js';
 
 /** Where a file goes under the output folder: a node's file under `host/`, at its absolute path. */
 export const outputPathOf = ({ path }: RenderedFile): string =>
@@ -21,8 +21,13 @@ const statusOf = (path: string) => lstatSync(path, { throwIfNoEntry: false });
 const foldersAbove = (path: string): string[] =>
   dirname(path) === path ? [] : [...foldersAbove(dirname(path)), dirname(path)];
 
-/** Writes all files or none. No link below `root` is followed, so nothing is written outside it. */
-export function placeFiles(root: string, files: readonly Placement[], force: boolean): void {
+/** Writes all files or none. No link below `root` is followed, so nothing is written outside it. `edited` are files that exist. */
+export function placeFiles(
+  root: string,
+  files: readonly Placement[],
+  force: boolean,
+  edited: readonly FileWrite[] = [],
+): void {
   const created: string[] = [];
   let current = root;
   try {
@@ -46,7 +51,7 @@ export function placeFiles(root: string, files: readonly Placement[], force: boo
         } else if (isPrivate && folder !== privateFrom) chmodSync(folder, 0o700);
       }
     }
-    writeAtomically(files);
+    writeAtomically([...files, ...edited]);
   } catch (error) {
     for (const folder of created.reverse()) if (!readdirSync(folder).length) rmdirSync(folder);
     throw error instanceof SchedkitError

@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import type { Entry, Files } from '../../core/engine/session.js';
 import { causeOf, errnoOf, SchedkitError } from '../../core/errors.js';
 import type { NodeFiles } from '../../core/setup/files.js';
-import { writeDraft } from '../files/write-draft.js';
+import { writeAtomically } from '../files/atomic-write.js';
+import { writesOf } from '../files/write-draft.js';
 import { slashed, type FileStore } from './file-store.js';
 import type { HostRoot } from './host-root.js';
 
@@ -52,7 +53,7 @@ export function filesOnDisk(entries: readonly Entry[], root: HostRoot | undefine
   return {
     entries: entries.map(({ path, name }) => ({ path: slashed(path), name })),
     root: root && rootedFiles(root, store),
-    write: (draft) => writeDraft(draft, store),
+    write: (draft) => writeAtomically(writesOf(draft, store)),
     read({ path, name }) {
       try {
         return store.read(path, name);
