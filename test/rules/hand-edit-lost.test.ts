@@ -208,3 +208,14 @@ test('settings that are ahead of the pod are judged by the roles of their own re
   const files = node(kubeadm(), pod([], { image: 'registry.k8s.io/kube-scheduler:v1.33.4' }));
   expect(summaryOf(await checkFiles(files))).toEqual([]);
 });
+
+test('a second scheduler in the pod is a container that will go, and stays a scheduler of its own', async () => {
+  const manifest = pod();
+  const [own] = manifest.spec.containers;
+  manifest.spec.containers.push({ ...own, name: 'batch', command: [...own.command, '--secure-port=0'] });
+  const { findings, schedulers } = await checkFiles(node(kubeadm(), manifest));
+  expect(findings.filter(({ rule }) => rule === 'hand-edit-lost')).toMatchObject([
+    { args: { edits: ['the container batch'] } },
+  ]);
+  expect(schedulers.map(({ distribution }) => distribution)).toEqual(['kubeadm', 'static-pod']);
+});

@@ -97,7 +97,14 @@ function runningLaunch(pod: Launch, generator: Launch): Launch {
 const isKeptCopy = ({ at }: Launch, node: NodeFiles) =>
   sourceOf(at).host !== undefined || fileOf(at).origin === 'cluster' || node.pathOf(fileOf(at)) !== undefined;
 
+/** A second scheduler in the pod is not the one that the tool describes. */
+function isSidecar({ pod }: Launch): boolean {
+  const main = pod?.workload.spec.get('containers').named('kube-scheduler');
+  return main !== undefined && main.key !== pod?.container.key;
+}
+
 function pairsOf(pod: Launch, generators: readonly Launch[], node: NodeFiles): Map<Launch, LaunchPair> {
+  if (isSidecar(pod)) return new Map();
   // One tool may also write the settings of the next.
   const writers = generators.filter(
     ({ generation, distribution }) =>
