@@ -93,13 +93,22 @@ function withoutEmptySettings(main: Field): Field {
     .reduce((each, path) => withField(each, [...SECTION, ...path], undefined), main);
 }
 
+/** It also writes the values of these two as strings. */
+function withTextValues(main: Field): Field {
+  let result = main;
+  for (const key of ['extraArgs', 'env'])
+    for (const [name, at] of main.get(...SECTION, key).entries)
+      if (at.scalar !== at.text) result = withField(result, [...SECTION, key, name], at.with(at.scalar));
+  return result;
+}
+
 export function withPatch(machine: Machine, roots: readonly Field[]): Machine {
   const [first] = roots;
   if (first && isList(first.value)) return withJsonPatch(machine, first);
   // The deletions from the main document come first, wherever they stand.
   const start = roots.filter((root) => !root.get('kind').exists).reduce(withDeletions, machine);
   const result = roots.reduce(withDocument, withProblems(start, ...judgeRepetition(machine, roots)));
-  return { ...result, main: withoutEmptySettings(result.main) };
+  return { ...result, main: withTextValues(withoutEmptySettings(result.main)) };
 }
 
 export const machineOf = (roots: readonly Field[], version?: Machine['version']): Machine => ({
