@@ -51,11 +51,12 @@ const { metafile } = await build({
   format: 'cjs',
   banner: { js: loadRelease },
 });
-// Code from a V8 cache cannot import(), so the launcher does that for it.
-writeFileSync(
-  'dist/command.cjs',
-  readFileSync('dist/command.cjs', 'utf8').replaceAll('await import(', 'await importModule('),
-);
+// Code from a V8 cache cannot import(), so the launcher does that for it. esbuild escapes all but regular expressions,
+// and a text that is ASCII throughout takes half the memory and less time to read.
+const command = readFileSync('dist/command.cjs', 'utf8')
+  .replaceAll('await import(', 'await importModule(')
+  .replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+writeFileSync('dist/command.cjs', `(function (require, importModule) {${command}\n})`);
 copyFileSync('scripts/launcher.cjs', 'dist/cli.cjs');
 chmodSync('dist/cli.cjs', 0o755);
 

@@ -6,10 +6,7 @@ const { Script } = require('node:vm');
 const [filename, cache] = [`${__dirname}/command.cjs`, `${__dirname}/command.cache`];
 const writing = process.env.SCHEDKIT_WRITE_CODE_CACHE !== undefined;
 const cachedData = !writing && existsSync(cache) ? readFileSync(cache) : undefined;
-const script = new Script(`(function (require, importModule) {${readFileSync(filename, 'utf8')}\n})`, {
-  filename,
-  cachedData,
-});
+const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData });
 if (writing) process.on('exit', () => writeFileSync(cache, script.createCachedData()));
 
 /** Most runs use none of these, and together they take longer to load than a check takes. */
