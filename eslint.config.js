@@ -16,7 +16,7 @@ const CORE_LAYERS = {
   fit: ['documents', 'placement'],
   setup: [...BASE, 'logs'],
   distributions: [...BASE, 'logs', 'setup'],
-  diagnosis: [...BASE, 'logs', 'setup'],
+  diagnosis: [...BASE, 'logs', 'setup', 'placement'],
   rules: [...BASE, 'logs', 'setup', 'placement', 'diagnosis'],
   report: [...BASE, 'logs', 'setup', 'diagnosis', 'rules'],
   simulation: [...BASE, 'setup', 'placement', 'report'],
