@@ -44,10 +44,11 @@ export interface UnreadRbac {
 }
 
 /** One scheduler, of which the input has both the pod and the settings from which a tool writes that pod. */
-export interface Lineage {
-  readonly running: SchedulerSetup;
+export interface Lineage<Side = SchedulerSetup> {
+  readonly running: Side;
   /** As it will be when the tool has written it again. */
-  readonly generated: SchedulerSetup;
+  readonly generated: Side;
+  /** What is assumed in taking the two to be one. */
   readonly assumes: readonly Assumption[];
 }
 

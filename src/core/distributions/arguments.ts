@@ -44,3 +44,12 @@ export function namedArguments(extraArgs: Field): Argument[] {
     })),
   ];
 }
+
+/** Each value of a flag, written as `--name=value` or as two words. */
+export function valuesOfFlag(words: readonly Argument[], ...names: string[]): Argument[] {
+  return words.flatMap((word, index) => {
+    const [flag = '', text] = word.text.split(/=(.*)/s);
+    if (!names.includes(flag)) return [];
+    return text === undefined ? (words[index + 1] ?? []) : { ...word, text };
+  });
+}

@@ -15,3 +15,10 @@ export function isQualifiedName(text: string): boolean {
   const [name = '', prefix, ...more] = text.split('/').reverse();
   return !more.length && name !== '' && isLabelValue(name) && (prefix === undefined || isDnsSubdomain(prefix));
 }
+
+/** The first of `stem`, `stem-2`, `stem-3` and so on that is not taken, each followed by `ending`. */
+export function freeName(stem: string, isTaken: (name: string) => unknown, ending = ''): string {
+  let name = stem + ending;
+  for (let count = 2; isTaken(name); count++) name = `${stem}-${count}${ending}`;
+  return name;
+}

@@ -8,15 +8,9 @@ import type { Argument } from '../setup/argv.js';
 import { isWithin, type FileView, type NodeFiles } from '../setup/files.js';
 import type { Amendment, Launch, Wiring } from '../setup/launch.js';
 import { configSourceOf, resolveSetup, type SetupOptions } from '../setup/setup.js';
-import type { Assumption } from '../statement.js';
 
 /** A generator's launch, and that of a pod which it wrote. Both have the pod's name. */
-interface LaunchPair {
-  readonly running: Launch;
-  readonly generated: Launch;
-  /** What is assumed in taking them to be one. */
-  readonly assumes: readonly Assumption[];
-}
+type LaunchPair = Lineage<Launch>;
 
 export interface Launches {
   readonly launches: readonly Launch[];

@@ -2,6 +2,7 @@ import { commentsBelow } from '../documents/comments.js';
 import { isPatchable, isWritten, type Edit } from '../documents/edit.js';
 import type { Field } from '../documents/field.js';
 import { isJson } from '../documents/json-values.js';
+import { freeName } from '../documents/names.js';
 import { selects } from '../documents/selector.js';
 import { selectorsOf } from './aggregation.js';
 import { AUTHENTICATION_READER, grantName, roleAndBinding, type PolicyRule } from './grant.js';
@@ -88,8 +89,6 @@ export class OwnRoles {
           .named(namespace === undefined ? `Cluster${kind}` : kind, name)
           .some((object) => namespace === undefined || (object.namespace ?? namespace) === namespace),
       );
-    let name = grantName(this.user) + suffix;
-    for (let count = 2; isTaken(name); count++) name = `${grantName(this.user)}${suffix}-${count}`;
-    return name;
+    return freeName(grantName(this.user) + suffix, isTaken);
   }
 }

@@ -2,6 +2,7 @@
 import type { Field } from '../../documents/field.js';
 import type { Argument } from '../../setup/argv.js';
 import { parseBoolean } from '../../setup/flags.js';
+import { valuesOfFlag } from '../arguments.js';
 
 /** A list whose items are one word each. */
 export const wordsOfList = (list: Field): Argument[] =>
@@ -10,15 +11,6 @@ export const wordsOfList = (list: Field): Argument[] =>
 /** A list whose items are joined and given to a shell, so that one may hold a flag and its value. */
 export const wordsForShell = (list: Field): Argument[] =>
   list.items.flatMap((at) => (at.scalar?.match(/\S+/g) ?? []).map((word) => ({ text: word.replace(/["']/g, ''), at })));
-
-/** Each value of a flag, written as `--name=value` or as two words. */
-export function valuesOfFlag(words: readonly Argument[], ...names: string[]): Argument[] {
-  return words.flatMap((word, index) => {
-    const [flag = '', text] = word.text.split(/=(.*)/s);
-    if (!names.includes(flag)) return [];
-    return text === undefined ? (words[index + 1] ?? []) : { ...word, text };
-  });
-}
 
 export function isSwitchedOn(words: readonly Argument[], name: string): boolean {
   const last = words.findLast(({ text }) => text.split('=')[0] === name);

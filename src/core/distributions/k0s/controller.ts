@@ -8,10 +8,10 @@ import type { Argument } from '../../setup/argv.js';
 import { isWithin, normalPath, withCreatedFiles, type FileView } from '../../setup/files.js';
 import type { Launch, Problem } from '../../setup/launch.js';
 import type { Gap } from '../../statement.js';
-import { kubeconfigFlags, nameOfArgument, overDefaults, ownArguments, settingAt } from '../arguments.js';
+import { kubeconfigFlags, nameOfArgument, overDefaults, ownArguments, settingAt, valuesOfFlag } from '../arguments.js';
 import type { Plan } from '../plan.js';
 import { RAW_ARGS_SINCE, type ClusterConfig } from './cluster-config.js';
-import { disablesScheduler, isSwitchedOn, valuesOfFlag } from './command-line.js';
+import { disablesScheduler, isSwitchedOn } from './command-line.js';
 
 export const DATA_DIR = '/var/lib/k0s';
 export const KUBECONFIG = 'pki/scheduler.conf';

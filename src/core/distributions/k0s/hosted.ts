@@ -7,10 +7,11 @@ import { imageView, mountedView, nodeView, normalPath, type FileView, type Mount
 import type { Amendment, Launch, PodAccount, Problem } from '../../setup/launch.js';
 import { objectsInVolume, volumeMounts } from '../../setup/volumes.js';
 import { isGap, type Assumption, type Gap } from '../../statement.js';
+import { valuesOfFlag } from '../arguments.js';
 import type { Survey } from '../distribution.js';
 import type { Insertion, Plan, Site } from '../plan.js';
 import { ClusterConfig, CONFIG_HEADER } from './cluster-config.js';
-import { valuesOfFlag, wordsForShell } from './command-line.js';
+import { wordsForShell } from './command-line.js';
 import type { K0smotronPlane } from './control-plane.js';
 import { controllerLaunch, DATA_DIR, OWN_CONFIG, passConfig } from './controller.js';
 

@@ -6,11 +6,12 @@ import { firstRoot } from '../../documents/parse.js';
 import type { Argument } from '../../setup/argv.js';
 import { nodeView, type FileView } from '../../setup/files.js';
 import { isGap, type Gap } from '../../statement.js';
+import { valuesOfFlag } from '../arguments.js';
 import type { Distribution, Survey } from '../distribution.js';
 import { yamlFile, type Site, type Target } from '../plan.js';
 import { unitsIn, type Unit } from '../systemd/unit-file.js';
 import { ClusterConfig, CONFIG_HEADER } from './cluster-config.js';
-import { isSwitchedOn, valuesOfFlag } from './command-line.js';
+import { isSwitchedOn } from './command-line.js';
 import {
   configPathOf,
   controllerLaunch,

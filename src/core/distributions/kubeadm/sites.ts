@@ -3,6 +3,7 @@ import posix from 'path-browserify';
 import type { Edit } from '../../documents/edit.js';
 import type { Field } from '../../documents/field.js';
 import { fileOf } from '../../documents/locate.js';
+import { freeName } from '../../documents/names.js';
 import { editsToward } from '../../documents/toward.js';
 import { quoted } from '../../setup/argv.js';
 import type { Launch } from '../../setup/launch.js';
@@ -27,9 +28,7 @@ export const IMAGE_PATCH = 'kube-scheduler-image+strategic.yaml';
 
 /** The usual path of the config, or a numbered one if something else is there. */
 export function freeConfigPath(isTaken: (path: string) => boolean): string {
-  let path = KUBEADM_CONFIG;
-  for (let count = 2; isTaken(path); count++) path = KUBEADM_CONFIG.replace('.yaml', `-${count}.yaml`);
-  return path;
+  return freeName(KUBEADM_CONFIG.replace('.yaml', ''), isTaken, '.yaml');
 }
 
 /** The edits that pass and mount a new config, and the path on the node from which it is then read. */

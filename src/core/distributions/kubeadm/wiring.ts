@@ -1,6 +1,7 @@
 import posix from 'path-browserify';
 import type { Edit } from '../../documents/edit.js';
 import { isList, type Field } from '../../documents/field.js';
+import { freeName } from '../../documents/names.js';
 import { shownArgument } from '../../documents/secrets/text.js';
 import { editsToward } from '../../documents/toward.js';
 import { rewriteArgument, type Argument } from '../../setup/argv.js';
@@ -23,9 +24,7 @@ export function volumeName(scheduler: Field, mountPath: string): string {
     .name.toLowerCase()
     .match(/[a-z\d]+/g) ?? ['extra'];
   const stem = words.join('-').slice(0, 56).replace(/-$/, '');
-  let name = stem;
-  for (let count = 2; name === 'kubeconfig' || extraVolumes.named(name); count++) name = `${stem}-${count}`;
-  return name;
+  return freeName(stem, (name) => name === 'kubeconfig' || extraVolumes.named(name));
 }
 
 /** `form` is that which the API version gives `extraArgs`, where that is known. */

@@ -1,13 +1,14 @@
 // Where `render --into` changes a pod or a workload.
 import type { Edit } from '../../documents/edit.js';
 import { childOf } from '../../documents/field.js';
+import { freeName } from '../../documents/names.js';
 import type { KubeObject } from '../../documents/objects.js';
 import { editsToward } from '../../documents/toward.js';
 import { SchedkitError } from '../../errors.js';
 import { isSchedulerProgram, quoted } from '../../setup/argv.js';
 import { describePlace } from '../../documents/locate.js';
 import type { Amendment, Launch } from '../../setup/launch.js';
-import { nameOfArgument } from '../arguments.js';
+import { valuesOfFlag } from '../arguments.js';
 import type { Survey } from '../distribution.js';
 import { KUBEADM_CONFIG, KUBEADM_KUBECONFIG } from '../kubeadm/render.js';
 import type { Insertion, Plan, Site } from '../plan.js';
@@ -30,8 +31,7 @@ function editsOf({ at }: Launch, ...amendments: (Amendment | undefined)[]): Edit
 /** A ConfigMap beside the object, its mount, and the flag. */
 export function configMapEdits(plan: Plan, launch: Launch, owner: KubeObject, survey: Survey): Edit[] {
   const stem = owner.name.endsWith('scheduler') ? `${owner.name}-config` : `${owner.name}-scheduler`;
-  let name = stem;
-  for (let count = 2; survey.inventory.named('ConfigMap', name).length; count++) name = `${stem}-${count}`;
+  const name = freeName(stem, (each) => survey.inventory.named('ConfigMap', each).length);
   const metadata = { name, namespace: owner.namespace };
   const configMap = { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { 'config.yaml': plan.configText() } };
   const path = `${CONFIG_FOLDER}/config.yaml`;
@@ -43,11 +43,7 @@ export function configMapEdits(plan: Plan, launch: Launch, owner: KubeObject, su
 }
 
 /** The kubeconfig that a flag gives, which only the config can give from now on. */
-function kubeconfigOf({ args }: Launch): string | undefined {
-  const index = args.findLastIndex((argument) => nameOfArgument(argument) === 'kubeconfig');
-  const [, value = args[index + 1]?.text] = /=(.*)/s.exec(args[index]?.text ?? '') ?? [];
-  return index < 0 ? undefined : value;
-}
+const kubeconfigOf = ({ args }: Launch) => valuesOfFlag(args, '--kubeconfig').at(-1)?.text;
 
 function wireStaticPod(plan: Plan, launch: Launch, name: string, hasConfig: boolean): Insertion {
   const mounted = launch.mounts?.find(({ path }) => path === KUBEADM_KUBECONFIG)?.path;

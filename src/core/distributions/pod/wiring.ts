@@ -1,5 +1,6 @@
 import type { Edit } from '../../documents/edit.js';
 import type { Field } from '../../documents/field.js';
+import { freeName } from '../../documents/names.js';
 import { editsToward } from '../../documents/toward.js';
 import type { Argument } from '../../setup/argv.js';
 import type { Wiring } from '../../setup/launch.js';
@@ -19,8 +20,9 @@ export function flagInList(list: Field, args: readonly Argument[], name: string,
 
 /** Mounts a volume, which is added under a free name unless `existing` is one that holds the same. */
 function mountEdits(mounts: Field, volumes: Field, mount: object, source: object, existing?: Field): Edit[] {
-  let name = existing?.get('name').text ?? 'scheduler-config';
-  for (let count = 2; !existing && volumes.named(name); count++) name = `scheduler-config-${count}`;
+  const name = existing
+    ? (existing.get('name').text ?? 'scheduler-config')
+    : freeName('scheduler-config', (each) => volumes.named(each));
   const edits: Edit[] = [{ op: 'append', at: mounts, value: { name, ...mount, readOnly: true } }];
   return existing ? edits : [...edits, { op: 'append', at: volumes, value: { name, ...source } }];
 }

@@ -1,4 +1,5 @@
 import type { Field } from '../../documents/field.js';
+import { freeName } from '../../documents/names.js';
 import { distinct, type KubeObject } from '../../documents/objects.js';
 import { hasPlaceholder } from '../../documents/placeholders.js';
 import { describeSelector } from '../../documents/selector.js';
@@ -42,8 +43,7 @@ function deliver(
   { inventory }: Survey,
 ): ReturnType<Server['deliver']> {
   const key = 'config.yaml';
-  let name = `${cluster.name}-scheduler`;
-  for (let count = 2; inventory.named('ConfigMap', name).length; count++) name = `${cluster.name}-scheduler-${count}`;
+  const name = freeName(`${cluster.name}-scheduler`, (each) => inventory.named('ConfigMap', each).length);
   const metadata = { name, namespace: cluster.namespace, annotations: { [AUTHORIZED]: cluster.name } };
   const value = {
     machineLabelSelector: { matchLabels: { [CONTROL_PLANE_ROLE]: 'true' } },
