@@ -8,6 +8,8 @@ const BASE = ['documents', 'releases', 'config', 'rbac'];
 /** Each folder of src/core/, with the others that it may import. docs/architecture.md gives the reasons. */
 const CORE_LAYERS = {
   documents: [],
+  origins: ['documents'],
+  gitops: ['documents'],
   releases: ['documents'],
   rbac: ['documents', 'releases'],
   config: ['documents', 'releases', 'rbac', 'placement'],
@@ -22,6 +24,8 @@ const CORE_LAYERS = {
   simulation: [...BASE, 'setup', 'placement', 'report'],
   engine: [...BASE, 'logs', 'setup', 'distributions', 'diagnosis', 'rules', 'report'],
   pending: [...BASE, 'logs', 'setup', 'placement', 'fit', 'diagnosis', 'rules', 'report', 'simulation', 'engine'],
+  comparison: [...BASE, 'setup', 'diagnosis', 'report', 'engine'],
+  audit: [...BASE, 'logs', 'setup', 'diagnosis', 'rules', 'report', 'engine'],
 };
 
 /** Each of these imports only those before it. */

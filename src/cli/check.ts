@@ -15,9 +15,9 @@ import {
 } from './options.js';
 import { interruptibly, print, printReport, setExitStatus, styleOf, type ReportFlags } from './terminal.js';
 
-type FindingFlags = InputFlags & ReportFlags & FixOptions;
+export type FindingFlags = InputFlags & ReportFlags & FixOptions;
 
-function withFindingOptions(command: Command): Command {
+export function withFindingOptions(command: Command): Command {
   command.option('--fix', 'apply every fix that has one safe answer').option('--diff', 'show what --fix would change');
   return withLiveOptions(withInputOptions(withReportOptions(command)));
 }

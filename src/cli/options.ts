@@ -70,9 +70,11 @@ export interface InputFlags extends Pick<
   | 'featureGates'
   | 'namespace'
   | 'values'
+  | 'apiVersions'
   | 'projectConfig'
   | 'facts'
 > {
+  readonly set?: readonly string[];
   readonly live?: boolean;
   readonly kubeconfig?: string;
   readonly context?: string;
@@ -87,7 +89,11 @@ export function withInputOptions(command: Command, ofNamespace = 'for objects th
     .option('--image <ref>', 'the image that runs a bare config file')
     .option('--feature-gates <list>', 'the gates for a bare config file: Name=true,…', gates)
     .option('-n, --namespace <namespace>', ofNamespace)
-    .option('--values <file>', 'a values file for Helm charts; repeatable', repeated);
+    .option('--values <file>', 'a values file for Helm charts; repeatable', repeated)
+    .option('--api-versions <list>', 'more API versions that Helm charts find in the cluster', commaSeparated);
+  // simulate has a --set of its own, for the scheduler's config.
+  if (!command.options.some(({ long }) => long === '--set'))
+    command.option('--set <key=value>', 'a value for Helm charts, as helm takes it; repeatable', repeated);
   return withFactsOptions(command);
 }
 
@@ -109,6 +115,7 @@ export function sessionOptions<F extends InputFlags>(
     throw new SchedkitError('usage', '--kubeconfig and --context need --live; without it, no cluster is contacted');
   return {
     ...flags,
+    setValues: flags.set,
     paths,
     stdin: STDIN,
     env: process.env,

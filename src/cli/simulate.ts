@@ -53,6 +53,7 @@ async function runSimulation(paths: string[], flags: SimulateFlags, signal: Abor
   const simulation = await simulate({
     ...sessionOptions(input, flags, [...paths, ...config].includes('-')),
     ...binaryOptions(signal),
+    setValues: undefined,
     configs: await Promise.all(
       config.map(async (name) => (name === '-' ? { text: (await readStream('stdin', STDIN)).text } : name)),
     ),

@@ -89,11 +89,8 @@ export async function openSession(options: SessionOptions, needs: ClusterPart = 
   const [release, stated] = [ofScheduler, options.clusterVersion].map((version) =>
     version === undefined ? undefined : parseRelease(version),
   );
-  const input = await readInput(
-    options,
-    project.isIgnored,
-    options.clusterVersion ?? ofScheduler ?? defaultRelease(learnt),
-  );
+  const kubernetesVersion = options.clusterVersion ?? ofScheduler ?? defaultRelease(learnt);
+  const input = await readInput(options, project.isIgnored, { kubernetesVersion, learnt });
   const cluster = options.live && (await readCluster(options.live, options, input, needs));
   const { namespace, image, featureGates, now = new Date() } = options;
   const clusterRelease = stated ?? cluster?.release ?? release;

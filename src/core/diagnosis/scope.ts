@@ -36,6 +36,12 @@ export interface FailedRender {
   readonly culprit?: { readonly at: Span; readonly cause: string };
 }
 
+/** A manifest that lies beside a kustomization, and that nothing in the input lists. */
+export interface Unlisted {
+  readonly source: Source;
+  readonly kustomization: Source;
+}
+
 /** RBAC that is in the input but not in a scope's policy: a template, a broken file, or a variant that was left out. */
 export interface UnreadRbac {
   readonly source: Source;
@@ -57,6 +63,7 @@ export interface Scope {
   readonly sources: readonly Source[];
   readonly broken: readonly BrokenFile[];
   readonly failedRenders: readonly FailedRender[];
+  readonly unlisted: readonly Unlisted[];
   readonly inventory: Inventory;
   readonly node: NodeFiles;
   readonly workloads: readonly Workload[];

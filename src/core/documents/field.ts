@@ -8,8 +8,6 @@ export interface Document {
   readonly value: unknown;
   readonly start: number;
   readonly end: number;
-  /** The template or resource file that a generated document came from. */
-  readonly template?: Source;
 }
 
 export function isMapping(value: unknown): value is Record<string, unknown> {

@@ -1,5 +1,5 @@
 import { isMap, isNode, isScalar } from 'yaml';
-import { Field, type Document } from './field.js';
+import { Field } from './field.js';
 import { hasFile, lineAndColumn, lineText, offsetOfLine, outermost, type Source, type Span } from './source.js';
 import { descend, partFor, treeOf, type Reached } from './syntax-tree.js';
 
@@ -53,40 +53,15 @@ function spanInHost({ source, start, end }: Span, host: NonNullable<Source['host
   return { source: outer, start: at, end: at + word[0].length };
 }
 
-/** The line of a template that produced a generated line: the same text, or the same key, or else that of a line above. */
-function spanInTemplate(span: Span, document: Document, template: Source): Span {
-  const end = offsetOfLine(span.source, lineAndColumn(span.source, span.start).line + 1);
-  const above = span.source.text
-    .slice(document.start, end)
-    .trimEnd()
-    .split('\n')
-    .map((text) => text.trim());
-  const lines = template.text.split('\n').map((text) => text.trim());
-  const from = Math.max(0, lines.indexOf(`kind: ${Field.root(document).get('kind').text ?? ''}`) - 1);
-  for (let generated = above.pop(); generated !== undefined; generated = above.pop()) {
-    const key = /^(- )?[^:=]+[:=]/.exec(generated)?.[0] ?? generated;
-    for (const matches of generated
-      ? [(text: string) => text === generated, (text: string) => text.startsWith(key)]
-      : []) {
-      const found = lines.flatMap((text, index) => (index >= from && matches(text) ? [index] : []));
-      const index = found[above.filter(matches).length] ?? found[0];
-      if (index === undefined) continue;
-      const start = offsetOfLine(template, index + 1) + lineText(template, index + 1).search(/\S|$/);
-      return { source: template, start, end: start + (lines[index]?.length ?? 0) };
-    }
-  }
-  return { source: template, start: offsetOfLine(template, from + 1), end: offsetOfLine(template, from + 1) };
-}
-
 /** The range of a place in the file that a person would open. */
 export function spanOf(place: Place): Span {
   let span = place instanceof Field ? spanOfField(place) : place;
-  let document = place instanceof Field ? place.document : undefined;
+  let field = place instanceof Field ? place : undefined;
   for (let host = span.source.host; host; host = span.source.host) {
     span = spanInHost(span, host);
-    document = host.field.document;
+    field = host.field;
   }
-  return document?.template ? spanInTemplate(span, document, document.template) : span;
+  return (field && span.source.writtenAt?.({ span, field })) ?? span;
 }
 
 export function positionOf({ source, start, end }: Span): Position {

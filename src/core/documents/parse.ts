@@ -41,13 +41,7 @@ export function parse(source: Source): Parsed {
   if (!parsed) {
     const results = parseJson(source) ?? documentRanges(source.text).map((range) => parseYaml(source, range));
     const documents = results.filter((result): result is Document => 'value' in result && result.value != null);
-    const { templateOf } = source;
-    parsed = {
-      documents: templateOf
-        ? documents.map((document) => ({ ...document, template: templateOf(document) }))
-        : documents,
-      problems: results.filter((result) => 'cause' in result),
-    };
+    parsed = { documents, problems: results.filter((result) => 'cause' in result) };
     cache.set(source, parsed);
   }
   return parsed;

@@ -1,4 +1,4 @@
-import type { Document, Field } from './field.js';
+import type { Field } from './field.js';
 import { textOfBase64, type ByteOrderMark } from './text.js';
 
 /** A text that is read: a file, standard input, a tool's output, or a string inside another document. */
@@ -16,8 +16,19 @@ export interface Source {
   readonly manifest?: () => string;
   /** For a tool's output: the tool. */
   readonly renderer?: 'helm' | 'kustomize';
-  /** For a tool's output: the file that a document was made from. */
-  readonly templateOf?: (document: Document) => Source | undefined;
+  /** For a tool's output: where in the user's files a part of it was written. */
+  readonly writtenAt?: (generated: Generated) => Span | undefined;
+  /** Where those of its objects are installed that name no namespace, if the repository states it. */
+  readonly namespace?: string;
+  /** The paths of the files from which Flux or Argo CD comes to it. It is for their clusters, wherever it lies. */
+  readonly appliedFrom?: readonly string[];
+}
+
+/** A place in a tool's output. */
+export interface Generated {
+  readonly span: Span;
+  /** The field that is meant, or that holds the text which is. It may be absent from its document. */
+  readonly field: Field;
 }
 
 export interface Span {

@@ -219,6 +219,7 @@ export class ScopeReader {
       now: cluster?.time ?? now,
       broken: this.files.members.flatMap(({ part }) => part.broken),
       failedRenders: session.input.failedRenders,
+      unlisted: session.input.unlisted ?? [],
       runAs: (user) => byUser.get(user) ?? [],
       clusterRelease: clusterRelease === undefined ? undefined : release,
       policy: this.policyOf(release.name, whole),

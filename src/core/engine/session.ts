@@ -1,6 +1,6 @@
 import type { Certificates } from '../config/certificates.js';
 import type { ExternalPlugin } from '../config/scheduler-plugins.js';
-import type { FailedRender } from '../diagnosis/scope.js';
+import type { FailedRender, Unlisted } from '../diagnosis/scope.js';
 import type { KubeObject } from '../documents/objects.js';
 import type { Source } from '../documents/source.js';
 import type { Learnt } from '../releases/release.js';
@@ -35,6 +35,7 @@ export interface Input {
   readonly named: ReadonlySet<string | undefined>;
   readonly files: Files;
   readonly failedRenders: readonly FailedRender[];
+  readonly unlisted?: readonly Unlisted[];
   readonly gaps: readonly Gap[];
 }
 

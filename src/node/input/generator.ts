@@ -6,10 +6,12 @@ import { secretsIn } from '../../core/documents/secrets/ranges.js';
 import { withoutSecrets } from '../../core/documents/secrets/text.js';
 import type { Source } from '../../core/documents/source.js';
 import type { Entry } from '../../core/engine/session.js';
+import type { Learnt } from '../../core/releases/release.js';
+import type { Gap } from '../../core/statement.js';
 import { runCommand } from '../processes/command.js';
 import { withoutCluster } from '../processes/environment.js';
 import { inWorkspace } from '../processes/workspace.js';
-import { slashed } from './file-store.js';
+import { slashed, type FileStore } from './file-store.js';
 import { requireReadableSize } from './size-limit.js';
 
 const NO_CLUSTER = {
@@ -19,6 +21,18 @@ const NO_CLUSTER = {
   contexts: [{ name: 'none', context: { cluster: 'none' } }],
   'current-context': 'none',
 };
+
+/** What every chart and kustomization of one input is rendered with. */
+export interface RenderContext {
+  readonly env: NodeJS.ProcessEnv;
+  readonly store: FileStore;
+  readonly learnt: Learnt;
+  /** The cluster's version, with the patch release if that is stated. */
+  readonly kubernetesVersion: string;
+  readonly apiVersions: readonly string[];
+  /** Whether an absolute path, with its links followed, lies in what the user gave to be read, or in its repository. */
+  readonly isInside: (path: string) => boolean;
+}
 
 /** A chart or a kustomization, and the tool that prints its manifests. */
 export interface Renderer {
@@ -32,7 +46,9 @@ export interface Renderer {
   readonly values?: () => Source[];
   /** How to run the tool, or why it cannot be run. */
   readonly command: RenderCommand | Pick<FailedRender, 'code' | 'why'>;
-  readonly templateOf: Source['templateOf'];
+  readonly writtenAt: Source['writtenAt'];
+  /** What its output will lack. */
+  readonly gaps?: readonly Gap[];
   /** What the tool's words say of its failure, beyond that it failed. */
   readonly readFailure: (output: string) => Partial<Pick<FailedRender, 'code' | 'why' | 'culprit'>>;
 }
@@ -41,8 +57,8 @@ export interface RenderCommand {
   /** Such as `helm template`. */
   readonly label: string;
   readonly binary: string;
-  /** Given a kubeconfig that leads nowhere. */
-  readonly args: (kubeconfig: string) => string[];
+  /** Given an empty folder for any files that the tool needs, and a kubeconfig that leads nowhere. */
+  readonly args: (workspace: string, kubeconfig: string) => string[] | Promise<string[]>;
 }
 
 /** Runs a tool that prints manifests, where it can find no cluster. */
@@ -51,7 +67,7 @@ export async function generate(
   isNamed: boolean,
   env: NodeJS.ProcessEnv,
 ): Promise<Source | FailedRender> {
-  const { tool, folder, definition, command, templateOf } = renderer;
+  const { tool, folder, definition, command, writtenAt } = renderer;
   const failed = (reason: Pick<FailedRender, 'code' | 'why' | 'culprit'>) => ({
     name: folder.name,
     isNamed,
@@ -64,7 +80,10 @@ export async function generate(
   const { ok, stdout, stderr } = await inWorkspace(async (workspace) => {
     const kubeconfig = join(workspace, 'kubeconfig');
     await writeFile(kubeconfig, toYaml(NO_CLUSTER), { mode: 0o600 });
-    return runCommand(command.binary, command.args(kubeconfig), { env: withoutCluster(env), timeoutMs: 120_000 });
+    return runCommand(command.binary, await command.args(workspace, kubeconfig), {
+      env: withoutCluster(env),
+      timeoutMs: 120_000,
+    });
   });
   if (!ok) {
     const output = withoutSecrets(stderr, secretsIn([...renderer.files(), ...(renderer.values?.() ?? [])]));
@@ -82,5 +101,5 @@ export async function generate(
   }
   const name = `${folder.name} (${command.label})`;
   requireReadableSize(name, stdout.length);
-  return { name, origin: 'generated', renderer: tool, text: stdout, path: slashed(folder.path), templateOf };
+  return { name, origin: 'generated', renderer: tool, text: stdout, path: slashed(folder.path), writtenAt };
 }

@@ -2,44 +2,49 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { firstRoot } from '../../core/documents/parse.js';
 import type { Source } from '../../core/documents/source.js';
+import { spanInTemplate } from '../../core/origins/template-lines.js';
 import { culpritInChart } from '../../core/engine/failed-renders.js';
 import type { Entry } from '../../core/engine/session.js';
 import { NEWEST_RELEASE, patchIn, releaseIn } from '../../core/releases/version.js';
 import { onPath } from '../binaries/executables.js';
-import type { FileStore } from './file-store.js';
-import type { Renderer } from './generator.js';
+import type { RenderContext, Renderer } from './generator.js';
 
-export interface HelmOptions {
-  /** Absolute paths. */
-  readonly values: readonly string[];
+/** How a chart is installed. */
+export interface ChartSettings {
+  /** In order, so that the last wins. Each is a file, or the values that stand in another document. */
+  readonly values: readonly Source[];
+  /** As helm's `--set` takes them. They win over `values`. */
+  readonly set?: readonly string[];
+  readonly setString?: readonly string[];
+  /** The name of the Helm release. Default: the folder's. */
+  readonly name?: string;
   readonly namespace?: string;
-  readonly release?: string;
+  /** The cluster's version, with the patch release if that is stated. */
+  readonly kubernetesVersion?: string;
+  /** What the cluster serves beside the API of its release. */
+  readonly apiVersions?: readonly string[];
 }
 
 function commandFor(
   chart: Entry,
-  { values, namespace, release }: HelmOptions,
-  env: NodeJS.ProcessEnv,
+  { values, namespace }: ChartSettings,
+  { env, kubernetesVersion: release }: RenderContext,
 ): Renderer['command'] {
   const binary = onPath('helm', env);
   if (!binary) return { code: 'missing-tool', why: 'helm is not on PATH' };
   const name = /[a-z\d](?:[a-z\d-]{0,40}[a-z\d])?/.exec(basename(chart.path).toLowerCase())?.[0] ?? 'release';
-  const args = (kubeconfig: string) => [
+  const args = (_workspace: string, kubeconfig: string) => [
     ...['template', name, chart.path, '--include-crds', `--kubeconfig=${kubeconfig}`],
     `--namespace=${namespace ?? 'default'}`,
     `--kube-version=${patchIn(release) ?? `${releaseIn(release) ?? NEWEST_RELEASE}.0`}`,
-    ...values.map((path) => `--values=${path}`),
+    ...values.map(({ path = '' }) => `--values=${path}`),
   ];
   return { label: 'helm template', binary, args };
 }
 
 /** Nothing for a library chart, which has no manifests of its own. */
-export function helmRenderer(
-  file: Entry,
-  options: HelmOptions,
-  env: NodeJS.ProcessEnv,
-  store: FileStore,
-): Renderer | undefined {
+export function helmRenderer(file: Entry, settings: ChartSettings, context: RenderContext): Renderer | undefined {
+  const { store } = context;
   const chart = { path: dirname(file.path), name: dirname(file.name) };
   const definition = store.read(file.path, file.name);
   if (firstRoot(definition).get('type').text === 'library') return undefined;
@@ -52,17 +57,18 @@ export function helmRenderer(
     folder: chart,
     definition,
     files: () => [definition, read('values.yaml') ?? []].flat(),
-    values: () => options.values.filter(existsSync).map((path) => store.read(path, path)),
-    command: commandFor(chart, options, env),
+    values: () => [...settings.values],
+    command: commandFor(chart, settings, context),
     readFailure: (output) =>
       output.includes('missing in charts/ directory')
         ? { code: 'missing-dependency', why: 'the charts that Chart.yaml depends on are not downloaded' }
         : { culprit: culpritInChart(output, read) },
-    templateOf({ source, start, end }): Source | undefined {
+    writtenAt(generated) {
+      const { source, start, end } = generated.field.document;
       const path = /^# Source: [^/\n]+\/(.+)$/m.exec(source.text.slice(start, Math.min(end, start + 1000)))?.[1];
       if (path === undefined || path.split('/').includes('..')) return undefined;
       // The template of a packed subchart has a name, but no text to show.
-      return read(path) ?? { name: join(chart.name, path), origin: 'generated', text: '' };
+      return spanInTemplate(generated, read(path) ?? { name: join(chart.name, path), origin: 'generated', text: '' });
     },
   };
 }

@@ -8,11 +8,12 @@ import type { Entry, Input } from '../../core/engine/session.js';
 import { causeOf, errnoOf, SchedkitError } from '../../core/errors.js';
 import type { Gap } from '../../core/statement.js';
 import { FileStore, readNamedFile, slashed, sourceOfBytes } from './file-store.js';
-import { generate, type Renderer } from './generator.js';
+import { generate, type RenderContext, type Renderer } from './generator.js';
 import { helmRenderer } from './helm.js';
 import { HostRoot } from './host-root.js';
 import { isKustomization, kustomizeRenderer, readKustomization } from './kustomize.js';
 import { filesOnDisk } from './node-files.js';
+import { insideOf } from './repository.js';
 import { requireReadableSize } from './size-limit.js';
 import { filesUnder, targetOf, type Walk } from './walk.js';
 
@@ -26,6 +27,10 @@ export interface InputOptions {
   readonly namespace?: string;
   /** Values files for every Helm chart in the input. */
   readonly values?: readonly string[];
+  /** Values for every Helm chart in the input, as helm's `--set` takes them. */
+  readonly setValues?: readonly string[];
+  /** What charts find in the cluster beside the API of its release, such as `monitoring.coreos.com/v1`. */
+  readonly apiVersions?: readonly string[];
   /** What relative paths start from. Default: the working directory. */
   readonly cwd?: string;
   /** Where `PATH` is read to find helm, kustomize and kubectl, and what they run with. Default: none. */
@@ -56,7 +61,7 @@ export function standardFiles(root: HostRoot, walk: Walk): Entry[] {
 export async function readInput(
   options: InputOptions,
   isIgnored: Walk['isIgnored'],
-  release: string | undefined,
+  cluster: Pick<RenderContext, 'kubernetesVersion' | 'learnt'>,
 ): Promise<Input> {
   const { paths = [], cwd = '.', env = {}, namespace } = options;
   const store = new FileStore();
@@ -91,19 +96,23 @@ export async function readInput(
   const render = async (renderer: Renderer) => {
     const isNamed = named.has(renderer.folder.path) || named.has(resolve(renderer.definition.path ?? ''));
     const result = await generate(renderer, isNamed, env);
+    gaps.push(...(renderer.gaps ?? []));
     if ('text' in result) sources.add(result);
     else if (isNamed && result.code === 'missing-tool') throw renderError(result);
     else failedRenders.push(result);
   };
 
+  const context = { ...cluster, env, store, apiVersions: options.apiVersions ?? [], isInside: insideOf([...named]) };
   const kustomizations = entries
     .filter(({ path }) => isKustomization(path))
-    .flatMap((entry) => attempt(entry, () => readKustomization(entry, store)) ?? []);
+    .flatMap((entry) => attempt(entry, () => readKustomization(entry, context)) ?? []);
   const claimed = new Set(kustomizations.flatMap(({ source, files }) => [source, ...files]));
-  const values = (options.values ?? []).map((path) => resolve(cwd, path));
+  const values = (options.values ?? []).map((name) => readNamedFile(name, cwd));
   for (const entry of entries) {
     if (basename(entry.path) === 'Chart.yaml') {
-      const renderer = attempt(entry, () => helmRenderer(entry, { values, namespace, release }, env, store));
+      const renderer = attempt(entry, () =>
+        helmRenderer(entry, { values, namespace, set: options.setValues }, context),
+      );
       if (renderer) await render(renderer);
     } else if (named.has(entry.path) || isWorthReading(slashed(entry.path))) {
       const source = attempt(entry, () => store.read(entry.path, entry.name, targetOf(entry.path, root)));
@@ -114,7 +123,7 @@ export async function readInput(
   const bases = new Set(kustomizations.flatMap((each) => [...each.bases]));
   for (const each of kustomizations) {
     const { name, path } = each.folder;
-    if (!each.isComponent && (named.has(path) || !bases.has(path))) await render(kustomizeRenderer(each, env));
+    if (!each.isComponent && (named.has(path) || !bases.has(path))) await render(kustomizeRenderer(each, context));
     else if (!bases.has(path))
       gaps.push({ code: 'not-rendered', what: name, why: 'it is a component that no kustomization in the input uses' });
   }

@@ -5,11 +5,11 @@ import { Field } from '../../core/documents/field.js';
 import { objectsIn } from '../../core/documents/objects.js';
 import { firstRoot, parse } from '../../core/documents/parse.js';
 import type { Source } from '../../core/documents/source.js';
+import { spanInTemplate } from '../../core/origins/template-lines.js';
 import { culpritInKustomization } from '../../core/engine/failed-renders.js';
 import type { Entry } from '../../core/engine/session.js';
 import { onPath } from '../binaries/executables.js';
-import type { FileStore } from './file-store.js';
-import type { Renderer } from './generator.js';
+import type { RenderContext, Renderer } from './generator.js';
 
 const NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 /** What kustomize would download or clone. */
@@ -33,7 +33,7 @@ export interface Kustomization {
 const LOADED =
   /^(resources|bases|components|crds|patches.*|\w+Generator|generators|transformers|validators|configurations|replacements|openapi)$/;
 
-export function readKustomization(file: Entry, store: FileStore): Kustomization {
+export function readKustomization(file: Entry, { store }: RenderContext): Kustomization {
   const source = store.read(file.path, file.name);
   const folder = { path: dirname(file.path), name: dirname(file.name) };
   const found = {
@@ -78,7 +78,7 @@ function commandFor({ folder, remote }: Kustomization, env: NodeJS.ProcessEnv): 
     return {
       label: 'kubectl kustomize',
       binary: kubectl,
-      args: (kubeconfig) => ['kustomize', folder.path, `--kubeconfig=${kubeconfig}`],
+      args: (_workspace, kubeconfig) => ['kustomize', folder.path, `--kubeconfig=${kubeconfig}`],
     };
   return { code: 'missing-tool', why: 'neither kustomize nor kubectl is on PATH' };
 }
@@ -93,7 +93,7 @@ function unloadable(output: string, folder: Entry): Pick<FailedRender, 'code' | 
   return { code: 'missing-file', why: `a kustomization lists ${name}, which does not exist` };
 }
 
-export function kustomizeRenderer(kustomization: Kustomization, env: NodeJS.ProcessEnv): Renderer {
+export function kustomizeRenderer(kustomization: Kustomization, { env }: RenderContext): Renderer {
   const { folder, source, files, manifests } = kustomization;
   const written = files
     .filter(({ name }) => /\.(ya?ml|json)$/i.test(name))
@@ -106,7 +106,8 @@ export function kustomizeRenderer(kustomization: Kustomization, env: NodeJS.Proc
     values: () => files,
     command: commandFor(kustomization, env),
     readFailure: (output) => unloadable(output, folder) ?? { culprit: culpritInKustomization(output, manifests) },
-    templateOf(document) {
+    writtenAt(generated) {
+      const { document } = generated.field;
       const [built] = objectsIn(document);
       const data = Field.root(document)
         .get('data')
@@ -119,7 +120,10 @@ export function kustomizeRenderer(kustomization: Kustomization, env: NodeJS.Proc
             b.name.length - a.name.length ||
             b.field.document.end - b.field.document.start - (a.field.document.end - a.field.document.start),
         );
-      return original?.field.document.source ?? files.find(({ text }) => data.includes(text)) ?? source;
+      return spanInTemplate(
+        generated,
+        original?.field.document.source ?? files.find(({ text }) => data.includes(text)) ?? source,
+      );
     },
   };
 }

@@ -76,8 +76,9 @@ export interface Manifest {
 }
 
 export function manifestOf({ scheduler, image, version, hasEnv, shownIn }: ManifestSettings): Manifest {
-  const source: Source = { name: shownIn.name, origin: 'generated', text: '' };
-  const root = Field.root({ source, value: undefined, start: 0, end: 0, template: shownIn });
+  const writtenAt = () => ({ source: shownIn, start: 0, end: 0 });
+  const source: Source = { name: shownIn.name, origin: 'generated', text: '', writtenAt };
+  const root = Field.root({ source, value: undefined, start: 0, end: 0 });
   const flags = new Map(flagsOf(scheduler, version).map((flag) => [root.with(flag.text), flag]));
   // The probes follow the value that was written last, whichever the sorting puts last.
   const bound = namedArguments(scheduler.get('extraArgs')).findLast((flag) => nameOfFlag(flag) === 'bind-address');
