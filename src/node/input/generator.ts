@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { FailedRender } from '../../core/diagnosis/scope.js';
 import { toYaml } from '../../core/documents/emit.js';
 import { secretsIn } from '../../core/documents/secrets/ranges.js';
-import { withoutSecrets } from '../../core/documents/secrets/text.js';
+import { HIDDEN, withoutSecrets } from '../../core/documents/secrets/text.js';
 import type { Source } from '../../core/documents/source.js';
 import type { Entry } from '../../core/engine/session.js';
 import type { Learnt } from '../../core/releases/release.js';
@@ -44,6 +44,8 @@ export interface Renderer {
   readonly files: () => Source[];
   /** Other files that it reads, and may quote. */
   readonly values?: () => Source[];
+  /** Secrets that it is given in another way than in a file. */
+  readonly secrets?: readonly string[];
   /** How to run the tool, or why it cannot be run. */
   readonly command: RenderCommand | Pick<FailedRender, 'code' | 'why'>;
   readonly writtenAt: Source['writtenAt'];
@@ -86,7 +88,8 @@ export async function generate(
     });
   });
   if (!ok) {
-    const output = withoutSecrets(stderr, secretsIn([...renderer.files(), ...(renderer.values?.() ?? [])]));
+    const hidden = (renderer.secrets ?? []).reduce((text, secret) => text.replaceAll(secret, HIDDEN), stderr);
+    const output = withoutSecrets(hidden, secretsIn([...renderer.files(), ...(renderer.values?.() ?? [])]));
     // Deprecation warnings come first, and say nothing of the failure.
     const said = output
       .slice(Math.max(0, output.search(/^error: /im)))

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { firstRoot } from '../../core/documents/parse.js';
 import type { Source } from '../../core/documents/source.js';
 import { spanInTemplate } from '../../core/origins/template-lines.js';
@@ -7,37 +7,21 @@ import { culpritInChart } from '../../core/engine/failed-renders.js';
 import type { Entry } from '../../core/engine/session.js';
 import { NEWEST_RELEASE, patchIn, releaseIn } from '../../core/releases/version.js';
 import { onPath } from '../binaries/executables.js';
+import { releaseNameOf, secretsInSet, valueFlags, type ChartSettings } from './chart-settings.js';
 import type { RenderContext, Renderer } from './generator.js';
 
-/** How a chart is installed. */
-export interface ChartSettings {
-  /** In order, so that the last wins. Each is a file, or the values that stand in another document. */
-  readonly values: readonly Source[];
-  /** As helm's `--set` takes them. They win over `values`. */
-  readonly set?: readonly string[];
-  readonly setString?: readonly string[];
-  /** The name of the Helm release. Default: the folder's. */
-  readonly name?: string;
-  readonly namespace?: string;
-  /** The cluster's version, with the patch release if that is stated. */
-  readonly kubernetesVersion?: string;
-  /** What the cluster serves beside the API of its release. */
-  readonly apiVersions?: readonly string[];
-}
+export type { ChartSettings };
 
-function commandFor(
-  chart: Entry,
-  { values, namespace }: ChartSettings,
-  { env, kubernetesVersion: release }: RenderContext,
-): Renderer['command'] {
-  const binary = onPath('helm', env);
+function commandFor(chart: Entry, settings: ChartSettings, context: RenderContext): Renderer['command'] {
+  const binary = onPath('helm', context.env);
   if (!binary) return { code: 'missing-tool', why: 'helm is not on PATH' };
-  const name = /[a-z\d](?:[a-z\d-]{0,40}[a-z\d])?/.exec(basename(chart.path).toLowerCase())?.[0] ?? 'release';
-  const args = (_workspace: string, kubeconfig: string) => [
-    ...['template', name, chart.path, '--include-crds', `--kubeconfig=${kubeconfig}`],
-    `--namespace=${namespace ?? 'default'}`,
+  const release = settings.kubernetesVersion ?? context.kubernetesVersion;
+  const args = async (workspace: string, kubeconfig: string) => [
+    ...['template', '--include-crds', `--kubeconfig=${kubeconfig}`],
     `--kube-version=${patchIn(release) ?? `${releaseIn(release) ?? NEWEST_RELEASE}.0`}`,
-    ...values.map(({ path = '' }) => `--values=${path}`),
+    ...[...context.apiVersions, ...(settings.apiVersions ?? [])].map((version) => `--api-versions=${version}`),
+    ...(await valueFlags(settings, workspace)),
+    ...['--', releaseNameOf(chart.path, settings), chart.path],
   ];
   return { label: 'helm template', binary, args };
 }
@@ -58,6 +42,7 @@ export function helmRenderer(file: Entry, settings: ChartSettings, context: Rend
     definition,
     files: () => [definition, read('values.yaml') ?? []].flat(),
     values: () => [...settings.values],
+    secrets: secretsInSet(settings),
     command: commandFor(chart, settings, context),
     readFailure: (output) =>
       output.includes('missing in charts/ directory')
