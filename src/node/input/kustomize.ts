@@ -1,111 +1,105 @@
-import { existsSync, statSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { FailedRender } from '../../core/diagnosis/scope.js';
+import { describePlace } from '../../core/documents/locate.js';
 import { Field } from '../../core/documents/field.js';
-import { objectsIn } from '../../core/documents/objects.js';
-import { firstRoot, parse } from '../../core/documents/parse.js';
-import type { Source } from '../../core/documents/source.js';
-import { spanInTemplate } from '../../core/origins/template-lines.js';
+import { cached, objectsIn } from '../../core/documents/objects.js';
 import { culpritInKustomization } from '../../core/engine/failed-renders.js';
-import type { Entry } from '../../core/engine/session.js';
+import type { Overlay } from '../../core/gitops/overlay.js';
+import { layersFrom, objectsOfFile } from '../../core/origins/layer.js';
+import { spanInTemplate } from '../../core/origins/template-lines.js';
+import type { Gap } from '../../core/statement.js';
 import { onPath } from '../binaries/executables.js';
-import type { RenderContext, Renderer } from './generator.js';
+import { generate, type RenderContext, type Renderer } from './generator.js';
+import { helmRenderer } from './helm.js';
+import { objectsAskedFor, settingsOf, type ChartEntry } from './kustomization-charts.js';
+import type { LayerOnDisk, Omission } from './kustomization-reader.js';
+import { Stage, type Build } from './kustomization-stage.js';
+import { withOverlay, type Kustomization } from './kustomization.js';
 
-const NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
-/** What kustomize would download or clone. */
-const REMOTE = /^([a-z+]+:\/\/|git::|[\w.-]+@[\w.-]+[:/]|github\.com[:/])/i;
+export { unlistedAmong } from './kustomization-unlisted.js';
+export { impliedKustomization, isKustomization, readKustomization, type Kustomization } from './kustomization.js';
 
-export const isKustomization = (path: string): boolean => NAMES.includes(basename(path));
-
-/** A kustomization with all that it draws on, through every base. */
-export interface Kustomization {
-  readonly folder: Entry;
-  readonly source: Source;
-  /** A component is built only as part of another. */
-  readonly isComponent: boolean;
-  readonly files: Source[];
-  /** Those of its files that are read as YAML, with the kustomizations themselves. */
-  readonly manifests: Source[];
-  readonly bases: Set<string>;
-  readonly remote: string[];
+interface Inflation {
+  readonly entry: ChartEntry;
+  readonly renderer: Renderer;
+  readonly into: Build;
 }
 
-const LOADED =
-  /^(resources|bases|components|crds|patches.*|\w+Generator|generators|transformers|validators|configurations|replacements|openapi)$/;
+const LEFT_OUT: Record<Omission['kind'], string> = {
+  remote: 'it would be loaded from the network, so its kustomization was built without it',
+  plugin: 'it is a plugin, and none is run, so its kustomization was built without it',
+  secret: 'a file of this Secret is not in the input, so its kustomization was built without it',
+};
 
-export function readKustomization(file: Entry, { store }: RenderContext): Kustomization {
-  const source = store.read(file.path, file.name);
-  const folder = { path: dirname(file.path), name: dirname(file.name) };
-  const found = {
-    folder,
-    source,
-    isComponent: firstRoot(source).get('kind').text === 'Component',
-    files: [] as Source[],
-    manifests: [] as Source[],
-    bases: new Set<string>(),
-    remote: [] as string[],
-  };
-  const read = (path: string) => store.read(path, join(folder.name, relative(folder.path, path)));
-  const follow = (kustomization: Source, base: string) => {
-    found.manifests.push(kustomization);
-    const written = firstRoot(kustomization).entries.flatMap(([key, field]) =>
-      LOADED.test(key) ? field.leaves.map(({ text = '' }) => ({ key, text })) : [],
-    );
-    for (const { key, text } of written.filter((each) => each.text && !/[\n\0]/.test(each.text))) {
-      const path = resolve(base, text.replace(/^[\w.-]+=/, ''));
-      if (REMOTE.test(text)) found.remote.push(text);
-      if (text.startsWith('/') || !existsSync(path)) continue;
-      const inner = NAMES.map((name) => join(path, name)).find(existsSync);
-      if (statSync(path).isFile()) {
-        found.files.push(read(path));
-        // A generator takes any file as data.
-        if (!key.endsWith('Generator')) found.manifests.push(read(path));
-      } else if (inner && path !== folder.path && !found.bases.has(path)) {
-        found.bases.add(path);
-        follow(read(inner), path);
+const gapOf = ({ at, kind }: Omission): Gap => ({ code: 'left-out', what: describePlace(at), why: LEFT_OUT[kind] });
+
+/** Each use of each kustomization, and the charts that are rendered for them. */
+function plan(top: LayerOnDisk, context: RenderContext): { build: Build; inflations: Inflation[] } {
+  const builds = new Map<string, Build>();
+  const inflations: Inflation[] = [];
+  const use = (layer: LayerOnDisk, inherited?: string): Build => {
+    const namespace = layer.root.get('namespace').nonEmpty ?? inherited;
+    return cached(builds, JSON.stringify([layer.realFolder, namespace]), () => {
+      const folders = new Map([...layer.folders].map(([path, inner]) => [path, use(inner, namespace)]));
+      const into = { layer, folders, inflated: [] };
+      for (const entry of layer.charts) {
+        const values = layer.entryAt(join(entry.folder, 'values.yaml'));
+        const own = existsSync(values.path) ? context.store.read(values.path, values.name) : undefined;
+        const chart = layer.entryAt(entry.folder);
+        const file = { path: join(chart.path, 'Chart.yaml'), name: join(chart.name, 'Chart.yaml') };
+        const renderer = helmRenderer(file, settingsOf(entry, layer.files, namespace, own), context);
+        if (renderer) inflations.push({ entry, renderer, into });
       }
-    }
+      return into;
+    });
   };
-  follow(source, folder.path);
-  return found;
+  return { build: use(top), inflations };
 }
 
-function commandFor({ folder, remote }: Kustomization, env: NodeJS.ProcessEnv): Renderer['command'] {
-  if (remote.length) return { code: 'remote', why: 'kustomize would load a base or a file from the network' };
+function toolIn(env: NodeJS.ProcessEnv) {
   const [kustomize, kubectl] = [onPath('kustomize', env), onPath('kubectl', env)];
-  if (kustomize) return { label: 'kustomize build', binary: kustomize, args: () => ['build', folder.path] };
-  if (kubectl)
-    return {
-      label: 'kubectl kustomize',
-      binary: kubectl,
-      args: (_workspace, kubeconfig) => ['kustomize', folder.path, `--kubeconfig=${kubeconfig}`],
-    };
-  return { code: 'missing-tool', why: 'neither kustomize nor kubectl is on PATH' };
+  if (kustomize) return { label: 'kustomize build', binary: kustomize, verb: () => ['build'] };
+  const verb = (kubeconfig: string) => ['kustomize', `--kubeconfig=${kubeconfig}`];
+  return kubectl === undefined ? undefined : { label: 'kubectl kustomize', binary: kubectl, verb };
 }
 
-/** kustomize wraps these two causes in a paragraph for each base on the way. */
-function unloadable(output: string, folder: Entry): Pick<FailedRender, 'code' | 'why'> | undefined {
-  if (/security; file '[^']+' is not in or below/.test(output))
-    return { code: 'outside-file', why: 'kustomize refuses to load a file from outside the folder of a kustomization' };
-  const missing = /evalsymlink failure on '([^']+)' : lstat [^']+: no such file/.exec(output)?.[1];
-  if (missing === undefined) return undefined;
-  const name = join(folder.name, relative(folder.path, resolve(folder.path, missing)));
-  return { code: 'missing-file', why: `a kustomization lists ${name}, which does not exist` };
-}
+export function kustomizeRenderer(given: Kustomization, context: RenderContext, overlay: Overlay = {}): Renderer {
+  const { folder, source, files, manifests, top, isMade } = withOverlay(given, overlay, context);
+  const layers = layersFrom(top);
+  const omissions = layers.flatMap((layer) => layer.omissions);
+  const isEmpty = layers.every((layer) => !layer.manifests.length && !layer.charts.length);
+  const obstacle = layers.flatMap(({ obstacles }) => obstacles)[0] ?? (isEmpty ? omissions[0]?.obstacle : undefined);
+  const { build, inflations = [] } = obstacle ? {} : plan(top, context);
+  const tool = toolIn(context.env);
+  let failedChart: FailedRender | undefined;
 
-export function kustomizeRenderer(kustomization: Kustomization, { env }: RenderContext): Renderer {
-  const { folder, source, files, manifests } = kustomization;
-  const written = files
-    .filter(({ name }) => /\.(ya?ml|json)$/i.test(name))
-    .flatMap((file) => parse(file).documents.flatMap(objectsIn));
+  const args = async (workspace: string, kubeconfig: string) => {
+    for (const { entry, renderer, into } of inflations) {
+      const output = await generate(renderer, false, context.env);
+      if ('text' in output) into.inflated.push(...objectsAskedFor(entry, output));
+      else failedChart ??= output;
+    }
+    const stage = new Stage(workspace);
+    const path = failedChart || !build ? workspace : stage.place(build, isMade);
+    const isOpen = stage.isUsed || layers.some(({ reachesOut }) => reachesOut);
+    return [...(tool?.verb(kubeconfig) ?? []), path, ...(isOpen ? ['--load-restrictor=LoadRestrictionsNone'] : [])];
+  };
   return {
     tool: 'kustomize',
     folder,
     definition: source,
     files: () => manifests,
     values: () => files,
-    command: commandFor(kustomization, env),
-    readFailure: (output) => unloadable(output, folder) ?? { culprit: culpritInKustomization(output, manifests) },
+    gaps: obstacle ? [] : [...omissions.map(gapOf), ...inflations.flatMap(({ renderer }) => renderer.gaps ?? [])],
+    command:
+      obstacle ??
+      (tool ? { ...tool, args } : { code: 'missing-tool', why: 'neither kustomize nor kubectl is on PATH' }),
+    readFailure(output) {
+      if (failedChart) return { code: failedChart.code, why: failedChart.why, culprit: failedChart.culprit };
+      const culprit = culpritInKustomization(output, manifests);
+      return culprit ? { culprit } : (omissions[0]?.obstacle ?? {});
+    },
     writtenAt(generated) {
       const { document } = generated.field;
       const [built] = objectsIn(document);
@@ -113,7 +107,8 @@ export function kustomizeRenderer(kustomization: Kustomization, { env }: RenderC
         .get('data')
         .entries.map(([, value]) => value.text);
       // Prefixes, suffixes and hashes are added to a name, so the longest name within it is the original.
-      const [original] = written
+      const [original] = manifests
+        .flatMap(objectsOfFile)
         .filter(({ kind, name }) => kind === built?.kind && built.name.includes(name))
         .sort(
           (a, b) =>
