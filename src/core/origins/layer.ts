@@ -8,9 +8,16 @@ import { embeddedSource, type Source } from '../documents/source.js';
 export interface Layer {
   readonly root: Field;
   readonly files: ReadonlyMap<string, Source>;
-  readonly folders: ReadonlyMap<string, Layer>;
   /** The configs of the built-in plugins under `generators`, `transformers` and `validators`. */
   readonly plugins: readonly Field[];
+}
+
+/** A use of a kustomization. Its charts take the namespace of the nearest one above that has any. */
+export interface LayerUse<L extends Layer = Layer> {
+  readonly layer: L;
+  readonly folders: ReadonlyMap<string, LayerUse<L>>;
+  /** What its charts gave. */
+  readonly inflated: KubeObject[];
 }
 
 /** `data` is any file that a generator takes, and `setting` is YAML that only kustomize reads. */

@@ -4,18 +4,12 @@ import { join, relative, resolve } from 'node:path';
 import { unshared } from '../../core/documents/edit.js';
 import { toYaml, toYamlDocuments } from '../../core/documents/emit.js';
 import { Field, isList, setChild } from '../../core/documents/field.js';
-import { cached, type KubeObject } from '../../core/documents/objects.js';
-import { loadsOf, loadsOfPlugin, type Load } from '../../core/origins/layer.js';
+import { cached } from '../../core/documents/objects.js';
+import { loadsOf, loadsOfPlugin, type LayerUse, type Load } from '../../core/origins/layer.js';
 import { markedAsOfChart } from './kustomization-charts.js';
 import type { LayerOnDisk } from './kustomization-reader.js';
 
-/** A use of a kustomization. Its charts take the namespace of the nearest one above that has any. */
-export interface Build {
-  readonly layer: LayerOnDisk;
-  readonly folders: ReadonlyMap<string, Build>;
-  /** What its charts gave. */
-  readonly inflated: KubeObject[];
-}
+type StagedUse = LayerUse<LayerOnDisk>;
 
 const NOT_PASSED_ON = /^helm(Charts|Globals|ChartInflationGenerator)$/i;
 
@@ -27,7 +21,7 @@ function withPaths(value: unknown, loadsIn: (root: Field) => Load[], pathOf: (pa
 }
 
 export class Stage {
-  private readonly places = new Map<Build, string>();
+  private readonly places = new Map<StagedUse, string>();
   private readonly workspace: string;
   private count = 0;
 
@@ -40,7 +34,7 @@ export class Stage {
   }
 
   /** The folder in which kustomize finds a kustomization. `isMade`: no file holds it as it is to be built. */
-  place(build: Build, isMade = false): string {
+  place(build: StagedUse, isMade = false): string {
     return cached(this.places, build, () => {
       const { layer, folders } = build;
       const isMoved = [...folders.values()].some((inner) => this.place(inner) !== inner.layer.realFolder);
@@ -48,7 +42,7 @@ export class Stage {
     });
   }
 
-  private write({ layer, folders, inflated }: Build): string {
+  private write({ layer, folders, inflated }: StagedUse): string {
     const folder = join(this.workspace, String(++this.count));
     const pathOf = (path: string) => {
       const inner = folders.get(path);

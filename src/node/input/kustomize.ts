@@ -2,19 +2,18 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FailedRender } from '../../core/diagnosis/scope.js';
 import { describePlace } from '../../core/documents/locate.js';
-import { Field } from '../../core/documents/field.js';
-import { cached, objectsIn } from '../../core/documents/objects.js';
+import { cached } from '../../core/documents/objects.js';
 import { culpritInKustomization } from '../../core/engine/failed-renders.js';
 import type { Overlay } from '../../core/gitops/overlay.js';
-import { layersFrom, objectsOfFile } from '../../core/origins/layer.js';
-import { spanInTemplate } from '../../core/origins/template-lines.js';
+import { layersFrom, type LayerUse } from '../../core/origins/layer.js';
+import { locatorOf } from '../../core/origins/built-lines.js';
 import type { Gap } from '../../core/statement.js';
 import { onPath } from '../binaries/executables.js';
 import { generate, type RenderContext, type Renderer } from './generator.js';
 import { helmRenderer } from './helm.js';
 import { objectsAskedFor, settingsOf, type ChartEntry } from './kustomization-charts.js';
 import type { LayerOnDisk, Omission } from './kustomization-reader.js';
-import { Stage, type Build } from './kustomization-stage.js';
+import { Stage } from './kustomization-stage.js';
 import { withOverlay, type Kustomization } from './kustomization.js';
 
 export { unlistedAmong } from './kustomization-unlisted.js';
@@ -23,7 +22,7 @@ export { impliedKustomization, isKustomization, readKustomization, type Kustomiz
 interface Inflation {
   readonly entry: ChartEntry;
   readonly renderer: Renderer;
-  readonly into: Build;
+  readonly into: LayerUse<LayerOnDisk>;
 }
 
 const LEFT_OUT: Record<Omission['kind'], string> = {
@@ -35,10 +34,10 @@ const LEFT_OUT: Record<Omission['kind'], string> = {
 const gapOf = ({ at, kind }: Omission): Gap => ({ code: 'left-out', what: describePlace(at), why: LEFT_OUT[kind] });
 
 /** Each use of each kustomization, and the charts that are rendered for them. */
-function plan(top: LayerOnDisk, context: RenderContext): { build: Build; inflations: Inflation[] } {
-  const builds = new Map<string, Build>();
+function plan(top: LayerOnDisk, context: RenderContext): { build: LayerUse<LayerOnDisk>; inflations: Inflation[] } {
+  const builds = new Map<string, LayerUse<LayerOnDisk>>();
   const inflations: Inflation[] = [];
-  const use = (layer: LayerOnDisk, inherited?: string): Build => {
+  const use = (layer: LayerOnDisk, inherited?: string): LayerUse<LayerOnDisk> => {
     const namespace = layer.root.get('namespace').nonEmpty ?? inherited;
     return cached(builds, JSON.stringify([layer.realFolder, namespace]), () => {
       const folders = new Map([...layer.folders].map(([path, inner]) => [path, use(inner, namespace)]));
@@ -100,25 +99,6 @@ export function kustomizeRenderer(given: Kustomization, context: RenderContext, 
       const culprit = culpritInKustomization(output, manifests);
       return culprit ? { culprit } : (omissions[0]?.obstacle ?? {});
     },
-    writtenAt(generated) {
-      const { document } = generated.field;
-      const [built] = objectsIn(document);
-      const data = Field.root(document)
-        .get('data')
-        .entries.map(([, value]) => value.text);
-      // Prefixes, suffixes and hashes are added to a name, so the longest name within it is the original.
-      const [original] = manifests
-        .flatMap(objectsOfFile)
-        .filter(({ kind, name }) => kind === built?.kind && built.name.includes(name))
-        .sort(
-          (a, b) =>
-            b.name.length - a.name.length ||
-            b.field.document.end - b.field.document.start - (a.field.document.end - a.field.document.start),
-        );
-      return spanInTemplate(
-        generated,
-        original?.field.document.source ?? files.find(({ text }) => data.includes(text)) ?? source,
-      );
-    },
+    writtenAt: build && locatorOf(build, source),
   };
 }
