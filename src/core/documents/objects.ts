@@ -7,9 +7,13 @@ export interface KubeObject {
   readonly group: string;
   readonly kind: string;
   readonly name: string;
-  /** As written; absent when the object names none. */
+  /** As written, or as its source states it; absent when neither names one. */
   readonly namespace: string | undefined;
 }
+
+/** Kubernetes' own kinds that lie in no namespace, and those that say so in their name. */
+const CLUSTER_SCOPED =
+  /^(Cluster.+|Namespace|Node|PersistentVolume|CustomResourceDefinition|APIService|CSI(Driver|Node)|VolumeAttachment|(Priority|Storage|Runtime|Ingress|Device|VolumeAttributes)Class|(Mutating|Validating)(WebhookConfiguration|AdmissionPolicy(Binding)?)|FlowSchema|PriorityLevelConfiguration|CertificateSigningRequest|ResourceSlice|DeviceTaintRule|IPAddress|ServiceCIDR|PodSecurityPolicy)$/;
 
 function objectsAt(field: Field, listed?: { apiVersion: string; kind: string }): KubeObject[] {
   if (isList(field.value)) return field.parent ? [] : field.items.flatMap((item) => objectsAt(item));
@@ -23,8 +27,10 @@ function objectsAt(field: Field, listed?: { apiVersion: string; kind: string }):
   }
   const metadata = field.get('metadata');
   const group = apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
-  const [name, namespace] = [metadata.get('name').text ?? '', metadata.get('namespace').nonEmpty];
-  return [{ field, apiVersion, group, kind, name, namespace }];
+  const stated = field.document.source.namespace;
+  const isPlaced = stated !== undefined && metadata.exists && !CLUSTER_SCOPED.test(kind);
+  const namespace = metadata.get('namespace').nonEmpty ?? (isPlaced ? stated : undefined);
+  return [{ field, apiVersion, group, kind, name: metadata.get('name').text ?? '', namespace }];
 }
 
 export function objectsIn(document: Document): KubeObject[] {

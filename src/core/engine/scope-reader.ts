@@ -166,11 +166,13 @@ export class ScopeReader {
   }
 
   private namespaceAssumed(object: Field): Assumption[] {
-    const written = object.get('metadata', 'namespace').nonEmpty;
+    const { namespace: ofSource, renderer } = object.document.source;
+    const written = object.get('metadata', 'namespace').nonEmpty ?? ofSource;
     const placeholder = placeholderIn(written);
     if (placeholder) return [literally(placeholder)];
     // A chart that is rendered without -n lands in default, which says nothing of where it is installed.
-    const isStated = written !== undefined && !(written === 'default' && object.document.source.renderer === 'helm');
+    const isStated =
+      ofSource !== undefined || (written !== undefined && !(written === 'default' && renderer === 'helm'));
     if (isStated || this.session.namespace !== undefined) return [];
     return [
       {

@@ -2,8 +2,9 @@
 //
 // The input is a tree. In each folder, two entries that define the same object are rivals, and never share a set. All
 // other entries belong together. Where a set must choose among rivals, it takes those whose names agree.
+import posix from 'path-browserify';
 import { isKubeletFile } from '../distributions/catalog.js';
-import { addTo, groupBy, keyOfObject } from '../documents/objects.js';
+import { addTo, distinct, groupBy, keyOfObject } from '../documents/objects.js';
 import type { Source } from '../documents/source.js';
 import type { Part } from './parts.js';
 import { pairingNames, wordsOfName, type Member, type Variant } from './variants.js';
@@ -198,7 +199,8 @@ function folderBranch(name: string, members: readonly Member[], depth: number, o
     ({ segments }) => segments[depth] ?? '',
   );
   // A kubelet reads all of its folder, and so does `kubectl apply`.
-  const isJoined = ({ part: { source } }: Member) => isKubeletFile(source.path) || (!splitFiles && !source.renderer);
+  const isJoined = ({ part: { source } }: Member) =>
+    !source.appliedFrom?.length && (isKubeletFile(source.path) || (!splitFiles && !source.renderer));
   const branches = [
     ...[...groupBy(files, (member) => isJoined(member) || member).values()].map((same) => fileBranch(same, options)),
     ...[...folders].map(([inner, own]) => folderBranch(inner, own, depth + 1, options)),
@@ -212,19 +214,40 @@ function segmentsOf({ path, name, renderer }: Source): string[] {
   return renderer ? [...(path ?? name).split('/'), renderer] : (path ?? name).replace(/\.\w+$/, '').split('/');
 }
 
-export function fileSetsOf(parts: readonly Part[], options: SplitOptions): FileSet[] {
-  const paths = parts.map(({ source }) => segmentsOf(source));
-  const [first = []] = paths;
-  const shared = first.findIndex((segment, index) =>
-    paths.some((path) => path[index] !== segment || path.length === index + 1),
+/** A source stands where it lies, unless GitOps applies it: then it stands in each folder from which that is done. */
+function placesOf(source: Source, rendered: ReadonlySet<string | undefined>): string[][] {
+  const own = segmentsOf(source);
+  if (!source.appliedFrom?.length) return [own];
+  const name = own.at(source.renderer ? -2 : -1) ?? '';
+  const folders = new Set(source.appliedFrom.map((path) => (rendered.has(path) ? path : posix.dirname(path))));
+  return [...folders].map((folder) => [...folder.split('/'), name]);
+}
+
+/** A source that stands in several places is in a set once, and is then neither borrowed nor left out. */
+function eachSourceOnce({ members, leftOut }: FileSet): FileSet {
+  const own = distinct(
+    members.filter(({ isBorrowed }) => !isBorrowed),
+    ({ part }) => part,
   );
-  const members = parts.map((part, index) => ({ part, variants: [], segments: paths[index]?.slice(shared) ?? [] }));
+  const applied = new Set(own.flatMap(({ part: { source } }) => (source.appliedFrom ? source : [])));
+  return {
+    members: [...members.filter(({ isBorrowed, part }) => isBorrowed && !applied.has(part.source)), ...own],
+    leftOut: leftOut.filter(({ source }) => !applied.has(source)),
+  };
+}
+
+export function fileSetsOf(parts: readonly Part[], options: SplitOptions): FileSet[] {
+  const rendered = new Set(parts.flatMap(({ source }) => (source.renderer ? source.path : [])));
+  const placed = parts.flatMap((part) => placesOf(part.source, rendered).map((path) => ({ part, path })));
+  const shared = (placed[0]?.path ?? []).findIndex((segment, index) =>
+    placed.some(({ path }) => path[index] !== segment || path.length === index + 1),
+  );
+  const members = placed.map(({ part, path }) => ({ part, variants: [], segments: path.slice(shared) }));
   if (members.length < 2) return [{ members, leftOut: [] }];
   // Of two definitions the later wins, so the order of the input is kept, with what is borrowed first.
   const order = new Map(parts.map((part, index) => [part, index]));
   const rank = ({ part }: Member) => order.get(part) ?? -1;
-  return folderBranch('', members, 0, options).readings.map((set) => ({
-    ...set,
-    members: set.members.toSorted((a, b) => rank(a) - rank(b)),
-  }));
+  return folderBranch('', members, 0, options)
+    .readings.map(eachSourceOnce)
+    .map((set) => ({ ...set, members: set.members.toSorted((a, b) => rank(a) - rank(b)) }));
 }
