@@ -70,13 +70,13 @@ describe('a source that GitOps applies', () => {
   test('has each fault reported once, with no guess at what goes with it', () => {
     const { findings } = reportOn(
       sessionOf([
-        source('apps/dev/role.yaml', role('reader', 'lab', rule('get', 'pods')), { from: [prod, staging] }),
-        source('apps/prod/binding.yaml', binding('ClusterRole/reader', 'lab'), { from: [prod, staging] }),
+        source('apps/dev/role.yaml', role('reader', 'lab', rule('get', 'pods', 'apps')), { from: [prod, staging] }),
+        source('apps/prod/binding.yaml', binding('Role/reader', 'lab'), { from: [prod, staging] }),
       ]),
     );
     expect(
       findings.map(({ rule, assumptions = [] }) => [rule, assumptions.map(({ kind }) => kind).includes('pairing')]),
-    ).toEqual([['role-not-found', false]]);
+    ).toEqual([['wrong-api-group', false]]);
   });
 });
 
