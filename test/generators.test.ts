@@ -67,7 +67,10 @@ describe.skipIf(!toolsPath)('with the real tools', () => {
 
   test("helm's own failure is passed on", () =>
     expect(
-      checkFiles({ ...chart, 'chart/templates/a.yaml': '{{ fail "set the image" }}' }, { env, paths: ['chart'] }),
+      checkFiles(
+        { 'chart/Chart.yaml': chart['chart/Chart.yaml'], 'chart/templates/a.yaml': '{{ fail "set the image" }}' },
+        { env, paths: ['chart'] },
+      ),
     ).rejects.toThrow(/cannot read chart: helm template failed.*set the image/));
 
   test.each(['kustomize', 'kubectl'])('overlays are built one by one with %s', async (tool) => {

@@ -1,3 +1,4 @@
+import { omissionsOf } from '../core/diagnosis/omissions.js';
 import { asStaticPod, storedSettingsOf, volumesOutsideWorkloads } from '../core/distributions/catalog.js';
 import { Inventory, type KubeObject } from '../core/documents/objects.js';
 import type { Judgement } from '../core/engine/judge.js';
@@ -90,7 +91,8 @@ export async function openSession(options: SessionOptions, needs: ClusterPart = 
     version === undefined ? undefined : parseRelease(version),
   );
   const kubernetesVersion = options.clusterVersion ?? ofScheduler ?? defaultRelease(learnt);
-  const input = await readInput(options, project.isIgnored, { kubernetesVersion, learnt });
+  const isVersionAssumed = (options.clusterVersion ?? ofScheduler) === undefined;
+  const input = await readInput(options, project.isIgnored, { kubernetesVersion, isVersionAssumed, learnt });
   const cluster = options.live && (await readCluster(options.live, options, input, needs));
   const { namespace, image, featureGates, now = new Date() } = options;
   const clusterRelease = stated ?? cluster?.release ?? release;
@@ -111,7 +113,8 @@ export async function openSession(options: SessionOptions, needs: ClusterPart = 
 
 /** Stops a command that is of no use without the chart or kustomization that it was given. */
 export function requireRendered({ input }: Session): void {
-  const failed = input.failedRenders.find(({ isNamed }) => isNamed);
+  const partial = input.sources.flatMap((source) => omissionsOf(source)?.failure ?? []);
+  const failed = [...input.failedRenders, ...partial].find(({ isNamed }) => isNamed);
   if (failed) throw renderError(failed);
 }
 

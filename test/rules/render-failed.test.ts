@@ -84,8 +84,8 @@ describe.skipIf(!toolsPath)('render-failed', () => {
       /YAML parse error/,
     ],
     [
-      'a missing dependency',
-      chart(ACCOUNT, {}, { dependencies: [{ name: 'a', version: '1.0.0' }] }),
+      'a chart that has nothing but a missing dependency',
+      chart('', {}, { dependencies: [{ name: 'a', version: '1.0.0' }] }),
       'missing-dependency',
       /not downloaded/,
     ],

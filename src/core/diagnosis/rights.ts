@@ -11,6 +11,7 @@ import type { Need } from '../setup/needs.js';
 import type { SchedulerSetup } from '../setup/setup.js';
 import type { Workload } from '../setup/workload.js';
 import { assuming, type Assumption } from '../statement.js';
+import { omissionsOf } from './omissions.js';
 import type { Scope, UnreadRbac } from './scope.js';
 
 /** The bindings of the input, or of the cluster, that name a user itself. */
@@ -75,6 +76,8 @@ export function inputRightsAssumed(scope: Scope, policy: Policy, user: string): 
   const unread = scope.unreadRbac.find((each) => mayGrant(each, user, scope));
   const placeholder = placeholderInRights(policy, user);
   const assumes = assuming(scope, 'unread-rbac');
+  const places = [...ownBindings(policy, user).map(({ at }) => at), ...scope.runAs(user).map(({ spec }) => spec)];
+  assumes.push(...places.flatMap(({ document }) => omissionsOf(document.source)?.assumption ?? []).slice(0, 1));
   if (unread) {
     const settle = unread.objects ? 'check only the paths that go together' : 'check it as it is rendered';
     assumes.push({ kind: 'unread-rbac', assumed: `${unread.source.name} gives ${user} no rights`, settle });

@@ -60,7 +60,8 @@ function around(place: Place | undefined): Suppression[] {
 /** What silences a finding: an annotation on its object or its scheduler's, or a comment on its line or just above. */
 export function suppressionOf({ rule, at, setup }: RaisedFault): Suppression | undefined {
   const candidates = [...around(at), ...around(setup?.launch.at)];
-  if (at && hasComments(outermost(sourceOf(at)))) {
+  const file = at && outermost(sourceOf(at));
+  if (at && file && (file.writtenAt || hasComments(file))) {
     const { source, start } = spanOf(at);
     let { line } = lineAndColumn(source, start);
     do candidates.push(...commentOn(source, line));

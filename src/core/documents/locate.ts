@@ -1,10 +1,29 @@
 import { isMap, isNode, isScalar } from 'yaml';
 import { Field } from './field.js';
-import { hasFile, lineAndColumn, lineText, offsetOfLine, outermost, type Source, type Span } from './source.js';
+import {
+  hasFile,
+  lineAndColumn,
+  lineText,
+  offsetOfLine,
+  outermost,
+  type Generated,
+  type Source,
+  type Span,
+} from './source.js';
 import { descend, partFor, treeOf, type Reached } from './syntax-tree.js';
 
 /** Where something is: a field of a document, or a range of any text. */
 export type Place = Field | Span;
+
+/** A place in a tool's output. `inner` is the field that is meant, which may lie in a text that `field` holds. */
+export interface GeneratedPlace extends Generated {
+  readonly inner?: Field;
+}
+
+/** The line that stands for a file which cannot be opened, since it lies in an archive. */
+export interface PackedSpan extends Span {
+  readonly packedFile?: string;
+}
 
 export interface Position {
   readonly file: string;
@@ -54,14 +73,21 @@ function spanInHost({ source, start, end }: Span, host: NonNullable<Source['host
 }
 
 /** The range of a place in the file that a person would open. */
-export function spanOf(place: Place): Span {
+export function spanOf(place: Place): PackedSpan {
+  const { span, field } = inOutermost(place);
+  const generated: GeneratedPlace | undefined = field && { span, field, inner: place instanceof Field ? place : field };
+  return (generated && span.source.writtenAt?.(generated)) ?? span;
+}
+
+/** The range of a place in the file, or in the tool's output, that holds it. */
+export function inOutermost(place: Place): { span: Span; field?: Field } {
   let span = place instanceof Field ? spanOfField(place) : place;
   let field = place instanceof Field ? place : undefined;
   for (let host = span.source.host; host; host = span.source.host) {
     span = spanInHost(span, host);
     field = host.field;
   }
-  return (field && span.source.writtenAt?.({ span, field })) ?? span;
+  return { span, field };
 }
 
 export function positionOf({ source, start, end }: Span): Position {

@@ -22,15 +22,15 @@ function wholeLine(source: Source, line: number): Span {
   return { source, start, end: start + lineText(source, line).length };
 }
 
-/** The template that breaks a chart whatever its values are. `read` takes a path within the chart. */
+/** The template that breaks a chart whatever its values are. `read` takes a path as helm gives it, which starts with the chart's name. */
 export function culpritInChart(output: string, read: (path: string) => Source | undefined): Culprit {
   // A function that this helm lacks may be one of a newer helm.
   const [, unparsed = '', line, cause = ''] =
-    /parse error (?:at|in) \([^/\s]+\/(\S+?):(\d+)\): (?!function )(.*)/.exec(output) ?? [];
+    /parse error (?:at|in) \((\S+?):(\d+)\): (?!function )(.*)/.exec(output) ?? [];
   const template = read(unparsed);
   if (template) return { at: wholeLine(template, Number(line)), cause };
 
-  const invalid = read(/YAML parse error on [^/\s]+\/(\S+):/.exec(output)?.[1] ?? '');
+  const invalid = read(/YAML parse error on (\S+):/.exec(output)?.[1] ?? '');
   const [problem] = invalid ? parse({ ...invalid, origin: 'generated', text: staticTextOf(invalid) }).problems : [];
   return invalid && problem && { at: { ...problem.at, source: invalid }, cause: problem.cause };
 }

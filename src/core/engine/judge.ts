@@ -12,6 +12,7 @@ import type { Report } from '../report/report.js';
 import { RULES } from '../rules/index.js';
 import { assuming, isCertainError, isGap } from '../statement.js';
 import { withAllAssumptions, type Occurrence } from './assumptions.js';
+import { againstChart } from './chart-faults.js';
 import { diagnose } from './diagnose.js';
 import { Draft } from './draft.js';
 import { keyOfFault, runRule } from './run-rules.js';
@@ -56,7 +57,8 @@ export function examine(session: Session, options: SurveyOptions = {}): Examinat
   const withFolder = againstTestFolders(session.input);
   for (const same of groupBy(occurrences, ({ fault }) => keyOfFault(fault)).values()) {
     const fault = withAllAssumptions(same, surveyed.scopes);
-    const result = fault && againstPlaceholders(fault);
+    const known = fault && againstPlaceholders(fault);
+    const result = known && !isGap(known) ? againstChart(known) : known;
     if (result && isGap(result)) gaps.push(result);
     else if (result) faults.push(withFolder(result));
   }

@@ -21,7 +21,8 @@ export function reportOf(
   );
   return {
     schemaVersion: 1,
-    findings: faults.map((fault) => describeFinding(fault, elsewhere)).sort(inOrder),
+    // One template may be rendered on its own, and again as a dependency.
+    findings: distinct(faults.map((fault) => describeFinding(fault, elsewhere))).sort(inOrder),
     schedulers: distinct(schedulers, ({ config: _, ...rest }) => JSON.stringify(rest)),
     notChecked: distinct(gaps.map(({ what, why, code }) => ({ what, why, code }))),
     ignored,

@@ -1,3 +1,4 @@
+import { omissionsOf } from '../diagnosis/omissions.js';
 import type { Fault, Rule } from '../diagnosis/rule.js';
 import type { FailedRender } from '../diagnosis/scope.js';
 import { groupBy } from '../documents/objects.js';
@@ -17,8 +18,12 @@ const NAMED = 5;
 
 const startOf = ({ definition }: FailedRender): Span => ({ source: definition, start: 0, end: 0 });
 
-function judgeFailure(render: FailedRender): Fault {
-  const { name, why, culprit } = render;
+const someOf = (names: readonly string[]) =>
+  listed(names.length > NAMED + 1 ? [...names.slice(0, NAMED), `${names.length - NAMED} more`] : names);
+
+/** With `templates`, the chart was checked without those. */
+function judgeFailure(render: FailedRender & { readonly templates?: readonly string[] }): Fault {
+  const { name, why, culprit, templates } = render;
   if (culprit) {
     const { source } = culprit.at;
     const message = `${source.name} keeps its chart or kustomization from being rendered: ${culprit.cause}.`;
@@ -37,7 +42,7 @@ function judgeFailure(render: FailedRender): Fault {
     args: { folders: [name] },
     severity: 'warning',
     at: startOf(render),
-    message: `${name} was not checked: ${why}`,
+    message: `${name} was ${templates ? `checked without ${someOf(templates)}` : 'not checked'}: ${why}`,
     remedy,
   };
 }
@@ -46,9 +51,10 @@ export const renderFailed = {
   name: 'render-failed',
   summary: 'A chart or a kustomization could not be rendered',
   about:
-    'Nothing in it was checked. It is an error when one of its own files breaks it whatever the values are; a YAML syntax error in such a file is reported as `invalid-yaml`. Any other failure, such as a missing value, file, dependency or tool, is a warning.',
-  check({ failedRenders }, isExplained) {
-    const open = failedRenders.filter(
+    'Nothing in it was checked, except those templates of a chart that render without the failing ones. It is an error when one of its own files breaks it whatever the values are; a YAML syntax error in such a file is reported as `invalid-yaml`. Any other failure, such as a missing value, file, dependency or tool, is a warning.',
+  check({ failedRenders, sources }, isExplained) {
+    const partial = sources.flatMap((source) => omissionsOf(source)?.failure ?? []);
+    const open = [...failedRenders, ...partial].filter(
       ({ files }) => !files.some((source) => isExplained({ kind: 'unreadable', source })),
     );
     return [...groupBy(open, ({ code, why }) => (code === 'tool-failed' ? '' : why)).values()].flatMap(
@@ -56,9 +62,7 @@ export const renderFailed = {
         const [first] = same;
         if (!first || first.code === 'tool-failed') return same.map(judgeFailure);
         const folders = same.map(({ name }) => name);
-        const named =
-          folders.length > NAMED + 1 ? [...folders.slice(0, NAMED), `${folders.length - NAMED} more`] : folders;
-        const message = `${listed(named)} ${folders.length > 1 ? 'were' : 'was'} not checked: ${first.why}.`;
+        const message = `${someOf(folders)} ${folders.length > 1 ? 'were' : 'was'} not checked: ${first.why}.`;
         return [
           {
             code: first.code,

@@ -1,5 +1,5 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs';
-import { resolve, sep } from 'node:path';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import type { Source } from '../../core/documents/source.js';
 import { byteOrderMarkOf, decodeText } from '../../core/documents/text.js';
 import { causeOf, SchedkitError } from '../../core/errors.js';
@@ -33,6 +33,9 @@ export class FileStore {
   private bytes = 0;
   private readonly byRealPath = new Map<string, Source>();
 
+  /** `isInside` tells whether a path lies in the input. Without it, a file keeps the name by which it was reached. */
+  constructor(private readonly isInside?: (path: string) => boolean) {}
+
   /** `path` is where the file appears, and `target` where its bytes are, if a link has been followed by hand. */
   read(path: string, name: string, target = path): Source {
     const real = realpathSync.native(target);
@@ -46,9 +49,22 @@ export class FileStore {
       requireReadableSize(name, status.size);
       this.bytes += status.size;
       requireReadableSize(`${name}, with the files before it`, this.bytes);
-      this.byRealPath.set(real, (source = sourceOfBytes(name, readFileSync(real), 'file', path)));
+      const shown = real === path ? name : this.realNameOf(path, name, real);
+      this.byRealPath.set(real, (source = sourceOfBytes(shown, readFileSync(real), 'file', path)));
     }
     return source;
+  }
+
+  /** An annotation of GitHub and a result of SARIF cannot follow a link, so a file in the input goes by its own name. */
+  private realNameOf(path: string, name: string, real: string): string {
+    if (!this.isInside?.(real)) return name;
+    // Links above the input, such as one to a home folder, stay as the user wrote them.
+    let [top, topName] = [path, name];
+    for (let [at, atName] = [path, name]; basename(at) === basename(atName) && at !== dirname(at);) {
+      [at, atName] = [dirname(at), dirname(atName)];
+      if (this.isInside(at)) [top, topName] = [at, atName];
+    }
+    return join(topName, relative(realpathSync.native(top), real));
   }
 
   realPathOf(original: Source): string | undefined {

@@ -1,11 +1,13 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Omissions, PartialOutput } from '../../core/diagnosis/omissions.js';
 import type { FailedRender } from '../../core/diagnosis/scope.js';
 import { toYaml } from '../../core/documents/emit.js';
 import { secretsIn } from '../../core/documents/secrets/ranges.js';
 import { HIDDEN, withoutSecrets } from '../../core/documents/secrets/text.js';
 import type { Source } from '../../core/documents/source.js';
 import type { Entry } from '../../core/engine/session.js';
+import { causeOf, errnoOf } from '../../core/errors.js';
 import type { Learnt } from '../../core/releases/release.js';
 import type { Gap } from '../../core/statement.js';
 import { runCommand } from '../processes/command.js';
@@ -29,6 +31,8 @@ export interface RenderContext {
   readonly learnt: Learnt;
   /** The cluster's version, with the patch release if that is stated. */
   readonly kubernetesVersion: string;
+  /** Nobody stated that version. */
+  readonly isVersionAssumed?: boolean;
   readonly apiVersions: readonly string[];
   /** Whether an absolute path, with its links followed, lies in what the user gave to be read, or in its repository. */
   readonly isInside: (path: string) => boolean;
@@ -49,7 +53,7 @@ export interface Renderer {
   /** How to run the tool, or why it cannot be run. */
   readonly command: RenderCommand | Pick<FailedRender, 'code' | 'why'>;
   readonly writtenAt: Source['writtenAt'];
-  /** What its output will lack. */
+  /** What its output lacks. It is read after `generate`, since some of that shows only when the tool runs. */
   readonly gaps?: readonly Gap[];
   /** What the tool's words say of its failure, beyond that it failed. */
   readonly readFailure: (output: string) => Partial<Pick<FailedRender, 'code' | 'why' | 'culprit'>>;
@@ -61,6 +65,34 @@ export interface RenderCommand {
   readonly binary: string;
   /** Given an empty folder for any files that the tool needs, and a kubeconfig that leads nowhere. */
   readonly args: (workspace: string, kubeconfig: string) => string[] | Promise<string[]>;
+  /** Given the words of a failure: whether `args` has changed, so that another run may get further. */
+  readonly retries?: (output: string) => boolean;
+  /** What is to be read of the tool's output, if not all of it. */
+  readonly complete?: (stdout: string) => Completion;
+}
+
+/** Without a text, it is a failure. */
+export interface Completion extends Partial<Pick<FailedRender, 'code' | 'why'>> {
+  readonly text?: string;
+  readonly omissions?: Omissions;
+  /** The words with which the tool failed, before these templates were left out. */
+  readonly failure?: { readonly output: string; readonly templates: readonly string[] };
+}
+
+async function run(command: RenderCommand, workspace: string, env: NodeJS.ProcessEnv) {
+  const kubeconfig = join(workspace, 'kubeconfig');
+  await writeFile(kubeconfig, toYaml(NO_CLUSTER), { mode: 0o600 });
+  for (;;) {
+    let args: string[];
+    try {
+      args = await command.args(workspace, kubeconfig);
+    } catch (error) {
+      if (!errnoOf(error)) throw error;
+      return { ok: false, stdout: '', stderr: `a file cannot be read or copied: ${causeOf(error)}` };
+    }
+    const result = await runCommand(command.binary, args, { env: withoutCluster(env), timeoutMs: 120_000 });
+    if (result.ok || !command.retries?.(result.stderr)) return result;
+  }
 }
 
 /** Runs a tool that prints manifests, where it can find no cluster. */
@@ -79,15 +111,7 @@ export async function generate(
   });
   if ('why' in command) return failed(command);
 
-  const { ok, stdout, stderr } = await inWorkspace(async (workspace) => {
-    const kubeconfig = join(workspace, 'kubeconfig');
-    await writeFile(kubeconfig, toYaml(NO_CLUSTER), { mode: 0o600 });
-    return runCommand(command.binary, await command.args(workspace, kubeconfig), {
-      env: withoutCluster(env),
-      timeoutMs: 120_000,
-    });
-  });
-  if (!ok) {
+  const failedWith = (stderr: string) => {
     const hidden = (renderer.secrets ?? []).reduce((text, secret) => text.replaceAll(secret, HIDDEN), stderr);
     const output = withoutSecrets(hidden, secretsIn([...renderer.files(), ...(renderer.values?.() ?? [])]));
     // Deprecation warnings come first, and say nothing of the failure.
@@ -101,8 +125,20 @@ export async function generate(
       why: `${command.label} failed: ${said.trim().slice(0, 1000)}`,
       ...renderer.readFailure(output),
     });
-  }
+  };
+  const { ok, stdout, stderr } = await inWorkspace((workspace) => run(command, workspace, env));
+  if (!ok) return failedWith(stderr);
+
   const name = `${folder.name} (${command.label})`;
   requireReadableSize(name, stdout.length);
-  return { name, origin: 'generated', renderer: tool, text: stdout, path: slashed(folder.path), writtenAt };
+  const completion: Completion = command.complete?.(stdout) ?? { text: stdout };
+  const { text, omissions, code = 'tool-failed', why = '' } = completion;
+  const failure = completion.failure && {
+    ...failedWith(completion.failure.output),
+    templates: completion.failure.templates,
+  };
+  if (text === undefined) return failure ?? failed({ code, why });
+  const source: Source = { name, origin: 'generated', renderer: tool, text, path: slashed(folder.path), writtenAt };
+  const partial: PartialOutput = { ...source, omissions: omissions && { ...omissions, failure } };
+  return omissions ? partial : source;
 }

@@ -61,10 +61,9 @@ export function standardFiles(root: HostRoot, walk: Walk): Entry[] {
 export async function readInput(
   options: InputOptions,
   isIgnored: Walk['isIgnored'],
-  cluster: Pick<RenderContext, 'kubernetesVersion' | 'learnt'>,
+  cluster: Pick<RenderContext, 'kubernetesVersion' | 'isVersionAssumed' | 'learnt'>,
 ): Promise<Input> {
   const { paths = [], cwd = '.', env = {}, namespace } = options;
-  const store = new FileStore();
   const gaps: Gap[] = [];
   const root = options.hostRoot === undefined ? undefined : new HostRoot(options.hostRoot, cwd);
   const onUnreadable: Walk['onUnreadable'] = ({ name }, error) =>
@@ -72,6 +71,8 @@ export async function readInput(
   const walk: Walk = { root, isIgnored, onUnreadable };
   const sources = new Set<Source>();
   const named = new Set(paths.map((name) => resolve(cwd, name)));
+  const isInside = insideOf([...named]);
+  const store = new FileStore(root ? undefined : isInside);
   const entries = root ? standardFiles(root, walk) : [];
   for (const name of new Set(paths)) {
     const path = resolve(cwd, name);
@@ -102,7 +103,7 @@ export async function readInput(
     else failedRenders.push(result);
   };
 
-  const context = { ...cluster, env, store, apiVersions: options.apiVersions ?? [], isInside: insideOf([...named]) };
+  const context = { ...cluster, env, store, apiVersions: options.apiVersions ?? [], isInside };
   const kustomizations = entries
     .filter(({ path }) => isKustomization(path))
     .flatMap((entry) => attempt(entry, () => readKustomization(entry, context)) ?? []);

@@ -9,7 +9,7 @@ export interface Walk {
   readonly onUnreadable: (entry: Entry, error: unknown) => void;
 }
 
-const NEVER_INPUT = new Set(['.git', '.hg', '.svn', 'node_modules']);
+export const NEVER_INPUT = new Set(['.git', '.hg', '.svn', 'node_modules']);
 
 /** Where a path's bytes are. Under a host root, a link means what it means on the node. */
 export function targetOf(path: string, root: HostRoot | undefined): string {
