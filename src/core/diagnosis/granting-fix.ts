@@ -40,6 +40,16 @@ export function fixByRules(repairs: ReadonlyMap<string, Repair | undefined>): Fi
   );
 }
 
+/** A fix that corrects a rule where it stands. `gains` has the new rights of each who holds it. */
+export function fixByCorrection(
+  action: string,
+  edits: readonly Edit[],
+  gains: ReadonlyMap<string, readonly AccessRequest[]>,
+): Fix | undefined {
+  const sentences = [...gains].flatMap(([who, rights]) => grantSentences(who, rights));
+  return grantingFix([action, ...sentences], edits, [...gains.values()].flat());
+}
+
 export const rightsThrough = (policy: Policy, binding: Binding): AccessRequest[] =>
   policy.rulesOf(binding).flatMap((rule) => rightsOf(rule, binding.namespace));
 

@@ -16,7 +16,7 @@ export interface Fix {
   readonly edits: readonly Edit[];
   /** The rights that someone has afterwards, and may not have had before. The summary states them. */
   readonly grants?: readonly AccessRequest[];
-  /** A scheduler is known to need those, so a warning is reason enough to give them. */
+  /** A scheduler is known to need those, or a rule names them but for a slip, so a warning is reason enough to give them. */
   readonly isKnownNeed?: boolean;
 }
 

@@ -1,5 +1,5 @@
 /** Edits needed to turn one word into the other; swapping two neighbours counts as one. */
-function distance(from: string, to: string): number {
+export function distance(from: string, to: string): number {
   let [before, previous] = [[0], Array.from({ length: to.length + 1 }, (_, index) => index)];
   for (let i = 1; i <= from.length; i++) {
     const row = [i];

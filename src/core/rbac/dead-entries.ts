@@ -4,6 +4,7 @@ import { ruleAllows, verbMatches } from './matching.js';
 import type { Binding, RoleRule } from './objects.js';
 import type { Policy } from './policy.js';
 import { requestFor, ruleResource, type AccessRequest } from './request.js';
+import { slipsIn } from './slips/slips.js';
 
 export interface DeadEntry {
   readonly rule: RoleRule;
@@ -78,6 +79,8 @@ export function entriesMeantFor(policy: Policy, binding: Binding, request: Acces
     const hasGroup = rule.apiGroups.includes(group);
     if (written === right && hasGroup) return scope !== binding.namespace && !worksInNamespace(rule, resource);
     if (written === right) return rule.apiGroups.every((each) => lacks(policy, each, written));
+    const slip = slipsIn(policy, rule).find((each) => each.list === 'resources' && each.written === written);
+    if (hasGroup && slip && !slip.advice && slip.meant.join() === right) return true;
     const [type = '', below = ''] = written.split('/');
     return (
       hasGroup && below.toLowerCase() === subresource && known !== undefined && policy.resources.resolve(type) === known

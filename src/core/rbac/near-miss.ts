@@ -5,6 +5,7 @@ import { meantRole } from './meant-role.js';
 import { isBuiltIn, namesUser, type Binding, type BindingSubject, type RoleRule } from './objects.js';
 import type { Policy } from './policy.js';
 import { ruleResource, serviceAccountOf, type AccessRequest, type Identity } from './request.js';
+import { meantRule, slipsIn } from './slips/slips.js';
 import { voidsObject } from './validation.js';
 
 export type MissKind =
@@ -131,6 +132,17 @@ function almost(policy: Policy, binding: Binding, rule: RoleRule, request: Acces
       `lists ${wanted} under the API group ${quoted(rule.apiGroups)}, but the request is for the group ${quoted([request.group])}`,
     );
   }
+  const slip = slipsIn(policy, rule).find(
+    ({ list, meant }) =>
+      ruleAllows({ ...meantRule(policy, rule), [list]: meant.length ? meant : ['-'] }, request) &&
+      !ruleAllows({ ...meantRule(policy, rule), [list]: rule[list] }, request),
+  );
+  if (slip)
+    return miss(
+      'spelling',
+      slip.list,
+      `lists ${quoted([slip.written])} where the request has ${{ apiGroups: quoted([request.group]), resources: wanted, verbs: request.verb, resourceNames: request.name, nonResourceURLs: request.path }[slip.list] ?? ''}: ${slip.why}`,
+    );
   if (!group) return undefined;
   if (resource && verb) {
     const unnamed = request.name ? '' : `, and this ${request.verb} request carries no name`;

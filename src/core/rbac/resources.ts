@@ -8,6 +8,8 @@ export interface KnownResource extends ApiResource {
   readonly singular?: string;
   /** The `scope` of the CustomResourceDefinition that defines it. */
   readonly definedAt?: Field;
+  /** No API serves it. */
+  readonly isVirtual?: boolean;
 }
 
 /** RBAC uses these names for impersonation and signing, though no API serves them. */
@@ -15,7 +17,7 @@ const VIRTUAL: KnownResource[] = [
   { group: '', name: 'users', kind: 'User' },
   { group: '', name: 'groups', kind: 'Group' },
   { group: 'certificates.k8s.io', name: 'signers', kind: 'Signer' },
-].map((resource) => ({ ...resource, namespaced: false, versions: [] }));
+].map((resource) => ({ ...resource, namespaced: false, versions: [], isVirtual: true }));
 
 function customResources(inventory: Inventory): KnownResource[] {
   return inventory.ofKind('CustomResourceDefinition', 'apiextensions.k8s.io').flatMap(({ field }) => {

@@ -1,10 +1,12 @@
+import { denialOf } from '../diagnosis/failure.js';
 import { ownBindings, rightsAssumed } from '../diagnosis/rights.js';
 import type { Fault, Rule } from '../diagnosis/rule.js';
+import { ELECTION_VERBS, electionFlag } from '../diagnosis/shown-needs.js';
 import { describeObject } from '../documents/objects.js';
 import { groupMatches, resourceMatches, verbMatches } from '../rbac/matching.js';
 import { authenticated, requestFor } from '../rbac/request.js';
+import { meantRule } from '../rbac/slips/slips.js';
 
-const ELECTION_ON = /^--?(leader-elect|enable-leader-election|leader-election|enableLeaderElection)(=true)?$/;
 const OLD_LOCK = requestFor('update', 'configmaps');
 
 export const controllerLease = {
@@ -12,26 +14,19 @@ export const controllerLease = {
   summary: 'A controller turns leader election on, but may not use a lease',
   about:
     "client-go needs get, create and update on `leases.coordination.k8s.io`. The lease's name and namespace are in the controller's code, so any rule with the verb counts, and the finding is a warning.",
-  check(scope) {
+  check(scope, isExplained) {
     const { policy, workloads, setups } = scope;
     const schedulers = new Set(setups.map(({ launch }) => launch.pod?.container.value));
-    return workloads.flatMap(({ spec, user, object, staticPod }): Fault[] => {
-      const containers = spec.get('containers').items.filter(({ value }) => !schedulers.has(value));
-      const words = containers.flatMap((container) => [
-        ...container.get('command').items,
-        ...container.get('args').items,
-      ]);
-      const at = words.find(({ text }) => ELECTION_ON.test(text ?? ''));
-      if (
-        !at ||
-        staticPod ||
-        words.some(({ text }) => text?.includes('kubeconfig')) ||
-        !ownBindings(policy, user).length
-      )
-        return [];
-      const rules = policy.bindingsOf(authenticated(user)).flatMap((binding) => policy.rulesOf(binding));
-      const lacking = ['get', 'create', 'update'].filter((verb) => {
+    return workloads.flatMap(({ spec, user, object, namespace, staticPod }): Fault[] => {
+      const at = electionFlag(spec.get('containers').items.filter(({ value }) => !schedulers.has(value)));
+      if (!at || staticPod || !ownBindings(policy, user).length) return [];
+      // A slip in the rule for leases is reported where it is.
+      const rules = policy
+        .bindingsOf(authenticated(user))
+        .flatMap((binding) => policy.rulesOf(binding).map((rule) => meantRule(policy, rule)));
+      const lacking = ELECTION_VERBS.filter((verb) => {
         const request = requestFor(verb, 'leases.coordination.k8s.io');
+        if (isExplained(denialOf(user, { ...request, namespace }))) return false;
         return !rules.some(
           (rule) =>
             verbMatches(rule, request) &&

@@ -13,6 +13,7 @@ import type { SchedulerSetup } from '../setup/setup.js';
 import type { Workload } from '../setup/workload.js';
 import type { Assumption } from '../statement.js';
 import { missingPermission } from './missing-permission.js';
+import { serviceAccountNotFound } from './service-account-not-found.js';
 
 const LIST_NODES = requestFor('list', 'nodes');
 
@@ -133,7 +134,7 @@ export const forgottenServiceAccount = {
   summary: 'A workload runs as default, while the rights are given to another account',
   about:
     'Creating a ServiceAccount does not make a pod use it. For a scheduler whose account is in the input this is an error; for other workloads, whose needs are unknown, a warning. It also warns of bindings that still name `default` beside a workload that has an account of its own, without rights.',
-  supersedes: [missingPermission],
+  supersedes: [missingPermission, serviceAccountNotFound],
   check(scope, isExplained) {
     const setups = new Map(scope.setups.map((setup) => [setup.launch.pod?.workload, setup]));
     return scope.workloads.flatMap((workload) => {

@@ -31,6 +31,7 @@ import { malformedObject } from './malformed-object.js';
 import { metricsDenied } from './metrics-denied.js';
 import { metricsUnreachable } from './metrics-unreachable.js';
 import { missingPermission } from './missing-permission.js';
+import { misspeltSubject } from './misspelt-subject.js';
 import { ownerReferenceRefused } from './owner-reference-refused.js';
 import { pluginCrd } from './plugin-crd.js';
 import { pluginLoadSource } from './plugin-load-source.js';
@@ -46,14 +47,21 @@ import { processExited } from './process-exited.js';
 import { proofFailed } from './proof-failed.js';
 import { renderFailed } from './render-failed.js';
 import { replicasWithoutElection } from './replicas-without-election.js';
+import { roleNotAggregated } from './role-not-aggregated.js';
 import { roleNotFound } from './role-not-found.js';
 import { schedulerNotWorking } from './scheduler-not-working.js';
+import { serviceAccountNotFound } from './service-account-not-found.js';
 import { sharedLease } from './shared-lease.js';
 import { startupDenials } from './startup-denials.js';
 import { staticPodApiReference } from './static-pod-api-reference.js';
 import { staticPodDuplicate } from './static-pod-duplicate.js';
 import { subjectNamespace } from './subject-namespace.js';
+import { tokenNotMounted } from './token-not-mounted.js';
 import { unknownPlugin } from './unknown-plugin.js';
+import { unknownResource } from './unknown-resource.js';
+import { unknownVerb } from './unknown-verb.js';
+import { unmatchedResourceName } from './unmatched-resource-name.js';
+import { unmatchedUrl } from './unmatched-url.js';
 import { unservedSchedulerName } from './unserved-scheduler-name.js';
 import { versionSkew } from './version-skew.js';
 import { wrongApiGroup } from './wrong-api-group.js';
@@ -85,11 +93,19 @@ export const RULES: readonly Rule[] = [
   launcherSetting,
   handEditLost,
   forgottenServiceAccount,
+  serviceAccountNotFound,
+  tokenNotMounted,
   subjectNamespace,
+  misspeltSubject,
   roleNotFound,
+  roleNotAggregated,
   clusterScopedResourceInRole,
   missingPermission,
   wrongApiGroup,
+  unknownResource,
+  unknownVerb,
+  unmatchedResourceName,
+  unmatchedUrl,
   controllerLease,
   sharedLease,
   leaseTiming,

@@ -26,6 +26,7 @@ import {
   type DelegatedCheck,
 } from '../setup/scrapes/serving.js';
 import type { SchedulerSetup } from '../setup/setup.js';
+import { unmatchedUrl } from './unmatched-url.js';
 
 type ScrapeRefusal = Omit<Fault, 'severity'>;
 
@@ -143,6 +144,7 @@ export const metricsDenied = {
   about:
     "The scheduler asks the API server who a scraper is and whether it may get `/metrics`. For that it uses `--authentication-kubeconfig` and `--authorization-kubeconfig`, or else its pod's token, and never its main kubeconfig. This reports a scheduler with neither, a client of those checks that may not create the reviews, and a [scraper](metrics.md) without a token or without the right. A path in `--authorization-always-allow-paths` needs no right. `check` is silent unless the input has something that scrapes.",
   traits: { leavesSchedulingAlone: true },
+  supersedes: [unmatchedUrl],
   check: (scope) =>
     scrapedIn(scope).flatMap((scheduler) => {
       const faults = scheduler.scrapes.flatMap((scrape) =>

@@ -1,3 +1,4 @@
+import { accountRefusal } from '../diagnosis/accounts.js';
 import type { Cause } from '../diagnosis/causes.js';
 import { anyOf, denialOf, denialsOf, symptom } from '../diagnosis/failure.js';
 import { fixByRules } from '../diagnosis/granting-fix.js';
@@ -28,6 +29,9 @@ import { CONSEQUENCES } from '../setup/needs.js';
 import type { SchedulerSetup } from '../setup/setup.js';
 import { assuming } from '../statement.js';
 import { clusterScopedResourceInRole } from './cluster-scoped-resource-in-role.js';
+import { unknownResource } from './unknown-resource.js';
+import { unknownVerb } from './unknown-verb.js';
+import { unmatchedResourceName } from './unmatched-resource-name.js';
 import { wrongApiGroup } from './wrong-api-group.js';
 
 const requestsOf = (lacks: readonly Lack[]) => lacks.map(({ request }) => request);
@@ -198,7 +202,7 @@ export const missingPermission = {
   summary: 'An identity lacks a right that it needs',
   about:
     "The requests of this release and config (informers, binding, events, its lease by name, delegated authentication, known plugins) are put to an RBAC authorizer with the built-in policy. It is an error when something blocks scheduling and the identity's bindings are in the input; otherwise it is a warning. Where no release is stated, only a right that every possible release needs gives an error or a fix.",
-  supersedes: [clusterScopedResourceInRole, wrongApiGroup],
+  supersedes: [clusterScopedResourceInRole, wrongApiGroup, unknownResource, unknownVerb, unmatchedResourceName],
   check: eachSetup((setup, scope, isExplained) => {
     const { identity, source, kubeconfig } = setup.connection;
     const what = `the identity and permissions of ${setup.launch.name}`;
@@ -206,7 +210,8 @@ export const missingPermission = {
       const unfound = kubeconfig?.lookup?.state === 'found' ? undefined : kubeconfig?.lookup?.why;
       return [{ code: 'identity', what, why: unfound ?? `${kubeconfig?.path ?? 'the input'} does not show who it is` }];
     }
-    if (!identity) return [];
+    const workload = setup.launch.pod?.workload;
+    if (!identity || (workload && isExplained(accountRefusal(workload)))) return [];
     const lacks = lacksOf(setup, scope).filter(({ request }) => !isExplained(denialOf(identity.user, request)));
     const election = {
       code: 'placeholder',

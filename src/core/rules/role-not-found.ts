@@ -13,6 +13,7 @@ import { meantRole } from '../rbac/meant-role.js';
 import { isBuiltIn, namesUser, type Binding, type Role } from '../rbac/objects.js';
 import { absentFromCluster } from '../setup/volumes.js';
 import type { Assumption } from '../statement.js';
+import { controllerLease } from './controller-lease.js';
 import { missingPermission } from './missing-permission.js';
 
 const IMMUTABLE =
@@ -100,7 +101,7 @@ export const roleNotFound = {
   summary: 'A binding refers to a role that does not exist',
   about:
     'The API server accepts such a binding, and it grants nothing. The role may exist only in the cluster, so this is a warning, unless a workload depends on it and either the cluster was read or the input shows which role was meant.',
-  supersedes: [missingPermission],
+  supersedes: [missingPermission, controllerLease],
   check: (scope, isExplained) =>
     scope.policy.dangling
       .filter((binding) => !isBuiltIn(binding) && !isExplained({ kind: 'role-missing', binding }))

@@ -1,3 +1,4 @@
+import { accountRefusal } from '../diagnosis/accounts.js';
 import type { Cause } from '../diagnosis/causes.js';
 import { denialsOf } from '../diagnosis/failure.js';
 import { fixByBindings } from '../diagnosis/granting-fix.js';
@@ -13,6 +14,7 @@ import type { Binding, BindingSubject } from '../rbac/objects.js';
 import type { Policy } from '../rbac/policy.js';
 import { serviceAccountOf } from '../rbac/request.js';
 import type { Workload } from '../setup/workload.js';
+import { controllerLease } from './controller-lease.js';
 import { missingPermission } from './missing-permission.js';
 
 function redirect(
@@ -97,8 +99,8 @@ export const subjectNamespace = {
   summary: "A binding names a workload's account in another namespace, or as a User",
   about:
     "`kubectl -n`, Helm and Kustomize move a workload and its account, but they may leave the namespace that is written in a subject unchanged. It is an error when the workload's namespace is stated and no account of the subject's own name is in the input.",
-  supersedes: [missingPermission],
-  check(scope) {
+  supersedes: [missingPermission, controllerLease],
+  check(scope, isExplained) {
     const accounts = [
       ...new Map(
         scope.workloads.filter(({ staticPod }) => !staticPod).map((workload) => [workload.user, workload]),
@@ -106,7 +108,12 @@ export const subjectNamespace = {
     ];
     // Of many accounts with one name, none is evidently the one that was meant.
     return [...groupBy(accounts, ({ account }) => account).values()].flatMap((same) =>
-      same.length > 3 ? [] : same.flatMap((workload) => judge(workload, same.length === 1, scope)),
+      same.length > 3
+        ? []
+        : same.flatMap((workload) => {
+            const faults = judge(workload, same.length === 1, scope);
+            return faults.length && isExplained(accountRefusal(workload)) ? [] : faults;
+          }),
     );
   },
   causes: { 'subject-namespace': fromLog, 'subject-kind': fromLog },
