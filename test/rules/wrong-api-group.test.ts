@@ -60,7 +60,7 @@ ruleCases('wrong-api-group', {
     'a denial': {
       log: klog(denial(ACCOUNT, 'get', 'jobs.batch', { namespace: 'lab' })),
       files: { 'a.yaml': [role('a', 'lab', rule('get', 'jobs')), binding('Role/a', 'lab')] },
-      says: /the request is for the group "batch"/,
+      says: /List jobs under "batch"/,
       marks: 'apiGroups:',
       fixed: '- "batch"',
       widens: true,

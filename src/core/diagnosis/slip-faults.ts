@@ -149,6 +149,8 @@ function judge(role: Role, all: readonly Slip[], scope: Scope, isExplained: IsEx
     `whoever is bound to ${describeObject(role)}`,
     slips.flatMap((slip) => rightsMeantBy(policy, slip, role.namespace)),
   ] as const;
+  // Nothing shows that all who share a role need what it never gave them.
+  const isShared = hasGroup || [...losses.values()].filter(({ length }) => length).length > 1;
   const predicts: Prediction = (failure) =>
     failure.kind === 'denial' &&
     Boolean(losses.get(failure.user)?.some((right) => isSameAction(right, failure.request)));
@@ -159,7 +161,7 @@ function judge(role: Role, all: readonly Slip[], scope: Scope, isExplained: IsEx
       message: `${wording.message} ${need ? `${describeObject(need.workload.object)} needs that right, and gets it from nowhere else in the input.` : 'The entry grants nothing.'}`,
       chain: [...(wording.chain ?? []), ...(need ? [need.step] : [])],
       assumes: need && rightsAssumed(scope, policy, need.workload.user),
-      fix: hasGroup ? undefined : correction(wording.remedy, slips, losses.size ? losses : new Map([unbound])),
+      fix: isShared ? undefined : correction(wording.remedy, slips, losses.size ? losses : new Map([unbound])),
       // Otherwise the denial itself is worded, with the near miss and a grant of no more than it shows.
       predicts: need || lead.list === 'apiGroups' ? predicts : undefined,
     },

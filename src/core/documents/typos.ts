@@ -19,6 +19,10 @@ export function isTypo(one: string, other: string): boolean {
   return mine === long[at + 1] && theirs === short[at + 1] && short.slice(at + 2) === long.slice(at + 2);
 }
 
+/** Names that differ only in a number are a series, not a slip. */
+export const areOfSeries = (one: string, other: string): boolean =>
+  one.replace(/\d+/g, '') === other.replace(/\d+/g, '');
+
 /** Longer than any name that Kubernetes allows. */
 const MAX_LENGTH = 320;
 

@@ -9,6 +9,7 @@ import { fileOf } from '../documents/locate.js';
 import { describeObject, distinct } from '../documents/objects.js';
 import { hasPlaceholder } from '../documents/placeholders.js';
 import { nearest } from '../documents/suggest.js';
+import { areOfSeries } from '../documents/typos.js';
 import { requestFor, serviceAccountUser } from '../rbac/request.js';
 import { absentFromCluster } from '../setup/volumes.js';
 import type { Workload } from '../setup/workload.js';
@@ -43,7 +44,9 @@ function meantAccount({ account, namespace, object }: Workload, scope: Scope): M
     .map((each) => ({ ...each, user: serviceAccountUser(each.namespace, account) }));
   const spare = few(accounts.in(namespace)).filter(isSpare);
   const isLike = ({ name }: Account) =>
-    isPartOf(account, name) || isPartOf(name, account) || nearest(account, [name]) !== undefined;
+    isPartOf(account, name) ||
+    isPartOf(name, account) ||
+    (!areOfSeries(account, name) && nearest(account, [name]) !== undefined);
   const isBound = ({ user, object: { field } }: Account) =>
     ownBindings(policy, user).length > 0 && fileOf(field) === fileOf(object.field);
   return (
@@ -110,6 +113,6 @@ export const serviceAccountNotFound = {
       const isSound =
         staticPod !== undefined || account === 'default' || scope.inventory.find('ServiceAccount', namespace, account);
       if (isSound || !isWritten(accountAt) || hasPlaceholder(account) || hasPlaceholder(namespace)) return [];
-      return isExplained(denialOf(user, requestFor('list', 'nodes'))) ? [] : judge(workload, scope);
+      return judge(workload, scope).filter(() => !isExplained(denialOf(user, requestFor('list', 'nodes'))));
     }),
 } satisfies Rule;

@@ -75,11 +75,12 @@ export const slipsIn = (policy: Policy, rule: RoleRule): readonly Slip[] => read
 export const meantRule = (policy: Policy, rule: RoleRule): RoleRule => readingOf(policy, rule).meant;
 
 /** The rights that a slip was to give, without the pairs of a group and a resource that are known not to exist. */
-export function rightsMeantBy(policy: Policy, { rule, list, meant }: Slip, namespace?: string): AccessRequest[] {
+export function rightsMeantBy(policy: Policy, { rule, list, meant, code }: Slip, namespace?: string): AccessRequest[] {
   // A pattern of names stands for any name.
   if (!meant.length && list !== 'resourceNames') return [];
   const words = vocabularyOf(policy);
-  const rights = rightsOf({ ...meantRule(policy, rule), [list]: meant }, namespace);
+  // The empty name would itself match a request without one.
+  const rights = rightsOf({ ...meantRule(policy, rule), [list]: code === 'empty' ? ['*'] : meant }, namespace);
   const exists = ({ group, resource }: AccessRequest) => policy.resources.find(group, resource) !== undefined;
   const found = new Set(rights.filter(exists).map(({ resource }) => resource));
   const real = rights.filter(
