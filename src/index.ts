@@ -2,6 +2,9 @@
 export { accessReviewer, canI, listAccess, whoCan } from './commands/access.js';
 export type { AccessPath, Answer, HeldRule, Holder, Question, Subject } from './commands/access.js';
 export { check, type CheckOptions } from './commands/check.js';
+export { diff, type DiffOptions } from './commands/diff.js';
+export type * from './core/comparison/comparison.js';
+export { formatDiff, type DiffFormat } from './core/comparison/format.js';
 export { explain, type ExplainOptions } from './commands/explain.js';
 export { learn, type Learned, type LearnOptions } from './commands/learn.js';
 export { k3sSchedulerArgs, render } from './commands/render.js';

@@ -3,6 +3,7 @@ import { VERSION } from '../core/report/index.js';
 import { printableLines } from '../core/report/printable.js';
 import { addCanI, addWhoCan } from './access.js';
 import { addCheck, addExplain } from './check.js';
+import { addDiff } from './diff.js';
 import { addLearn } from './learn.js';
 import { addCompletion, addRules, addSchema } from './reference.js';
 import { addRender } from './render.js';
@@ -31,6 +32,7 @@ export function createProgram(): Command {
     addWhy,
     addCanI,
     addWhoCan,
+    addDiff,
     addRender,
     addRun,
     addVerify,
