@@ -87,7 +87,8 @@ function pairedSetups(sides: Both<SurveyedInput>) {
     (setup, side) => toJson([nameOf, fileNameOf].map((keyOf) => keyOf(setup, side))),
     (setup, side) => toJson([nameOf, configNameOf].map((keyOf) => keyOf(setup, side))),
     nameOf,
-    (setup) => (setup.configKnown ? profileNames(setup).join() : undefined),
+    // A config that is left when its launcher goes is not that scheduler any more.
+    (setup) => (setup.configKnown ? toJson([profileNames(setup), !setup.launch.bare]) : undefined),
     // A config by itself is named after its file.
     ({ launch }) => (launch.bare || launch.primary ? launch.distribution : undefined),
   );
