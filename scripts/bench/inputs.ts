@@ -114,6 +114,33 @@ export function auditLine(index: number): string {
   })}\n`;
 }
 
+/** Events of one user, each for an object of its own, in 100,000 namespaces. One in ten has its body, as at the Request level. */
+export function busyAuditLine(index: number): string {
+  const [namespace, name] = [`tenant-${index % 100_000}`, `settings-${index}`];
+  const hasBody = index % 10 === 0;
+  const time = new Date(1.7e12 + index * 20).toISOString();
+  return `${JSON.stringify({
+    kind: 'Event',
+    apiVersion: 'audit.k8s.io/v1',
+    level: hasBody ? 'Request' : 'Metadata',
+    auditID: `00000000-0000-4000-8000-${String(index).padStart(12, '0')}`,
+    stage: 'ResponseComplete',
+    requestURI: `/api/v1/namespaces/${namespace}/configmaps/${name}`,
+    verb: hasBody ? 'update' : 'get',
+    user: { username: userOf(0), groups: ['system:serviceaccounts', 'system:authenticated'] },
+    sourceIPs: ['10.0.0.7'],
+    userAgent: 'manager/v0.0.0 (linux/amd64) kubernetes/$Format',
+    objectRef: { resource: 'configmaps', namespace, name, apiVersion: 'v1' },
+    responseStatus: { metadata: {}, code: 200 },
+    requestObject: hasBody
+      ? { kind: 'ConfigMap', metadata: { name, namespace }, data: { index: String(index) } }
+      : undefined,
+    requestReceivedTimestamp: time,
+    stageTimestamp: time,
+    annotations: { 'authorization.k8s.io/decision': 'allow', 'authorization.k8s.io/reason': 'RBAC: allowed' },
+  })}\n`;
+}
+
 /** Nodes in three zones, and pods in ReplicaSets of 50, five to a namespace. All fit, and the first `bound` have a node. */
 export function clusterOf(nodes: number, pods: number, bound = 0): object {
   const times = (length: number, make: (index: number) => object) => Array.from({ length }, (_, index) => make(index));

@@ -1,8 +1,8 @@
 import { rmSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { findTool } from '../tools.js';
-import { auditLine, manifestPiece, writePieces } from './inputs.js';
-import { megabytesOf, schedkit, seconds, timesOf, type Row } from './measure.js';
+import { auditLine, busyAuditLine, manifestPiece, writePieces } from './inputs.js';
+import { megabytesOf, schedkit, seconds, timesOf, type Command, type Row } from './measure.js';
 
 const sizeOf = (path: string) => `${Math.round(statSync(path).size / 1e6)} MB`;
 const ratioRow = (work: string, ours: number, other: string, theirs: number, target: number): Row => ({
@@ -60,18 +60,36 @@ export async function large(folder: string): Promise<Row[]> {
   ];
 }
 
-export async function audit(folder: string): Promise<Row[]> {
-  const log = writePieces(join(folder, 'audit.log'), auditLine, { bytes: 1e9 });
-  const explain = schedkit(1, 'explain', log);
-  const [ours = 0, theirs = 0] = timesOf(
-    [explain, { argv: [await findTool('jq'), '-c', 'select(.responseStatus.code == 403)', log] }],
-    3,
-    folder,
-  );
-  const rows = [
-    ratioRow(`explain, audit log of ${sizeOf(log)}`, ours, 'jq', theirs, 0.25),
-    memoryRow('its peak memory', megabytesOf(explain, folder), 150),
-  ];
+/** Each run, as its work, its command, and its targets for time and memory, beside one pass of jq over the log. */
+async function besideJq(
+  log: string,
+  runs: readonly [string, Command, number, number][],
+  folder: string,
+): Promise<Row[]> {
+  const jq = { argv: [await findTool('jq'), '-c', 'select(.responseStatus.code == 403)', log] };
+  const [theirs = 0, ...ours] = timesOf([jq, ...runs.map(([, command]) => command)], 3, folder);
+  const rows = runs.flatMap(([work, command, ratio, megabytes], index) => [
+    ratioRow(`${work} of ${sizeOf(log)}`, ours[index] ?? 0, 'jq', theirs, ratio),
+    memoryRow('its peak memory', megabytesOf(command, folder), megabytes),
+  ]);
   rmSync(log);
   return rows;
+}
+
+export async function audit(folder: string): Promise<Row[]> {
+  const log = writePieces(join(folder, 'audit.log'), auditLine, { bytes: 1e9 });
+  const manifests = writePieces(join(folder, 'accounts.yaml'), manifestPiece, { count: 500 });
+  const mixed = await besideJq(
+    log,
+    [
+      ['explain, audit log', schedkit(1, 'explain', log), 0.25, 150],
+      ['audit with manifests, 500 users in a log', schedkit(0, 'audit', log, manifests), 0.5, 200],
+    ],
+    folder,
+  );
+  writePieces(log, busyAuditLine, { bytes: 1e9 });
+  return [
+    ...mixed,
+    ...(await besideJq(log, [['audit, one user in a log', schedkit(0, 'audit', log), 0.5, 200]], folder)),
+  ];
 }

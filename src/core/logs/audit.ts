@@ -11,6 +11,12 @@ export interface AuditEntry extends DeniedRequest {
   readonly at: Moment;
 }
 
+export const DECISION = 'authorization.k8s.io/decision';
+
+/** Admission answers 403 too, after the authorizer has allowed the request. */
+export const wasDenied = (decision: string | undefined, code: number | undefined, message: string): boolean =>
+  decision === 'forbid' || (code === 403 && decision === undefined && !/admission|quota/.test(message));
+
 export function readAuditLine(text: string, line: number): AuditEntry | undefined {
   let event: Field;
   try {
@@ -20,10 +26,9 @@ export function readAuditLine(text: string, line: number): AuditEntry | undefine
   }
   const who = event.get('impersonatedUser').exists ? event.get('impersonatedUser') : event.get('user');
   const [object, status, annotations] = [event.get('objectRef'), event.get('responseStatus'), event.get('annotations')];
-  const [code, decision] = [status.get('code').number, annotations.get('authorization.k8s.io/decision').text];
+  const [code, decision] = [status.get('code').number, annotations.get(DECISION).text];
   const message = status.get('message').text ?? '';
-  // Admission answers 403 too, after the authorizer has allowed the request.
-  const denied = decision === 'forbid' || (code === 403 && decision === undefined && !/admission|quota/.test(message));
+  const denied = wasDenied(decision, code, message);
   const resource = object.get('resource').text ?? '';
   return {
     outcome: code === 401 ? 'unauthorized' : denied ? 'denied' : code !== undefined && code < 300 ? 'allowed' : 'other',
