@@ -1,6 +1,8 @@
 /// <reference types="node" preserve="true" />
 export { accessReviewer, canI, listAccess, whoCan } from './commands/access.js';
 export type { AccessPath, Answer, HeldRule, Holder, Question, Subject } from './commands/access.js';
+export { audit, type AuditOptions } from './commands/audit.js';
+export type { AuditedIdentity, AuditReport } from './core/audit/report.js';
 export { check, type CheckOptions } from './commands/check.js';
 export { explain, type ExplainOptions } from './commands/explain.js';
 export { learn, type Learned, type LearnOptions } from './commands/learn.js';

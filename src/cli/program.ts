@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { VERSION } from '../core/report/index.js';
 import { printableLines } from '../core/report/printable.js';
 import { addCanI, addWhoCan } from './access.js';
+import { addAudit } from './audit.js';
 import { addCheck, addExplain } from './check.js';
 import { addLearn } from './learn.js';
 import { addCompletion, addRules, addSchema } from './reference.js';
@@ -31,6 +32,7 @@ export function createProgram(): Command {
     addWhy,
     addCanI,
     addWhoCan,
+    addAudit,
     addRender,
     addRun,
     addVerify,

@@ -5,7 +5,7 @@ export interface RuleInfo {
   readonly summary: string;
   /** Why it happens, and when it is an error. Markdown. */
   readonly about: string;
-  readonly commands: readonly ('check' | 'explain' | 'verify' | 'why')[];
+  readonly commands: readonly ('check' | 'explain' | 'verify' | 'why' | 'audit')[];
 }
 
 export function listRules(): RuleInfo[] {
@@ -14,6 +14,7 @@ export function listRules(): RuleInfo[] {
       ...(check ? (['check'] as const) : []),
       ...((signals ?? causes) ? (['explain'] as const) : []),
       ...(traits?.ofWhy ? (['why'] as const) : []),
+      ...(traits?.ofAudit ? (['audit'] as const) : []),
     ];
     return { name, summary, about, commands: commands.length ? commands : ['verify'] };
   });

@@ -17,6 +17,7 @@ export type AssumptionKind =
   | 'namespace'
   | 'placeholder'
   | 'test-folder'
+  | 'audit-log'
   | 'cluster-objects'
   | 'unread-rbac';
 

@@ -77,6 +77,8 @@ export interface Rule {
     readonly leavesSchedulingAlone?: boolean;
     /** `why` finds faults of it that no other command does. */
     readonly ofWhy?: boolean;
+    /** `audit` finds its faults. */
+    readonly ofAudit?: boolean;
   };
   /** The rules that stay silent about a failure which a fault of this one predicts. */
   readonly supersedes?: readonly Rule[];

@@ -11,7 +11,7 @@ import { FULL_DELEGATION, needsOf, type Need } from '../setup/needs.js';
 import type { Cause } from './causes.js';
 
 /** The needs of a stock scheduler with the default config. It has a lease among them if one is given, as `namespace/name`. */
-function stockNeeds(release: Release, certificates: Certificates, lease: string | undefined): Need[] {
+export function stockNeeds(release: Release, certificates: Certificates, lease: string | undefined): Need[] {
   const binary = binaryOf({ features: featuresOf(release), build: 'stock', certificates });
   const [resourceNamespace, resourceName] = lease?.split('/') ?? [];
   const leaderElection = { leaderElect: resourceName !== undefined, resourceName, resourceNamespace };

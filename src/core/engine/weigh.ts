@@ -25,6 +25,7 @@ const SETTLED_BY_LOG: Record<AssumptionKind, boolean> = {
   namespace: false,
   placeholder: false,
   'test-folder': false,
+  'audit-log': false,
   'unread-rbac': false,
 };
 

@@ -61,18 +61,23 @@ export function smallestRights(requests: readonly AccessRequest[]): AccessReques
     // A create request carries no name, so a rule with resourceNames would never match it.
     return request.verb === 'create' && !request.subresource ? { ...request, name: undefined } : request;
   });
+  return withoutIncluded(complete);
+}
+
+/** Some rights, less any that another includes. Of equal ones the first stays. */
+export function withoutIncluded(rights: readonly AccessRequest[]): AccessRequest[] {
   const keyOf = (request: AccessRequest) =>
     JSON.stringify([request.verb, request.group, ruleResource(request), request.path, request.namespace, request.name]);
-  const keys = new Set(complete.map(keyOf));
+  const keys = new Set(rights.map(keyOf));
   const isIncluded = (request: AccessRequest) =>
     [{ name: undefined }, { namespace: undefined }, { name: undefined, namespace: undefined }]
       .map((wider) => keyOf({ ...request, ...wider }))
       .some((key) => key !== keyOf(request) && keys.has(key));
-  return distinct(complete, keyOf).filter((request) => !isIncluded(request));
+  return distinct(rights, keyOf).filter((request) => !isIncluded(request));
 }
 
 /** One rule in the place of those that differ only in one list. */
-function joinedBy(key: keyof PolicyRule, rules: readonly PolicyRule[]): PolicyRule[] {
+export function joinedBy(key: keyof PolicyRule, rules: readonly PolicyRule[]): PolicyRule[] {
   const inOrder = (a: string, b: string) =>
     (key === 'verbs' ? VERBS.indexOf(a) - VERBS.indexOf(b) : 0) || Number(a > b) - Number(a < b);
   return [...groupBy(rules, (rule) => JSON.stringify({ ...rule, [key]: key in rule })).values()].flatMap((same) => {
@@ -82,8 +87,12 @@ function joinedBy(key: keyof PolicyRule, rules: readonly PolicyRule[]): PolicyRu
 }
 
 /** The fewest rules that give the smallest rights for some requests. */
-export function smallestRules(requests: readonly AccessRequest[]): PolicyRule[] {
-  let rules = smallestRights(requests).map((right): PolicyRule => {
+export const smallestRules = (requests: readonly AccessRequest[]): PolicyRule[] =>
+  rulesGiving(smallestRights(requests));
+
+/** Few rules that give exactly these rights. */
+export function rulesGiving(rights: readonly AccessRequest[]): PolicyRule[] {
+  let rules = rights.map((right): PolicyRule => {
     const { verb, group, name, path } = right;
     if (path !== undefined) return { nonResourceURLs: [path], verbs: [verb] };
     return {

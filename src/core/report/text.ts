@@ -88,7 +88,9 @@ class TextReport {
       ...(grant
         ? [
             '',
-            paint.dim('# This grant widens access, and comes from the log alone. Review it before you apply it.'),
+            paint.dim(
+              `# This grant ${severity === 'info' ? 'comes from the log' : 'widens access, and comes from the log alone'}. Review it before you apply it.`,
+            ),
             printableLines(grant).trimEnd(),
           ]
         : []),

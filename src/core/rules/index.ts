@@ -27,6 +27,7 @@ import { kubeconfigMissing } from './kubeconfig-missing.js';
 import { kubeconfigPath } from './kubeconfig-path.js';
 import { launcherSetting } from './launcher-setting.js';
 import { leaseTiming } from './lease-timing.js';
+import { leastRole } from './least-role.js';
 import { malformedObject } from './malformed-object.js';
 import { metricsDenied } from './metrics-denied.js';
 import { metricsUnreachable } from './metrics-unreachable.js';
@@ -53,8 +54,10 @@ import { startupDenials } from './startup-denials.js';
 import { staticPodApiReference } from './static-pod-api-reference.js';
 import { staticPodDuplicate } from './static-pod-duplicate.js';
 import { subjectNamespace } from './subject-namespace.js';
+import { ungrantedRequest } from './ungranted-request.js';
 import { unknownPlugin } from './unknown-plugin.js';
 import { unservedSchedulerName } from './unserved-scheduler-name.js';
+import { unusedPermission } from './unused-permission.js';
 import { versionSkew } from './version-skew.js';
 import { wrongApiGroup } from './wrong-api-group.js';
 import { wrongIdentity } from './wrong-identity.js';
@@ -118,6 +121,9 @@ export const RULES: readonly Rule[] = [
   ownerReferenceRefused,
   connectionFailed,
   processExited,
+  leastRole,
+  unusedPermission,
+  ungrantedRequest,
   proofFailed,
   invalidIgnore(() => RULE_NAMES),
 ];
