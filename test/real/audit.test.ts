@@ -52,9 +52,9 @@ describeReal('audit', (real) => {
       onTestFinished(() => child.stop(0));
       return child;
     };
-    await plane.addNode('n1', { allocatable: { cpu: 2 } });
+    await plane.addNode('n1', { allocatable: { cpu: 1 } });
     const first = start();
-    await plane.waitForBinding(await plane.addPod('first', { requests: { cpu: 1 } }));
+    await plane.waitForBinding(await plane.addPod('first'));
     await logged('/pods/first/binding');
     await first.stop(0);
     expect(read(plane.auditLog)).not.toContain('"verb":"delete"');

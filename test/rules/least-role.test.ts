@@ -150,6 +150,21 @@ test('rights that no log shows come from the manifests, and are asked for withou
   ]);
 });
 
+test('a guess adds nothing that the manifests do not give', async () => {
+  const files = granted(rule('list', 'pods'), rule('create', 'pods/binding'), rule('delete', 'pods'));
+  expect(await rightsFor(['list pods', 'create pods/binding shop a'], files)).toEqual([
+    'create pods/binding',
+    'delete pods',
+    'list pods',
+  ]);
+});
+
+test('of a wildcard for paths, only the metrics stay unseen', async () =>
+  expect(await rightsFor(['get /logs/a'], granted({ nonResourceURLs: ['*'], verbs: ['*'] }))).toEqual([
+    'get /logs/a',
+    'get /metrics',
+  ]));
+
 describe('a scheduler', () => {
   const RARE = ['create pods/binding', 'delete pods', 'patch pods/status', 'update persistentvolumes'];
   const binds = (more) => [event('create pods/binding shop web', more)];

@@ -32,6 +32,14 @@ test('what the input does not allow is named, at its binding', async () =>
     { code: 'not-in-input', file: 'rbac.yaml', args: { requests: ['delete pods'] } },
   ]));
 
+test('a rule that allows what was denied is named', async () =>
+  expect(
+    await found(['get pods lab a', denied('delete pods lab a')], granted(rule('get delete', 'pods'))),
+  ).toMatchObject([
+    { code: 'denied' },
+    { code: 'not-in-cluster', file: 'rbac.yaml', args: { requests: ['delete pods'] } },
+  ]));
+
 test.each([
   ['a denial that ended', [denied('list pods'), 'list pods']],
   ['a refusal by admission', [event('create pods lab', { code: 403, message: 'exceeded quota' })]],

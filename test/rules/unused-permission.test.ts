@@ -9,6 +9,7 @@ import { account, ACCOUNT, binding, role, rule, schedulerRbac, second } from '..
 const RBAC = 'rbac.authorization.k8s.io';
 const OTHER = 'system:serviceaccount:lab:other';
 const unusedIn = (report) => findingsOf(report, 'unused-permission');
+const denied = (request) => event(request, { code: 403, decision: 'forbid' });
 const marked = ({ excerpt, column, endColumn }) => excerpt.lines.at(-1).slice(column - 1, endColumn - 1);
 const withRules = (text) => ({
   'rbac.yaml': `${toYamlDocuments([account(), binding('ClusterRole/own')])}---
@@ -50,7 +51,7 @@ test.each([
   ['finalizers', ['create pods lab'], [rule('create', 'pods'), rule('update', 'widgets/finalizers', 'example.com')]],
   [
     'use, approve and sign',
-    ['get /version'],
+    ['get nodes - n1'],
     [
       rule('use', 'securitycontextconstraints', 'security.openshift.io'),
       rule('approve sign', 'signers', 'certificates.k8s.io'),
@@ -58,7 +59,7 @@ test.each([
   ],
   [
     'what a kubelet or a proxy reviews',
-    ['get /version'],
+    ['get nodes - n1'],
     [rule('get', 'nodes/metrics nodes/proxy'), { nonResourceURLs: ['/metrics'], verbs: ['get'] }],
   ],
   [
@@ -73,8 +74,20 @@ test.each([
   ],
   [
     'a request that was not answered yet',
-    [event('get pods lab a', { stage: 'RequestReceived', decision: '', responseStatus: undefined })],
+    ['get nodes - n1', event('get pods lab a', { stage: 'RequestReceived', decision: '', responseStatus: undefined })],
     [rule('get', 'pods')],
+  ],
+  [
+    'what it asked for before the cluster had the rule',
+    ['get nodes - n1', denied('list pods')],
+    [rule('list watch', 'pods')],
+  ],
+  ['a watch that the log may not show yet', ['list pods'], [rule('list watch', 'pods')]],
+  ['a path that a prefix gives', ['get /logs/a'], [{ nonResourceURLs: ['/logs/*'], verbs: ['get'] }]],
+  [
+    'a path that may be among many',
+    Array.from({ length: 30 }, (_, index) => `get /logs/f${index}`),
+    [{ nonResourceURLs: ['/logs/f29'], verbs: ['get'] }],
   ],
   ['a placeholder', ['get pods lab a'], [rule('get', 'pods ${EXTRA}')]],
   [
@@ -86,6 +99,47 @@ test.each([
 
 test('passes the built-in roles of a scheduler', async () =>
   expect(unusedIn(await auditOf(['list nodes'], second({ rbac: schedulerRbac() })))).toEqual([]));
+
+test('where watches are logged as they start, a list alone needs none', async () => {
+  const events = ['list pods', event('watch nodes', { stage: 'ResponseStarted' })];
+  const { rights } = await fixedBy(events, granted(rule('list watch', 'pods nodes')));
+  expect(rights).toEqual(['list nodes', 'list pods', 'watch nodes']);
+});
+
+test('a path that was never asked for is reported, and stays', async () => {
+  const files = granted({ nonResourceURLs: ['/logs/a', '/metrics/slis', '/debug/*'], verbs: ['get'] });
+  const found = unusedIn(await auditOf(['get /logs/a'], files));
+  expect(found.map((each) => [marked(each), each.args.paths, each.fix])).toEqual([
+    ['/debug/*', ['/debug/*'], undefined],
+  ]);
+});
+
+test('a line that is cut off after its object keeps the right', async () => {
+  const cwd = folder(granted(rule('get update delete', 'pods')));
+  const text = logOf(['get pods lab a', 'update pods lab a']).slice(0, -30);
+  const report = await audit({ cwd, paths: ['.'], log: { text } });
+  expect(unusedIn(report).map(({ args }) => args.rights)).toEqual([['delete pods']]);
+  expect(rightsIn(report.identities[0].objects)).toEqual(['get pods in lab']);
+});
+
+test.each([
+  ['idle', [denied('get secrets lab a'), 'get /version'], granted(rule('get', 'pods'))],
+  [
+    'group',
+    ['get pods lab a'],
+    {
+      'a.yaml': [
+        binding('ClusterRole/reader'),
+        role('reader', undefined, rule('get', 'pods')),
+        binding('ClusterRole/all', undefined, { kind: 'Group', name: 'system:serviceaccounts:lab' }),
+        role('all', undefined, rule('get', 'secrets')),
+      ],
+    },
+  ],
+])('what the log cannot judge is not checked: %s', async (code, events, files) => {
+  const report = await auditOf(events, files);
+  expect([unusedIn(report), report.notChecked]).toMatchObject([[], [{ code }]]);
+});
 
 test('one that may escalate needs no right in order to grant it', async () => {
   const files = granted(rule('create escalate', 'roles', RBAC), rule('get', 'secrets'));
@@ -247,6 +301,11 @@ describe('what others may need', () => {
       'info shared-role',
       'info shared-role',
     ]);
+  });
+
+  test('stays for a subject that was only denied', async () => {
+    const events = ['get pods lab a', event('list nodes', { user: OTHER, code: 403, decision: 'forbid' })];
+    expect((await fixedBy(events, shared(toOther))).rights).toEqual(rightsIn([own]));
   });
 
   test('stays for a subject that --as leaves out', async () => {

@@ -84,7 +84,7 @@ export class Auditor {
     const usages = new Map(
       conducts
         .filter(({ user }) => chosen.has(user) || ofInput.has(user))
-        .map((conduct) => [conduct.user, usageOf(conduct, scopes, this.builtIn)]),
+        .map((conduct) => [conduct.user, usageOf(conduct, scopes, this.builtIn, ledger.showsWatchStarts)]),
     );
     const inspection: Inspection = {
       scopes,

@@ -11,6 +11,8 @@ import type { KeptUse } from './rare-needs.js';
 import { hasStar, isLease, serves } from './uses.js';
 
 const WHY = 'since no log shows its use';
+/** The server that is scraped asks for this by a SubjectAccessReview. */
+const SCRAPE = { verb: 'get', group: '', resource: '', path: '/metrics' };
 const WRITES = ['create', 'update', 'patch'];
 
 /** What a wildcard hides, if its rule names the group or the resource. */
@@ -61,7 +63,8 @@ function isReviewedSubresource({ group, resource, subresource }: AccessRequest, 
 
 function hiddenIn(right: AccessRequest, used: readonly AccessRequest[], resources: Resources): AccessRequest[] {
   const { verb, subresource, path } = right;
-  if (path !== undefined) return [right];
+  if (path !== undefined)
+    return path.startsWith(SCRAPE.path) && ['get', '*'].includes(verb) ? [{ ...right, verb: 'get' }] : [];
   if (subresource === 'finalizers') return ['update', '*'].includes(verb) ? [{ ...right, verb: 'update' }] : [];
   if (verb === 'bind' || verb === 'escalate') return used.some(writesRbac) ? [right] : [];
   const isSpecial = verb !== '*' && verb !== 'impersonate' && !nearest(verb, VERBS);
@@ -74,7 +77,8 @@ function behindWildcards(rule: RoleRule, { namespace }: Binding, likely: readonl
   );
   const reached = likely.filter((right) => namespace === undefined || namespace === right.namespace);
   const names = rule.resourceNames.length ? rule.resourceNames : [undefined];
-  return [...special, ...reached]
+  const scrapes = namespace === undefined && !isBuiltIn(rule) && serves(rule, SCRAPE) ? [SCRAPE] : [];
+  return [...special, ...reached, ...scrapes]
     .filter((right) => serves(rule, { ...right, onAnyName: true }))
     .flatMap((right) => names.map((name) => ({ ...right, name })));
 }

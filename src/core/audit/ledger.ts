@@ -26,6 +26,8 @@ export class Ledger {
   readonly period = new Period();
   /** Whether anyone's request of a class is in the log. */
   readonly shows: Record<RequestClass, boolean> = { reads: false, events: false, leases: false };
+  /** Whether watches are written when they start, so that none can be under way unseen. */
+  showsWatchStarts = false;
   private readonly started = new Set<string>();
   private readonly room: Room;
 
@@ -43,6 +45,7 @@ export class Ledger {
     this.period.add(record);
     // Some policies keep the watches, and drop the other reads.
     if (resource && (verb === 'get' || verb === 'list')) this.shows.reads = true;
+    if (verb === 'watch' && record.stage === 'ResponseStarted') this.showsWatchStarts = true;
     if (resource === 'events') this.shows.events = true;
     if (resource === 'leases') this.shows.leases = true;
 

@@ -1,7 +1,8 @@
 // What a log leaves open.
 import { ownBindings } from '../diagnosis/rights.js';
-import { describeObject } from '../documents/objects.js';
-import { listed, plural } from '../documents/suggest.js';
+import { describeObject, distinct } from '../documents/objects.js';
+import { listed, listedFew, plural } from '../documents/suggest.js';
+import { isBuiltIn } from '../rbac/objects.js';
 import type { Policy } from '../rbac/policy.js';
 import { describeRequests } from '../rbac/request.js';
 import type { Gap } from '../statement.js';
@@ -37,7 +38,7 @@ export function gapsOfLog(
 }
 
 export function gapsOfUsage(usage: Usage, { scopes }: Inspection, { resources }: Policy): Gap[] {
-  const { conduct, rights, boundIn, holdsToGrant } = usage;
+  const { conduct, rights, boundIn, holdsToGrant, isIdle, identity } = usage;
   const { user } = conduct;
   const of = (requests: Parameters<typeof describeRequests>[0]) => `${describeRequests(requests, 10)}, of ${user}`;
   const unanswered = conduct.unanswered.map(({ request }) => request);
@@ -50,6 +51,11 @@ export function gapsOfUsage(usage: Usage, { scopes }: Inspection, { resources }:
       );
   const dangling = boundIn.flatMap(({ policy }) =>
     ownBindings(policy, user).filter((binding) => !policy.roleOf(binding)),
+  );
+  const byGroup = scopes.flatMap(({ policy }) =>
+    policy
+      .bindingsOf(identity)
+      .filter((binding) => !isBuiltIn(binding) && !binding.subjects.some((subject) => subject.user === user)),
   );
   const hasInput = scopes.some(({ inventory }) => inventory.objects.length);
   return [
@@ -82,6 +88,18 @@ export function gapsOfUsage(usage: Usage, { scopes }: Inspection, { resources }:
       'unbound',
       `the unused rights of ${user}`,
       'no binding in the input names it',
+    ),
+    ...gapIf(
+      isIdle && boundIn.length,
+      'idle',
+      `the unused rights of ${user}`,
+      'the log shows it allowed nothing that takes a role, so it may not have been at work',
+    ),
+    ...gapIf(
+      byGroup.length,
+      'group',
+      `the rights that ${user} has by ${listedFew(distinct(byGroup.map(describeObject)))}`,
+      'they are given to a group, whose other members may need them',
     ),
     ...dangling.map((binding) => ({
       code: 'role-not-in-input',

@@ -1,5 +1,5 @@
 import { plainRecord } from './plain-line.js';
-import { recordsIn, type AuditRecord } from './record.js';
+import { recordOfCutLine, recordsIn, type AuditRecord } from './record.js';
 
 /** Lines that gave no event. */
 export interface Skipped {
@@ -86,6 +86,8 @@ export class AuditLines {
     for (const record of records) this.take(record, line);
     if (records.length) return;
     const skipped = /auditID|audit\.k8s\.io\/v|"stageTimestamp"/.test(text) ? this.damaged : this.foreign;
+    const cut = skipped === this.damaged && recordOfCutLine(text);
+    if (cut) this.take(cut, line);
     skipped.first ||= line;
     skipped.count += lines;
   }

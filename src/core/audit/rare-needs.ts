@@ -32,12 +32,13 @@ const PURPOSE_WORDS: Record<Need['purpose'], string> = {
 };
 
 /** What the client that makes a request goes on to make, or falls back on. */
-export function companionsOf(use: Use): KeptUse[] {
+export function companionsOf(use: Use, showsWatchStarts: boolean): KeptUse[] {
   const as = (why: string, ...verbs: string[]) => verbs.map((verb) => ({ ...use, verb, why }));
   const { verb, subresource = '', path } = use;
   if (path !== undefined) return [];
-  // A watch that sends the initial events falls back on a list.
-  if (verb === 'list' || verb === 'watch') return as('since an informer lists and watches', 'list', 'watch');
+  // An informer lists only at its start and after a break. Its watch follows at once, and some logs show that only when it ends.
+  if (verb === 'watch' || (verb === 'list' && !showsWatchStarts))
+    return as('since an informer lists and watches', 'list', 'watch');
   if (recordsEvent(use)) return as(PURPOSE_WORDS.events, 'create', 'patch').map(withAnyName);
   if (isLease(use) && (verb === 'update' || (verb === 'get' && use.name !== undefined)))
     return [...as(PURPOSE_WORDS.lease, 'get', 'update'), ...as(PURPOSE_WORDS.lease, 'create').map(withAnyName)];
@@ -48,38 +49,39 @@ export function companionsOf(use: Use): KeptUse[] {
 
 const withAnyName = (use: KeptUse): KeptUse => ({ ...use, name: undefined, onAnyName: true });
 
-/** The needs of a scheduler that only the log shows. None, if the user is no scheduler. */
-function needsFromLog({ user, schedulerAgent }: Conduct, rights: readonly AccessRequest[], scope: Scope): Need[] {
-  const binds = rights.some(
-    (right) => right.verb === 'create' && !right.group && ['pods/binding', 'bindings'].includes(ruleResource(right)),
-  );
-  const isKubeScheduler = schedulerAgent !== undefined || user === SCHEDULER_USER;
-  if (!binds && !isKubeScheduler) return [];
+/** The needs of the stock scheduler, of the release and with the lease that the log shows. */
+function stockNeedsOf({ user, schedulerAgent }: Conduct, rights: readonly AccessRequest[], scope: Scope): Need[] {
   const logged = /^kube-scheduler\/v(1\.\d+)\./.exec(schedulerAgent ?? '')?.[1];
   const release = logged ? releaseNamed(logged, scope.learnt) : scope.release;
   const held = rights.find((right) => isLease(right) && right.name);
-  const lease = held
-    ? [held.namespace, held.name].join('/')
-    : user === SCHEDULER_USER
-      ? 'kube-system/kube-scheduler'
-      : undefined;
-  const usesClaims = rights.some(({ resource }) => resource === 'resourceclaims');
-  // Another program that binds pods has caches of its own.
-  return stockNeeds(release, scope.certificates, lease).filter(
-    ({ purpose, request }) =>
-      isKubeScheduler || (purpose !== 'informer' && (usesClaims || request.group !== 'resource.k8s.io')),
-  );
+  const usual = user === SCHEDULER_USER ? 'kube-system/kube-scheduler' : undefined;
+  return stockNeeds(release, scope.certificates, held ? [held.namespace, held.name].join('/') : usual);
 }
 
-/** All that a user needs if it is a scheduler: by its setup in the input, or else as the stock one does. */
-export function schedulerUses(conduct: Conduct, rights: readonly AccessRequest[], scopes: readonly Scope[]): KeptUse[] {
+const keptFor = ({ request, purpose }: Need): KeptUse => ({
+  ...request,
+  inAnyNamespace: request.namespace === undefined,
+  onAnyName: request.name === undefined,
+  why: PURPOSE_WORDS[purpose],
+});
+
+const bindsPod = (right: AccessRequest) =>
+  right.verb === 'create' && !right.group && ['pods/binding', 'bindings'].includes(ruleResource(right));
+
+/** What a user needs if it is a scheduler. That is `known` from its setup in the input, and else `likely` from the stock one. */
+export function schedulerUses(
+  conduct: Conduct,
+  rights: readonly AccessRequest[],
+  scopes: readonly Scope[],
+): Record<'known' | 'likely', KeptUse[]> {
   const setups = scopes.flatMap(everySetup).filter(({ connection }) => connection.identity?.user === conduct.user);
   const [scope] = scopes;
-  const needs = setups.length || !scope ? setups.flatMap((setup) => setup.needs) : needsFromLog(conduct, rights, scope);
-  return needs.map(({ request, purpose }) => ({
-    ...request,
-    inAnyNamespace: request.namespace === undefined,
-    onAnyName: request.name === undefined,
-    why: PURPOSE_WORDS[purpose],
-  }));
+  if (setups.length || !scope) return { known: setups.flatMap(({ needs }) => needs).map(keptFor), likely: [] };
+  const isKubeScheduler = conduct.schedulerAgent !== undefined || conduct.user === SCHEDULER_USER;
+  const needs = isKubeScheduler || rights.some(bindsPod) ? stockNeedsOf(conduct, rights, scope) : [];
+  const usesClaims = rights.some(({ resource }) => resource === 'resourceclaims');
+  // Another program that binds pods has caches of its own.
+  const applies = ({ purpose, request }: Need) =>
+    isKubeScheduler || (purpose !== 'informer' && (usesClaims || request.group !== 'resource.k8s.io'));
+  return { known: [], likely: needs.filter(applies).map(keptFor) };
 }

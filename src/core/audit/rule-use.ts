@@ -24,7 +24,7 @@ export function usesThrough(rule: RoleRule, { binding, scope }: Holding, { uses 
   const { namespace } = binding;
   const isAnywhere = namespace === undefined || scope.namespaceAssumed(binding.at).length > 0;
   const resources = rule.resources.some((each) => each.startsWith('*')) ? [...uses.keys()] : rule.resources;
-  return resources
+  return distinct([...resources, ''])
     .flatMap((resource) => uses.get(resource) ?? [])
     .filter((use) => (isAnywhere || use.inAnyNamespace === true || use.namespace === namespace) && serves(rule, use));
 }
@@ -42,17 +42,25 @@ function standInsFor(kind: RequestClass, right: AccessRequest): Use[] {
   return resources.flatMap((resource) => verbs.map((verb) => ({ ...requestFor(verb, resource), onAnyName: true })));
 }
 
-/** `unshown` are the classes of which the log has no request. A rule for paths has no right here, as no log can judge it. */
+/** The paths of a rule that serve none of these uses. */
+export const unusedPaths = (rule: RoleRule, uses: readonly Use[]): string[] =>
+  rule.nonResourceURLs.filter(
+    (url) => !hasPlaceholder(url) && !uses.some((use) => serves({ ...rule, nonResourceURLs: [url] }, use)),
+  );
+
+/** The rights of a rule on resources. `unshown` are the classes of which the log has no request. */
 export function rightUsesOf(rule: RoleRule, uses: readonly Use[], unshown: readonly RequestClass[]): RightUse[] {
   const unplaced = distinct(
-    uses.map(({ verb, group, resource, subresource, name, onAnyName }) => ({
-      verb,
-      group,
-      resource,
-      subresource,
-      name: rule.resourceNames.length ? name : undefined,
-      onAnyName,
-    })),
+    uses
+      .filter(({ path }) => path === undefined)
+      .map(({ verb, group, resource, subresource, name, onAnyName }) => ({
+        verb,
+        group,
+        resource,
+        subresource,
+        name: rule.resourceNames.length ? name : undefined,
+        onAnyName,
+      })),
   );
   return distinct(rightsOf({ ...rule, nonResourceURLs: [] }, undefined)).map((right) => {
     const { verb, group, name } = right;

@@ -1,6 +1,8 @@
 // What an identity asked for, and the cluster or the input does not give.
 import { inputRightsAssumed, ownBindings } from '../diagnosis/rights.js';
 import type { RaisedFault } from '../diagnosis/rule.js';
+import { isWritten } from '../documents/edit.js';
+import { describeObject, distinct, groupBy } from '../documents/objects.js';
 import type { Denial } from '../logs/events.js';
 import { describeRequests, describeTarget, type AccessRequest } from '../rbac/request.js';
 import { ungrantedRequest } from '../rules/ungranted-request.js';
@@ -11,8 +13,9 @@ import type { Usage } from './usage.js';
 const MOST_NAMED = 20;
 
 /** Names and namespaces differ from one log to the next. */
-const actionsIn = (actions: readonly Action[]) =>
-  actions.map(({ request }) => `${request.verb} ${describeTarget(request)}`).sort();
+const actionOf = (request: AccessRequest) =>
+  `${request.verb} ${describeTarget({ ...request, name: undefined, namespace: undefined })}`;
+const actionsIn = (actions: readonly Action[]) => actions.map(({ request }) => actionOf(request)).sort();
 
 /** The requests of some actions that pass a test, without their names where those are many. */
 function matching(
@@ -66,6 +69,27 @@ function deniedFault({ conduct, isScheduler }: Usage, { period }: Inspection): R
   ];
 }
 
+/** What was denied though a rule of the input allows it, at that rule. */
+function unappliedFaults({ conduct, identity, boundIn }: Usage, { period }: Inspection): RaisedFault[] {
+  const { user } = identity;
+  const permitted = deniedRequests(conduct)[1].flatMap((request) => {
+    const [rule] = boundIn.flatMap(({ policy }) => policy.authorize(identity, request)?.rule ?? []);
+    return rule && isWritten(rule.at) ? { rule, request } : [];
+  });
+  return [...groupBy(permitted, ({ rule }) => rule)].map(([rule, same]) => {
+    const requests = same.map(({ request }) => request);
+    return {
+      rule: ungrantedRequest,
+      code: 'not-in-cluster',
+      args: { user, role: describeObject(rule.role), requests: distinct(requests.map(actionOf)).sort() },
+      severity: 'warning',
+      at: rule.at,
+      message: `${describeObject(rule.role)} gives ${user} what it was only ever denied ${period}: ${describeRequests(requests, MOST_NAMED)}.`,
+      remedy: 'The cluster did not have this rule or its binding then. Apply them, and audit a later log.',
+    };
+  });
+}
+
 function unwrittenFault({ conduct, identity, boundIn }: Usage, { period }: Inspection): RaisedFault[] {
   const { user } = identity;
   const [scope] = boundIn;
@@ -94,5 +118,6 @@ function unwrittenFault({ conduct, identity, boundIn }: Usage, { period }: Inspe
 
 export const ungrantedFaults = (usage: Usage, inspection: Inspection): RaisedFault[] => [
   ...deniedFault(usage, inspection),
+  ...unappliedFaults(usage, inspection),
   ...unwrittenFault(usage, inspection),
 ];

@@ -12,8 +12,8 @@ import type { Assumption } from '../statement.js';
 import { boundRules, whoElseMayNeed, type BoundRule } from './holders.js';
 import { unloggedAssumed, type Inspection } from './inspection.js';
 import { narrowingEdits } from './narrowing.js';
-import { rightUsesOf, usesThrough, type RightUse } from './rule-use.js';
-import { hasStar } from './uses.js';
+import { rightUsesOf, unusedPaths, usesThrough, type RightUse } from './rule-use.js';
+import { hasStar, type Use } from './uses.js';
 
 const MOST_NAMED = 12;
 const rightsIn = (all: readonly RightUse[]) => all.map(({ right }) => right);
@@ -54,22 +54,41 @@ function clusterAssumed({ rule, holdings }: BoundRule, { usages }: Inspection): 
   return isInAll ? [] : [{ kind: 'pairing', assumed, settle: "give only that cluster's paths" }];
 }
 
-function faultsOfRule(bound: BoundRule, inspection: Inspection): RaisedFault[] {
-  const { rule, holdings } = bound;
-  const { usages, audited, unshown, period } = inspection;
-  const users = distinct(holdings.flatMap(({ subject: { user = '' } }) => (audited.has(user) ? user : [])));
-  const seen = holdings.flatMap((holding) => {
-    const usage = usages.get(holding.subject.user ?? '');
-    return usage ? { holding, usage } : [];
-  });
-  if (!users.length || seen.some(({ usage }) => usage.holdsToGrant)) return [];
-  const uses = seen.flatMap(({ holding, usage }) => usesThrough(rule, holding, usage));
+/** A rule, with the audited users that have it and what all who have it did with it. */
+interface UsedRule extends BoundRule {
+  readonly users: readonly string[];
+  readonly uses: readonly Use[];
+}
+
+/** Any server may ask whether a user has a path, and the log then shows only that server. So there is no fix. */
+function pathFaults({ rule, users, uses }: UsedRule, { period, assumes }: Inspection): RaisedFault[] {
+  const paths = unusedPaths(rule, uses);
+  if (!paths.length) return [];
+  const role = describeObject(rule.role);
+  const assumed = 'no other server checks those paths by a SubjectAccessReview';
+  return [
+    {
+      rule: unusedPermission,
+      code: 'unused-path',
+      args: { role, users, paths },
+      severity: 'warning',
+      at: rule.at.get('nonResourceURLs').items.find(({ text }) => text === paths[0]) ?? rule.at,
+      message: `${role} gives ${listedFew(users)} paths that were never asked for ${period}: ${listedFew(paths, MOST_NAMED)}.`,
+      remedy: 'Take them out of the rule, unless another of its subjects needs them.',
+      assumes: [...assumes, { kind: 'audit-log', assumed, settle: 'see what the program calls' }],
+    },
+  ];
+}
+
+function resourceFaults(bound: UsedRule, inspection: Inspection): RaisedFault[] {
+  const { rule, users, uses } = bound;
+  const { audited, unshown, period } = inspection;
   const all = rightUsesOf(rule, uses, unshown);
   const idle = all.filter(({ isNeeded }) => !isNeeded);
   if (!idle.length) return [];
 
   const role = describeObject(rule.role);
-  const others = whoElseMayNeed(bound, (user) => audited.has(user));
+  const others = whoElseMayNeed(bound, (user) => audited.get(user)?.isIdle === false);
   const ignored = new Map(idle.map((each) => [each, ignoredItem(rule, each)]));
   const alike = groupBy(idle, (each) => `${each.unlogged ?? ''} ${keyOfPlace(ignored.get(each))}`);
   return [...alike.values()].map((unused) => {
@@ -98,6 +117,22 @@ function faultsOfRule(bound: BoundRule, inspection: Inspection): RaisedFault[] {
       fix: others ? undefined : fixOf(`Take from ${role}: ${named}${except}.`, narrowingEdits(rule, left)),
     };
   });
+}
+
+function faultsOfRule(bound: BoundRule, inspection: Inspection): RaisedFault[] {
+  const { rule, holdings } = bound;
+  const { usages, audited } = inspection;
+  const users = distinct(
+    holdings.flatMap(({ subject: { user = '' } }) => (audited.get(user)?.isIdle === false ? user : [])),
+  );
+  const seen = holdings.flatMap((holding) => {
+    const usage = usages.get(holding.subject.user ?? '');
+    return usage ? { holding, usage } : [];
+  });
+  if (!users.length || seen.some(({ usage }) => usage.holdsToGrant)) return [];
+  const uses = seen.flatMap(({ holding, usage }) => usesThrough(rule, holding, usage));
+  const used = { ...bound, users, uses };
+  return [...resourceFaults(used, inspection), ...pathFaults(used, inspection)];
 }
 
 export const unusedFaults = (inspection: Inspection): RaisedFault[] =>

@@ -1,6 +1,6 @@
 // What a user was seen to do, as uses to hold against written rules and as the rights of a new role.
 import { actsOnOneObject } from '../diagnosis/needed-rights.js';
-import { groupMatches, nameMatches, resourceMatches, verbMatches } from '../rbac/matching.js';
+import { groupMatches, resourceMatches, ruleAllows, verbMatches } from '../rbac/matching.js';
 import type { RoleRule } from '../rbac/objects.js';
 import { ruleResource, type AccessRequest } from '../rbac/request.js';
 import type { Resources } from '../rbac/resources.js';
@@ -38,11 +38,14 @@ export function usesOf(action: Action): Use[] {
   return [...samplesOf(action), ...open, ...(hasMore ? [{ ...request, inAnyNamespace: true, onAnyName: true }] : [])];
 }
 
-export const serves = (rule: RoleRule, use: Use): boolean =>
-  verbMatches(rule, use) &&
-  groupMatches(rule, use) &&
-  resourceMatches(rule, use) &&
-  (use.onAnyName === true || nameMatches(rule, use));
+export function serves(rule: RoleRule, use: Use): boolean {
+  const { path, onAnyName } = use;
+  if (ruleAllows(rule, use)) return true;
+  if (!onAnyName || !verbMatches(rule, use)) return false;
+  return path === undefined
+    ? groupMatches(rule, use) && resourceMatches(rule, use)
+    : rule.nonResourceURLs.some((url) => url === '*' || url.startsWith(path));
+}
 
 const placeKey = ({ resource }: AccessRequest, namespace = '') => `${resource} ${namespace}`;
 

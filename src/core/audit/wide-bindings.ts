@@ -19,7 +19,7 @@ function builtInFault(holding: Holding, usage: Usage, { period, unshown, assumes
   const { binding, scope } = holding;
   const rules = scope.policy.rulesOf(binding);
   const uses = rules.flatMap((rule) => usesThrough(rule, holding, usage));
-  // A server reviews a token only when it is called, and a rule for paths cannot be judged.
+  // A server reviews a token only when it is called, and another server may check a path.
   const cannotTell = rules.some(
     ({ nonResourceURLs, resources }) => nonResourceURLs.length || resources.includes('tokenreviews'),
   );
@@ -27,8 +27,10 @@ function builtInFault(holding: Holding, usage: Usage, { period, unshown, assumes
   const rights = rules.flatMap((rule) => rightUsesOf(rule, [], []).map(({ right }) => right));
   const unlogged = unshown.find((kind) => rights.every((right) => isOfClass(kind, right)));
   const [role, { user }] = [`${binding.roleKind} ${binding.roleName}`, usage.identity];
-  const actions = uses.map(({ verb, group, resource, subresource }) => ({ verb, group, resource, subresource }));
-  const needed = uses.length ? `only this: ${describeRequests(actions, 12)}` : 'nothing';
+  const actions = uses.flatMap(({ verb, group, resource, subresource }) =>
+    resource ? { verb, group, resource, subresource } : [],
+  );
+  const needed = actions.length ? `only this: ${describeRequests(actions, 12)}` : 'nothing';
   return [
     {
       rule: unusedPermission,
@@ -71,7 +73,7 @@ function sharedFault(holding: Holding, usage: Usage, { usages, unshown, period }
 
 export function wideBindingFaults(usage: Usage, inspection: Inspection): RaisedFault[] {
   const { user } = usage.identity;
-  return (usage.holdsToGrant ? [] : usage.boundIn).flatMap((scope) =>
+  return (usage.holdsToGrant || usage.isIdle ? [] : usage.boundIn).flatMap((scope) =>
     ownBindings(scope.policy, user).flatMap((binding) => {
       const role = scope.policy.roleOf(binding);
       const subject = binding.subjects.find((each) => each.user === user);
