@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { VERSION } from '../core/report/index.js';
 import { printableLines } from '../core/report/printable.js';
 import { addCanI, addWhoCan } from './access.js';
+import { addAudit } from './audit.js';
 import { addCheck, addExplain } from './check.js';
 import { addDiff } from './diff.js';
 import { addLearn } from './learn.js';
@@ -33,6 +34,7 @@ export function createProgram(): Command {
     addCanI,
     addWhoCan,
     addDiff,
+    addAudit,
     addRender,
     addRun,
     addVerify,

@@ -27,6 +27,7 @@ import { kubeconfigMissing } from './kubeconfig-missing.js';
 import { kubeconfigPath } from './kubeconfig-path.js';
 import { launcherSetting } from './launcher-setting.js';
 import { leaseTiming } from './lease-timing.js';
+import { leastRole } from './least-role.js';
 import { malformedObject } from './malformed-object.js';
 import { metricsDenied } from './metrics-denied.js';
 import { metricsUnreachable } from './metrics-unreachable.js';
@@ -57,12 +58,14 @@ import { staticPodApiReference } from './static-pod-api-reference.js';
 import { staticPodDuplicate } from './static-pod-duplicate.js';
 import { subjectNamespace } from './subject-namespace.js';
 import { tokenNotMounted } from './token-not-mounted.js';
+import { ungrantedRequest } from './ungranted-request.js';
 import { unknownPlugin } from './unknown-plugin.js';
 import { unknownResource } from './unknown-resource.js';
 import { unknownVerb } from './unknown-verb.js';
 import { unmatchedResourceName } from './unmatched-resource-name.js';
 import { unmatchedUrl } from './unmatched-url.js';
 import { unservedSchedulerName } from './unserved-scheduler-name.js';
+import { unusedPermission } from './unused-permission.js';
 import { versionSkew } from './version-skew.js';
 import { wrongApiGroup } from './wrong-api-group.js';
 import { wrongIdentity } from './wrong-identity.js';
@@ -134,6 +137,9 @@ export const RULES: readonly Rule[] = [
   ownerReferenceRefused,
   connectionFailed,
   processExited,
+  leastRole,
+  unusedPermission,
+  ungrantedRequest,
   proofFailed,
   invalidIgnore(() => RULE_NAMES),
 ];
