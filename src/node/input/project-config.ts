@@ -21,6 +21,8 @@ export interface ProjectConfig extends ProjectSettings {
   readonly kubernetesVersion?: string;
   /** The facts files, as paths from the working directory. */
   readonly facts: readonly string[];
+  /** The baseline file, as a path from the working directory. */
+  readonly baseline?: string;
   readonly isIgnored: (path: string) => boolean;
 }
 
@@ -35,6 +37,7 @@ const shape = struct({
   version: int32,
   kubernetesVersion: string,
   facts: anything,
+  baseline: string,
   ignore: list(string),
   rules: map(string),
   plugins: map(struct({ extensionPoints: list(string), permissions: list(string) })),
@@ -75,7 +78,7 @@ export function readProjectConfig(name: string, cwd = '.'): ProjectConfig {
     );
 
   const faults: ShapeFault[] = [];
-  const { kubernetesVersion, ignore = [] } = shape.decode(root, faults) ?? {};
+  const { kubernetesVersion, baseline, ignore = [] } = shape.decode(root, faults) ?? {};
   // YAML reads an unquoted `off` as false.
   const [fault] = faults.filter(({ at }) => at.parent?.key !== 'rules' || at.value !== false);
   if (fault) throw refuse(fault.at, `${fault.message} ${fault.remedy}`);
@@ -120,6 +123,7 @@ export function readProjectConfig(name: string, cwd = '.'): ProjectConfig {
   return {
     kubernetesVersion,
     facts,
+    baseline: baseline ? relative(cwd, resolve(base, baseline)) : undefined,
     isIgnored: (path) => matches(relative(base, path).replaceAll(sep, '/')),
     severities: new Map(severities),
     plugins: new Map(plugins),
