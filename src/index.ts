@@ -25,13 +25,17 @@ export { NothingToTuneError, RelativeDataDirError, SchedkitError, type ErrorCode
 export { KNOWN_RELEASES } from './core/releases/version.js';
 export { formatReport, VERSION, type Format } from './core/report/index.js';
 export type {
+  BaselineEntry,
+  BaselineOutcome,
   Change,
   Coverage,
   Excerpt,
   Finding,
+  FindingIdentity,
   Location,
   ProofStep,
   Related,
+  Replacement,
   Report,
   Scheduler,
   VerifyReport,

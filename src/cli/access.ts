@@ -1,12 +1,11 @@
 import { createReadStream, existsSync } from 'node:fs';
 import type { Command } from 'commander';
-import { accessReviewer, canI, listAccess, whoCan, type AccessPath, type Question } from '../commands/access.js';
-import { describeObject } from '../core/documents/objects.js';
+import { accessReviewer, canI, listAccess, whoCan, type Question } from '../commands/access.js';
 import { causeOf, SchedkitError } from '../core/errors.js';
 import { printable, printableJson } from '../core/report/printable.js';
-import { table } from '../core/report/table.js';
 import { LineBlocks } from '../node/input/text-stream.js';
 import type { SessionOptions } from '../node/session.js';
+import { formatHolders, formatRules } from './access-text.js';
 import {
   repeated,
   sessionOptions,
@@ -15,7 +14,7 @@ import {
   withLiveOptions,
   type InputFlags,
 } from './options.js';
-import { formatOption, print, STDIN, tell } from './terminal.js';
+import { formatOption, listingWidth, print, STDIN, tell } from './terminal.js';
 
 interface AccessFlags extends InputFlags, Pick<Question, 'subresource' | 'allNamespaces'> {
   readonly filename?: string[];
@@ -43,11 +42,6 @@ function questionAndPaths(words: readonly string[], { filename = [] }: AccessFla
   if (verb === undefined || resource === undefined)
     throw new SchedkitError('usage', 'give a verb and a resource, as in: get pods');
   return [{ verb, resource, name }, start < 0 ? filename : filename.slice(0, start)];
-}
-
-function describePath({ binding, role, rule }: AccessPath): string {
-  const place = ({ file, line }: { file?: string; line?: number }) => (file ? ` (${file}:${line ?? 1})` : '');
-  return `${binding.name}${place(binding)} → ${role}${rule.role === role || role.startsWith('Role ') ? '' : ` → ${rule.role}`}${place(rule)}`;
 }
 
 function printResult(result: { notes: readonly string[] }, flags: AccessFlags, text: () => string): void {
@@ -114,18 +108,7 @@ export function addCanI(program: Command): void {
     if (reviews !== undefined) return answerReviews(reviews, options);
     if (flags.list) {
       const result = await listAccess(options);
-      const rows = result.rules.map((rule) => [
-        [
-          ...rule.resources.flatMap((each) =>
-            rule.apiGroups.map((group) => (group ? each.replace(/^[^/]*/, (type) => `${type}.${group}`) : each)),
-          ),
-          ...rule.nonResourceURLs,
-        ].join(','),
-        rule.resourceNames.join(','),
-        rule.verbs.join(','),
-        describePath(rule),
-      ]);
-      printResult(result, flags, () => table([['RESOURCES', 'NAMES', 'VERBS', 'FROM'], ...rows]));
+      printResult(result, flags, () => formatRules(result.rules, listingWidth()));
       return;
     }
     const [question, paths] = questionAndPaths(args, flags);
@@ -155,11 +138,7 @@ export function addWhoCan(program: Command): void {
   ).action(async (_verb: unknown, _resource: unknown, _name: unknown, flags: AccessFlags, { args }: Command) => {
     const [question, paths] = questionAndPaths(args, flags);
     const result = await whoCan({ ...sessionOptions(paths, flags), ...question });
-    const rows = result.holders.map((holder) => [
-      describeObject({ namespace: undefined, ...holder.subject }),
-      describePath(holder),
-    ]);
-    printResult(result, flags, () => table([['SUBJECT', 'THROUGH'], ...rows]));
+    printResult(result, flags, () => formatHolders(result.holders, listingWidth()));
   });
   withExamples(
     command,

@@ -32,10 +32,14 @@ export function addCheck(program: Command): void {
     .option('--upgrade-to <version>', 'report only what will newly break on that release')
     .option('--show-config', 'print the effective config; the report then goes to stderr')
     .option('--scheduler-binary <file>', 'also have your own build load each config')
+    .option('--baseline <file>', 'report only the findings that this file does not hold')
+    .option('--no-baseline', 'do not use the baseline that .schedkit.yaml names')
+    .option('--write-baseline <file>', "record today's findings, so that only new ones fail")
     .action(async (paths: string[], flags: FindingFlags & Pick<CheckOptions, 'showConfig'>) => {
-      const report = await check(
-        sessionOptions(paths.length || flags.live || flags.hostRoot !== undefined ? paths : ['.'], flags),
-      );
+      const report = await check({
+        ...sessionOptions(paths.length || flags.live || flags.hostRoot !== undefined ? paths : ['.'], flags),
+        replacements: flags.format === 'sarif',
+      });
       if (!flags.showConfig || flags.format !== 'text') {
         printReport(report, flags);
         return;
@@ -50,6 +54,7 @@ export function addCheck(program: Command): void {
   withExamples(
     command,
     'schedkit check manifests/',
+    'schedkit check --write-baseline schedkit-baseline.json',
     'schedkit check --host-root /',
     'schedkit check config.yaml --image registry.k8s.io/kube-scheduler:v1.34.3',
     'schedkit check chart/ --values production.yaml --upgrade-to 1.34',
@@ -67,7 +72,12 @@ export function addExplain(program: Command): void {
     await interruptibly(async (signal) => {
       try {
         printReport(
-          await explain({ ...sessionOptions(paths, flags, [log, ...paths].includes('-')), log, signal }),
+          await explain({
+            ...sessionOptions(paths, flags, [log, ...paths].includes('-')),
+            log,
+            signal,
+            replacements: flags.format === 'sarif',
+          }),
           flags,
         );
       } finally {

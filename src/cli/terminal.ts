@@ -11,6 +11,12 @@ export function styleOf(stream: NodeJS.WriteStream): TextStyle {
   return stream.isTTY ? { color: !NO_COLOR && TERM !== 'dumb', width: Math.min(stream.columns, 120) } : {};
 }
 
+/** The width for a listing, which is also laid out when it goes to a pager or a log. */
+export function listingWidth(): number {
+  const width = Number(process.env.COLUMNS) || (process.stdout.isTTY ? process.stdout.columns : 0);
+  return width > 0 ? Math.floor(width) : 80;
+}
+
 export const print = (text: string): void => void process.stdout.write(text);
 export const tell = (line: string): void => void process.stderr.write(`${printable(line)}\n`);
 

@@ -1,6 +1,8 @@
 // What every part of the core reports in: what is wrong, what was assumed, and what was not checked.
 
-export type Severity = 'error' | 'warning' | 'info';
+/** The worst comes first. */
+export const SEVERITIES = ['error', 'warning', 'info'] as const;
+export type Severity = (typeof SEVERITIES)[number];
 
 export type AssumptionKind =
   | 'release'

@@ -1,5 +1,5 @@
 // Applies fixes in rounds, since one fix may reveal the next fault. Each round is judged again in memory before it counts.
-import { widensAccess, type RaisedFault } from '../diagnosis/rule.js';
+import { widensAccess, type Fix, type RaisedFault } from '../diagnosis/rule.js';
 import { applyEdits, canPropose, editedDocument, isInFile, type Edit } from '../documents/edit.js';
 import { sourceOf } from '../documents/locate.js';
 import { withText } from '../documents/source.js';
@@ -15,6 +15,8 @@ export interface FixOptions {
   readonly fix?: boolean;
   /** Report what the fixes would change. */
   readonly diff?: boolean;
+  /** Give each finding's fix as replacements too, from which SARIF takes its fixes. */
+  readonly replacements?: boolean;
 }
 
 /** Judges a draft. `fixed` are the faults whose fixes led to it. */
@@ -88,6 +90,12 @@ function applyFixes(start: FixState, judge: Judge, isAllowed: (edit: Edit) => bo
     else givenUp.add(identityOf(first));
     size *= 2;
   }
+}
+
+/** Those of a judgement's fixes that `--fix` would write, and not give up. */
+export function writableFixes(judgement: Judgement, draft: Draft, judge: Judge): Set<Fix> {
+  const made = new Set(applyFixes({ draft, judgement, fixed: [] }, judge, isInFile).fixed.map(identityOf));
+  return new Set(judgement.faults.flatMap((fault) => (fault.fix && made.has(identityOf(fault)) ? fault.fix : [])));
 }
 
 function changesBetween(from: Draft, to: Draft, written: boolean, live?: KubectlTarget): Change[] {

@@ -61,6 +61,8 @@ export interface LiveCluster {
 export interface ProjectSettings {
   readonly severities: ReadonlyMap<string, Severity | 'off'>;
   readonly plugins: ReadonlyMap<string, ExternalPlugin>;
+  /** The baseline file, as a path from the working directory. */
+  readonly baseline?: string;
 }
 
 /** All that the engine works on. */

@@ -1,7 +1,7 @@
 import { omitBy } from 'es-toolkit/object';
 import { isUndefined } from 'es-toolkit/predicate';
 import { writtenConfig } from '../config/written.js';
-import { widensAccess, type RaisedFault } from '../diagnosis/rule.js';
+import { widensAccess, type Fix, type RaisedFault } from '../diagnosis/rule.js';
 import type { Scope } from '../diagnosis/scope.js';
 import { canPropose, isInFile } from '../documents/edit.js';
 import { toYamlDocuments } from '../documents/emit.js';
@@ -15,6 +15,8 @@ import type { Step } from '../setup/files.js';
 import { profileNames, type SchedulerSetup } from '../setup/setup.js';
 import { assuming, isCertainError, type Assumption } from '../statement.js';
 import { excerptOf } from './excerpt.js';
+import { findingIdentity, fingerprintOf, type PathNamer } from './identity.js';
+import { replacementsOf } from './replacements.js';
 import type { Finding, Location, Related, Scheduler } from './report.js';
 
 const unlessInFile = ({ source }: Span): Pick<Location, 'inFile'> => (hasFile(source) ? {} : { inFile: false });
@@ -65,8 +67,19 @@ function guessesAbout(
   ];
 }
 
-/** `elsewhere` names the log, or the proof, for a finding that has no place in the input. */
-export function describeFinding(finding: RaisedFault, elsewhere = ''): Finding {
+export interface FindingContext {
+  /** Names the log, or the proof, for a finding that has no place in the input. */
+  readonly elsewhere?: string;
+  /** For the paths in a fingerprint. Default: they are taken as the finding shows them. */
+  readonly nameOf?: PathNamer;
+  /** The fixes to give as replacements. */
+  readonly spelledOut?: ReadonlySet<Fix>;
+}
+
+export function describeFinding(
+  finding: RaisedFault,
+  { elsewhere = '', nameOf, spelledOut }: FindingContext = {},
+): Finding {
   const {
     rule,
     code,
@@ -102,10 +115,16 @@ export function describeFinding(finding: RaisedFault, elsewhere = ''): Finding {
     scheduler: setup?.launch.name,
     excerpt: excerpt && { ...excerpt, label },
     fix: fix?.edits.every(canPropose)
-      ? { summary: fix.summary, widensAccess: widensAccess(fix), inPlace: fix.edits.every(isInFile) }
+      ? {
+          summary: fix.summary,
+          widensAccess: widensAccess(fix),
+          inPlace: fix.edits.every(isInFile),
+          ...(spelledOut?.has(fix) && { replacements: replacementsOf(fix.edits) }),
+        }
       : undefined,
     grant: grant && toYamlDocuments(grant),
     log,
+    fingerprint: fingerprintOf(findingIdentity(finding, nameOf)),
   };
 }
 

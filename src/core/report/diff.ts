@@ -11,7 +11,7 @@ const MAX_EDITS = 2000;
 const linesOf = (text: string) => text.match(/[^\n]*\n|[^\n]+$/g) ?? [];
 
 /** One mark for each line of the diff: a space, `-` or `+`. */
-function marksOf(before: string, after: string): string {
+export function marksOf(before: string, after: string): string {
   const [from, to] = [linesOf(before), linesOf(after)];
   const changes = diffArrays(from, to, { maxEditLength: MAX_EDITS });
   return (

@@ -1,6 +1,6 @@
 import { printable } from './printable.js';
 import type { Report } from './report.js';
-import { groupedByReason } from './summary.js';
+import { describeBaseline, groupedByReason } from './summary.js';
 
 const COMMANDS = { error: 'error', warning: 'warning', info: 'notice' };
 
@@ -8,7 +8,7 @@ const data = (text: string) => printable(text.replace(/[%\r\n]/g, encodeURICompo
 const property = (text: string) => data(text).replace(/[:,]/g, encodeURIComponent);
 
 /** Workflow commands, which GitHub shows as annotations. */
-export function formatGithub({ findings, notChecked }: Report): string {
+export function formatGithub({ findings, notChecked, baseline }: Report): string {
   return [
     ...findings.map(({ severity, rule, file, line, column, endColumn, inFile, message, remedy }) => {
       const place = `file=${property(file.replace(/^\.\//, ''))},line=${line},col=${column},endColumn=${endColumn},`;
@@ -16,5 +16,6 @@ export function formatGithub({ findings, notChecked }: Report): string {
       return `::${COMMANDS[severity]} ${inFile !== false ? place : ''}title=${rule}::${data(text)}\n`;
     }),
     ...groupedByReason(notChecked).map((line) => `::notice title=not checked::${data(line)}\n`),
+    ...(baseline ? [`::notice title=baseline::${data(describeBaseline(baseline))}\n`] : []),
   ].join('');
 }

@@ -24,6 +24,38 @@ export interface Excerpt {
   readonly endColumn?: number;
 }
 
+/** A range of a file, whose end is not part of it, and the text that takes its place. */
+export interface Replacement extends Location {
+  readonly endLine: number;
+  readonly endColumn: number;
+  readonly text: string;
+}
+
+/** What stays the same of a finding when lines move, documents are reordered or its message is reworded. */
+export interface FindingIdentity {
+  /** `-` for standard input. Absent for an object of the cluster, and for a finding about several folders. */
+  readonly file?: string;
+  readonly object?: string;
+  readonly rule: string;
+  readonly code: string;
+  /** The path within the object, without indexes. */
+  readonly field?: string;
+  readonly args?: Readonly<Record<string, string | readonly string[]>>;
+}
+
+export interface BaselineEntry extends FindingIdentity {
+  readonly severity: Severity;
+}
+
+export interface BaselineOutcome {
+  readonly file: string;
+  readonly written: boolean;
+  /** How many findings were left out of the report. */
+  readonly heldBack: number;
+  /** The entries for what was checked that are no longer found. Writing the file has removed them. */
+  readonly notFound: readonly BaselineEntry[];
+}
+
 export interface Finding extends Location {
   readonly rule: string;
   /** Which of the rule's faults it is, and the names that it is about. Unlike the message, these keep their form. */
@@ -40,11 +72,19 @@ export interface Finding extends Location {
   readonly scheduler?: string;
   readonly excerpt?: Excerpt;
   /** What `--fix` would do. One that is not `inPlace` is for standard input or a tool's output, and gets a diff only. */
-  readonly fix?: { readonly summary: string; readonly widensAccess: boolean; readonly inPlace: boolean };
+  readonly fix?: {
+    readonly summary: string;
+    readonly widensAccess: boolean;
+    readonly inPlace: boolean;
+    /** With the option `replacements`: what `--fix` writes for it, unless that would show what may be a secret. */
+    readonly replacements?: readonly Replacement[];
+  };
   /** YAML to review and apply by hand, where only a log asks for it. */
   readonly grant?: string;
   /** How often and when a log shows it. */
   readonly log?: { readonly count: number; readonly line: number; readonly first?: string; readonly last?: string };
+  /** A hash of its identity, which findings share that differ in nothing but their lines. */
+  readonly fingerprint?: string;
 }
 
 export interface Scheduler extends Location {
@@ -111,6 +151,7 @@ export interface Report {
     readonly applied: boolean;
   }[];
   readonly changes?: readonly Change[];
+  readonly baseline?: BaselineOutcome;
 }
 
 export interface ProofStep {

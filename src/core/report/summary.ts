@@ -1,7 +1,7 @@
 import { groupBy } from '../documents/objects.js';
 import { listed, plural } from '../documents/suggest.js';
 import type { NotChecked, Severity } from '../statement.js';
-import type { Coverage, Report } from './report.js';
+import type { BaselineOutcome, Coverage, Report } from './report.js';
 
 /** Templates are many and say little, so they come last, and only a few are named unless all are asked for. */
 const isMinor = ({ code }: NotChecked) => code === 'template';
@@ -40,6 +40,15 @@ function describeCoverage({
   const kinds = [...counted(workloads, 'workload'), ...counted(rbacObjects, 'RBAC object')];
   const contents = objects ? `: ${plural(objects, 'object')}${kinds.length ? `, of which ${listed(kinds)}` : ''}` : '';
   return `read ${listed(origins) || 'no manifest'}${contents}`;
+}
+
+/** What a baseline held back, and how much of it is out of date. */
+export function describeBaseline({ file, written, heldBack, notFound: { length } }: BaselineOutcome): string {
+  const entries = length === 1 ? '1 entry is' : `${length} entries are`;
+  const stale = length
+    ? `; ${entries} no longer found, and ${written ? 'gone from it' : '--write-baseline removes such entries'}`
+    : '';
+  return `${written ? `wrote the baseline ${file}, which` : `the baseline ${file}`} holds back ${plural(heldBack, 'finding')}${stale}`;
 }
 
 /** What was read, and what was found in it. */

@@ -4,7 +4,7 @@ import { proofFailed } from '../rules/proof-failed.js';
 import { describePods, type WhyReport } from './pods.js';
 import { printable, printableLines } from './printable.js';
 import type { Finding, ProofStep, Related, Report, Scheduler, VerifyReport } from './report.js';
-import { groupedByReason, summaryOf } from './summary.js';
+import { describeBaseline, groupedByReason, summaryOf } from './summary.js';
 
 type Colors = ReturnType<typeof colors.createColors>;
 
@@ -33,7 +33,7 @@ class TextReport {
     this.paint = colors.createColors(style.color ?? false);
   }
 
-  private prose(text: string, indent: number): string {
+  prose(text: string, indent: number): string {
     const room = (this.style.width ?? 0) - indent;
     const lines =
       room < 30
@@ -135,7 +135,7 @@ class TextReport {
 
 export function formatText(report: Report | VerifyReport | WhyReport, style: TextStyle = {}): string {
   const text = new TextReport(style);
-  const { findings, schedulers, notChecked, fixes = [], changes = [] } = report;
+  const { findings, schedulers, notChecked, fixes = [], changes = [], baseline } = report;
   const [steps, kept = []] = 'steps' in report ? [report.steps, report.kept] : [[]];
   const chains = new Set(findings.map(({ related }) => JSON.stringify(related)));
   const inError = new Set(findings.flatMap(({ severity, scheduler }) => (severity === 'error' ? scheduler : [])));
@@ -147,6 +147,9 @@ export function formatText(report: Report | VerifyReport | WhyReport, style: Tex
     ),
     ...changes.flatMap(({ file, written }) => (written ? text.note('wrote', file) : [])),
     ...groupedByReason(notChecked, style.verbose).map((line) => text.note('not checked', line)),
+    ...(style.verbose && baseline ? baseline.notFound : []).map(({ rule, file, object, field, args }) =>
+      text.note('no longer found', [rule, file ?? args?.folders, object, field].flat().filter(Boolean).join('  ')),
+    ),
     ...kept.flatMap(({ kubeconfig, directory, pids }) => [
       `kubeconfig  ${printable(kubeconfig)}`,
       `to stop it  kill ${pids.join(' ')}; rm -r ${printable(directory)}`,
@@ -162,6 +165,7 @@ export function formatText(report: Report | VerifyReport | WhyReport, style: Tex
     ...(steps.length ? [''] : []),
     ...changes.flatMap(({ diff, apply = diff }) => (apply ? printableLines(apply) : [])),
     ...(notes.length ? [...notes, ''] : []),
+    ...(baseline ? [text.prose(describeBaseline(baseline), 0)] : []),
     ...summaryOf(report),
   ];
   return `${lines.join('\n')}\n`;

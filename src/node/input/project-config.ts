@@ -21,8 +21,6 @@ export interface ProjectConfig extends ProjectSettings {
   readonly kubernetesVersion?: string;
   /** The facts files, as paths from the working directory. */
   readonly facts: readonly string[];
-  /** The baseline file, as a path from the working directory. */
-  readonly baseline?: string;
   readonly isIgnored: (path: string) => boolean;
 }
 
