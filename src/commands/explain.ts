@@ -1,12 +1,13 @@
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
 import { Readable } from 'node:stream';
-import { withFixes, type FixOptions, type Judge } from '../core/engine/fix.js';
+import { withFixes, writableFixes, type FixOptions, type Judge } from '../core/engine/fix.js';
 import { conclude, examineLog } from '../core/engine/judge.js';
 import { reportOf } from '../core/engine/report-of.js';
 import { SchedkitError } from '../core/errors.js';
 import type { LogSummary } from '../core/logs/events.js';
 import type { Report } from '../core/report/report.js';
+import { namerInCheckout } from '../node/files/baseline.js';
 import { readLog } from '../node/input/read-log.js';
 import { openSession, requireRendered, type SessionOptions } from '../node/session.js';
 
@@ -41,7 +42,7 @@ export async function explain(options: ExplainOptions): Promise<Report> {
   requireRendered(session);
   const { cutShort, lines, ...log } = await readLog(...openLog(options), options.signal);
   const judge: Judge = (draft, fixed) => conclude(session, examineLog(session, log, draft, fixed));
-  const { judgement, fixes, changes } = withFixes(session.input.files, judge, options);
+  const { judgement, draft, fixes, changes } = withFixes(session.input.files, judge, options);
   if (!judgement.faults.length && !judgement.ignored.length && !log.events.length) {
     const size = lines ? `, of which ${lines} ${lines > 1 ? 'lines were' : 'line was'} read` : ', which is empty';
     throw new SchedkitError(
@@ -53,5 +54,7 @@ export async function explain(options: ExplainOptions): Promise<Report> {
     ? [...judgement.gaps, { code: 'log', what: `the rest of ${log.name}`, why: cutShort }]
     : judgement.gaps;
   const read = { ...judgement.read, logLines: lines };
-  return { ...reportOf({ ...judgement, gaps, read }, { elsewhere: log.name }), ...(fixes && { fixes, changes }) };
+  const spelledOut = options.replacements ? writableFixes(judgement, draft, judge) : undefined;
+  const context = { elsewhere: log.name, nameOf: namerInCheckout(options), spelledOut };
+  return { ...reportOf({ ...judgement, gaps, read }, context), ...(fixes && { fixes, changes }) };
 }
