@@ -22,7 +22,7 @@ const CORE_LAYERS = {
   rules: [...BASE, 'logs', 'setup', 'placement', 'diagnosis'],
   report: [...BASE, 'logs', 'setup', 'diagnosis', 'rules'],
   simulation: [...BASE, 'setup', 'placement', 'report'],
-  engine: [...BASE, 'logs', 'setup', 'distributions', 'diagnosis', 'rules', 'report'],
+  engine: [...BASE, 'gitops', 'logs', 'setup', 'distributions', 'diagnosis', 'rules', 'report'],
   pending: [...BASE, 'logs', 'setup', 'placement', 'fit', 'diagnosis', 'rules', 'report', 'simulation', 'engine'],
   comparison: [...BASE, 'setup', 'diagnosis', 'report', 'engine'],
   audit: [...BASE, 'logs', 'setup', 'diagnosis', 'rules', 'report', 'engine'],

@@ -92,7 +92,8 @@ export async function openSession(options: SessionOptions, needs: ClusterPart = 
   );
   const kubernetesVersion = options.clusterVersion ?? ofScheduler ?? defaultRelease(learnt);
   const isVersionAssumed = (options.clusterVersion ?? ofScheduler) === undefined;
-  const input = await readInput(options, project.isIgnored, { kubernetesVersion, isVersionAssumed, learnt });
+  const hasVersion = (options.clusterVersion ?? options.kubernetesVersion) !== undefined;
+  const input = await readInput(options, project, { kubernetesVersion, isVersionAssumed, hasVersion, learnt });
   const cluster = options.live && (await readCluster(options.live, options, input, needs));
   const { namespace, image, featureGates, now = new Date() } = options;
   const clusterRelease = stated ?? cluster?.release ?? release;

@@ -1,3 +1,4 @@
+import type { Assumption } from '../statement.js';
 import type { Field } from './field.js';
 import { textOfBase64, type ByteOrderMark } from './text.js';
 
@@ -22,6 +23,10 @@ export interface Source {
   readonly namespace?: string;
   /** The paths of the files from which Flux or Argo CD comes to it. It is for their clusters, wherever it lies. */
   readonly appliedFrom?: readonly string[];
+  /** The version of the cluster that it is for, if the project file states one for its path. */
+  readonly kubernetesVersion?: string;
+  /** That what it was rendered without, such as values from a Secret, does not bear on a fault in it. */
+  readonly assumption?: Assumption;
 }
 
 /** A place in a tool's output. */

@@ -7,27 +7,17 @@ import { Field } from '../documents/field.js';
 import { toJson } from '../documents/json-values.js';
 import { describeObject, type KubeObject } from '../documents/objects.js';
 import { parse } from '../documents/parse.js';
-import { own } from '../releases/release.js';
+import { isInstaller, keyOfInstaller } from '../gitops/installers.js';
 import { isStackSection } from '../setup/scrapes/chart-values.js';
 import type { Gap } from '../statement.js';
 import type { Part } from './parts.js';
+import type { Input } from './session.js';
 
 /** Words that stand in a text only where a kube-scheduler is configured. */
 const SETTINGS =
   /KubeSchedulerConfiguration|kube[-_]?scheduler[-_]?(?:extra|arg|config|flag|feature|profile|polic)|kube-scheduler[ \t\\\r\n]+--\w|^[ \t]*(?:kube)?scheduler:[ \t]*\r?\n(?:.*\n){0,4}?[ \t]+(?:extraArgs|extraVolumes|config):/im;
 
 export const mentionsSchedulerSettings = (text: string): boolean => SETTINGS.test(text);
-
-/** Objects that have a controller render a chart, or a folder of some repository. */
-const INSTALLERS: Record<string, readonly string[]> = {
-  'helm.toolkit.fluxcd.io': ['HelmRelease'],
-  'helm.fluxcd.io': ['HelmRelease'],
-  'kustomize.toolkit.fluxcd.io': ['Kustomization'],
-  'argoproj.io': ['Application', 'ApplicationSet'],
-  'helm.cattle.io': ['HelmChart'],
-  'addons.cluster.x-k8s.io': ['HelmChartProxy'],
-  'helm.crossplane.io': ['Release'],
-};
 
 const SCHEDULER_NAME = /(?<!de)scheduler|volcano|yunikorn/;
 
@@ -64,23 +54,21 @@ function holdsSettings(field: Field, hasKind: boolean): boolean {
 }
 
 /** What the rest of the input shows. */
-interface Known extends Pick<Scope, 'policy'> {
+interface Known extends Pick<Scope, 'policy'>, Pick<Input, 'deadEnds'> {
   /** The documents and sources that start or configure a recognised scheduler. */
   readonly understood: ReadonlySet<unknown>;
-  /** The files that were read, and the folders that were rendered. */
-  readonly paths: readonly string[];
 }
 
 const nameOf = (object: KubeObject) =>
   object.name ? describeObject(object) : `${object.kind} in ${object.field.document.source.name}`;
 
-/** The folder that an object installs was read itself if the input has one of that path. */
-function gapOfInstaller(object: KubeObject, paths: Known['paths']): Gap | undefined {
+function gapOfInstaller(object: KubeObject, { deadEnds }: Known): Gap | undefined {
   const spec = object.field.get('spec');
-  const folder = spec.get('path').text?.replace(/^\.?\/*|\/+$/g, '');
-  if (folder && paths.some((path) => `${path}/`.includes(`/${folder}/`))) return undefined;
+  const open = deadEnds?.get(keyOfInstaller(object)) ?? [{}];
+  if (!open.length) return undefined;
   const names = [object.name, ...spec.leaves.flatMap(({ key, text = '' }) => (key === 'chart' ? text : []))];
-  const why = 'the chart or folder that it installs was not rendered with its values';
+  const why =
+    open.find((each) => each.why)?.why ?? 'the chart or folder that it installs was not rendered with its values';
   return names.some((name) => SCHEDULER_NAME.test(name)) || mentionsSchedulerSettings(toJson(spec.value))
     ? { code: 'scheduler-not-rendered', what: nameOf(object), why: `it may install a scheduler, and ${why}` }
     : { code: 'not-followed', what: nameOf(object), why };
@@ -92,10 +80,10 @@ function isOtherConfig({ kind, group, field }: KubeObject): boolean {
   return kind === 'ConfigMap' && field.get('data').entries.some(([, { text = '' }]) => OTHER_CONFIG.test(text));
 }
 
-function gapOfObject(object: KubeObject, { policy, paths }: Known): Gap | undefined {
+function gapOfObject(object: KubeObject, known: Known): Gap | undefined {
   const { group, kind, field } = object;
   const hasSettings = () => holdsSettings(field, true) || (/(?<!de)scheduler/i.test(kind) && field.entries.length > 2);
-  if (own(INSTALLERS, group)?.includes(kind)) return gapOfInstaller(object, paths);
+  if (isInstaller(object)) return gapOfInstaller(object, known);
   if (isOtherConfig(object))
     return {
       code: 'other-config',
@@ -103,7 +91,7 @@ function gapOfObject(object: KubeObject, { policy, paths }: Known): Gap | undefi
       why: "it is a scheduler's config, but no KubeSchedulerConfiguration",
     };
   if (isDistributionKind(object) || DESCRIPTIVE_KINDS.test(kind) || kind === CONFIG_KIND) return undefined;
-  const isBuiltInKind = policy.resources.all.some(
+  const isBuiltInKind = known.policy.resources.all.some(
     (resource) => !resource.definedAt && resource.kind === kind && resource.group === group,
   );
   if (isBuiltInKind || !hasSettings()) return undefined;
@@ -134,7 +122,7 @@ function gapsOfPart({ source, objects }: Part, known: Known): Gap[] {
   return gaps;
 }
 
-export function notUnderstood(parts: readonly Part[], scopes: readonly Scope[]): Gap[] {
+export function notUnderstood(parts: readonly Part[], scopes: readonly Scope[], { deadEnds }: Input): Gap[] {
   const setups = scopes.flatMap(everySetup);
   const places = setups.flatMap(({ launch }) => [
     launch.at,
@@ -147,6 +135,6 @@ export function notUnderstood(parts: readonly Part[], scopes: readonly Scope[]):
   ]);
   const [scope] = scopes;
   if (!scope) return [];
-  const known = { policy: scope.policy, understood, paths: parts.flatMap(({ source }) => source.path ?? []) };
+  const known = { policy: scope.policy, understood, deadEnds };
   return parts.flatMap((part) => (part.isRead ? gapsOfPart(part, known) : []));
 }

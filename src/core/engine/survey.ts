@@ -117,7 +117,7 @@ export function survey(session: Session, options: SurveyOptions = {}): Surveyed 
     scopes,
     read: coverageOf(whole, scopes, session),
     gaps: [
-      ...(rbacOnly ? [] : notUnderstood(parts, scopes)),
+      ...(rbacOnly ? [] : notUnderstood(parts, scopes, input)),
       ...readers.flatMap((reader) => reader.gaps),
       ...input.gaps,
       ...gaps,

@@ -1,21 +1,25 @@
 import { existsSync, statSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { FailedRender } from '../../core/diagnosis/scope.js';
 import { NODE_LOCATIONS } from '../../core/distributions/catalog.js';
+import { distinct } from '../../core/documents/objects.js';
 import type { Source } from '../../core/documents/source.js';
-import { isWorthReading } from '../../core/engine/parts.js';
 import type { Entry, Input } from '../../core/engine/session.js';
 import { causeOf, errnoOf, SchedkitError } from '../../core/errors.js';
+import { rewritten } from '../../core/gitops/substitution.js';
 import type { Gap } from '../../core/statement.js';
+import { readApplied } from './applied.js';
 import { FileStore, readNamedFile, slashed, sourceOfBytes } from './file-store.js';
-import { generate, type RenderContext, type Renderer } from './generator.js';
-import { helmRenderer } from './helm.js';
+import type { RenderContext } from './generator.js';
 import { HostRoot } from './host-root.js';
-import { isKustomization, kustomizeRenderer, readKustomization } from './kustomize.js';
+import { unlistedAmong, type Kustomization } from './kustomize.js';
 import { filesOnDisk } from './node-files.js';
+import type { ProjectConfig } from './project-config.js';
+import { Readings, type GivenSettings, type UnitReading } from './readings.js';
 import { insideOf } from './repository.js';
 import { requireReadableSize } from './size-limit.js';
-import { filesUnder, targetOf, type Walk } from './walk.js';
+import { Units, type Unit } from './units.js';
+import { filesUnder, type Walk } from './walk.js';
 
 export interface InputOptions {
   /** Files and folders; `-` is `stdin`. */
@@ -58,82 +62,100 @@ export function standardFiles(root: HostRoot, walk: Walk): Entry[] {
   );
 }
 
+/** A base, like a component or a chart that is inflated, is checked through the overlays that complete it. */
+function topsAmong(all: readonly Unit[], units: Units, values: readonly Source[]): Unit[] {
+  const kustomizations = all.flatMap(({ kustomization }) => kustomization ?? []);
+  const claimed = new Set(kustomizations.flatMap(({ files }) => files));
+  const inner = new Set(kustomizations.flatMap(({ bases, charts }) => [...bases, ...charts]));
+  const valuesFiles = new Set(values.map(({ path }) => path));
+  return all.filter((unit) => {
+    const { kind, entry, source, kustomization } = unit;
+    if (kind === 'file') return !claimed.has(source) && !valuesFiles.has(source.path);
+    return !kustomization?.isComponent && (units.named.has(entry.path) || !inner.has(entry.path));
+  });
+}
+
+function unusedComponents(kustomizations: readonly Kustomization[], used: ReadonlySet<Source>): Gap[] {
+  const bases = new Set(kustomizations.flatMap((each) => [...each.bases]));
+  return kustomizations
+    .filter(({ isComponent, folder, source }) => isComponent && !bases.has(folder.path) && !used.has(source))
+    .map(({ folder }) => ({
+      code: 'not-rendered',
+      what: folder.name,
+      why: 'it is a component that no kustomization in the input uses',
+    }));
+}
+
+/**
+ * A file that is read once stays the source that the store knows, so that it can be fixed, and be found as a node's
+ * file. Each further reading of it is a copy.
+ */
+function sourcesOf(readings: readonly (readonly [UnitReading, readonly string[] | undefined])[]): Source[] {
+  const taken = new Set<Source>();
+  return readings.flatMap(([{ source, namespace, kubernetesVersion, assumption }, appliedFrom]) => {
+    if (!source) return [];
+    const stated = { namespace, kubernetesVersion, assumption, appliedFrom };
+    const isFirst = taken.size < taken.add(source).size;
+    if (isFirst) return Object.assign(source, stated);
+    return { ...(source.origin === 'file' ? rewritten(source, source.text) : source), ...stated };
+  });
+}
+
 export async function readInput(
   options: InputOptions,
-  isIgnored: Walk['isIgnored'],
-  cluster: Pick<RenderContext, 'kubernetesVersion' | 'isVersionAssumed' | 'learnt'>,
+  { isIgnored, paths: projectPaths }: Pick<ProjectConfig, 'isIgnored' | 'paths'>,
+  cluster: Pick<RenderContext, 'kubernetesVersion' | 'isVersionAssumed' | 'learnt'> & Pick<GivenSettings, 'hasVersion'>,
 ): Promise<Input> {
-  const { paths = [], cwd = '.', env = {}, namespace } = options;
-  const gaps: Gap[] = [];
+  const { paths = [], cwd = '.', env = {}, namespace, setValues: set = [] } = options;
+  const gaps = [...projectPaths.gaps];
   const root = options.hostRoot === undefined ? undefined : new HostRoot(options.hostRoot, cwd);
   const onUnreadable: Walk['onUnreadable'] = ({ name }, error) =>
     gaps.push({ code: 'unreadable', what: name, why: causeOf(error) });
   const walk: Walk = { root, isIgnored, onUnreadable };
-  const sources = new Set<Source>();
+  const streams: Source[] = [];
   const named = new Set(paths.map((name) => resolve(cwd, name)));
   const isInside = insideOf([...named]);
   const store = new FileStore(root ? undefined : isInside);
   const entries = root ? standardFiles(root, walk) : [];
   for (const name of new Set(paths)) {
     const path = resolve(cwd, name);
-    if (name === '-') sources.add(await readStream('stdin', options.stdin ?? ''));
+    if (name === '-') streams.push(await readStream('stdin', options.stdin ?? ''));
     else if (!existsSync(path) || !(statSync(path).isFile() || statSync(path).isDirectory()))
-      sources.add(readNamedFile(name, cwd));
+      streams.push(readNamedFile(name, cwd));
     else if (!isIgnored(path)) for (const entry of filesUnder({ path, name }, walk)) entries.push(entry);
   }
 
-  /** A file that the user named and that cannot be read stops the command; one that was only met is listed. */
-  const attempt = <T>(entry: Entry, read: () => T): T | undefined => {
-    try {
-      return read();
-    } catch (error) {
-      if (error instanceof SchedkitError && error.code === 'limit') throw error;
-      if (named.has(entry.path)) throw new SchedkitError('unreadable', `cannot read ${entry.name}: ${causeOf(error)}`);
-      onUnreadable(entry, error);
-      return undefined;
-    }
-  };
-  const failedRenders: FailedRender[] = [];
-  const render = async (renderer: Renderer) => {
-    const isNamed = named.has(renderer.folder.path) || named.has(resolve(renderer.definition.path ?? ''));
-    const result = await generate(renderer, isNamed, env);
-    gaps.push(...(renderer.gaps ?? []));
-    if ('text' in result) sources.add(result);
-    else if (isNamed && result.code === 'missing-tool') throw renderError(result);
-    else failedRenders.push(result);
-  };
-
-  const context = { ...cluster, env, store, apiVersions: options.apiVersions ?? [], isInside };
-  const kustomizations = entries
-    .filter(({ path }) => isKustomization(path))
-    .flatMap((entry) => attempt(entry, () => readKustomization(entry, context)) ?? []);
-  const claimed = new Set(kustomizations.flatMap(({ source, files }) => [source, ...files]));
+  const units = new Units({ ...cluster, env, store, apiVersions: options.apiVersions ?? [], isInside }, walk, named);
+  const all = [...new Set(entries.flatMap((entry) => units.at(entry) ?? []))];
   const values = (options.values ?? []).map((name) => readNamedFile(name, cwd));
-  for (const entry of entries) {
-    if (basename(entry.path) === 'Chart.yaml') {
-      const renderer = attempt(entry, () =>
-        helmRenderer(entry, { values, namespace, set: options.setValues }, context),
-      );
-      if (renderer) await render(renderer);
-    } else if (named.has(entry.path) || isWorthReading(slashed(entry.path))) {
-      const source = attempt(entry, () => store.read(entry.path, entry.name, targetOf(entry.path, root)));
-      if (source && !claimed.has(source)) sources.add(source);
-    }
-  }
-  // A base, like a component, is checked through the overlays that complete it.
-  const bases = new Set(kustomizations.flatMap((each) => [...each.bases]));
-  for (const each of kustomizations) {
-    const { name, path } = each.folder;
-    if (!each.isComponent && (named.has(path) || !bases.has(path))) await render(kustomizeRenderer(each, context));
-    else if (!bases.has(path))
-      gaps.push({ code: 'not-rendered', what: name, why: 'it is a component that no kustomization in the input uses' });
-  }
+  const given = new Readings(units, projectPaths, { values, set, namespace, hasVersion: cluster.hasVersion });
+  const applied = await readApplied(topsAmong(all, units, projectPaths.valuesFiles), units, given);
+
+  // Of two definitions of an object the later wins, and a kustomization's comes after a file's.
+  const ranks = new Map(all.map((unit, index) => [unit, unit.kustomization ? all.length + index : index]));
+  const rankOf = ({ unit }: UnitReading) => ranks.get(unit) ?? 2 * all.length;
+  const readings = [...applied.readings].sort(([a], [b]) => rankOf(a) - rankOf(b));
+  const outputs = [...new Set(readings.map(([{ output }]) => output))];
+  const failures = outputs.flatMap(({ result }) => (result && 'why' in result ? result : []));
+  const fatal = failures.find(({ isNamed, code }) => isNamed && code === 'missing-tool');
+  if (fatal) throw renderError(fatal);
+  const kustomizations = all.flatMap(({ kustomization }) => kustomization ?? []);
+  const plain = readings.flatMap(([{ unit, source }, places]) =>
+    unit.kind === 'file' && !places ? (source ?? []) : [],
+  );
   return {
-    sources: [...sources],
+    sources: [...streams, ...sourcesOf(readings)],
     named: new Set([...named].map(slashed)),
     files: filesOnDisk(entries, root, store),
-    failedRenders,
-    gaps,
+    failedRenders: distinct(failures, ({ name, why }) => `${name}\0${why}`),
+    unlisted: unlistedAmong(plain, kustomizations),
+    deadEnds: applied.deadEnds,
+    gaps: [
+      ...gaps,
+      ...outputs.flatMap((output) => output.gaps),
+      ...unusedComponents(kustomizations, applied.used),
+      ...applied.gaps,
+    ],
   };
 }
 

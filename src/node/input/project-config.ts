@@ -4,16 +4,14 @@ import picomatch from 'picomatch/posix.js';
 import type { ExternalPlugin } from '../../core/config/scheduler-plugins.js';
 import { EXTENSION_POINTS } from '../../core/config/schema.js';
 import { isList } from '../../core/documents/field.js';
-import { describePlace, type Place } from '../../core/documents/locate.js';
 import { firstRoot, parse } from '../../core/documents/parse.js';
 import { anything, int32, list, map, string, struct, type ShapeFault } from '../../core/documents/shape.js';
 import { didYouMean } from '../../core/documents/suggest.js';
 import type { ProjectSettings } from '../../core/engine/session.js';
-import { SchedkitError } from '../../core/errors.js';
 import { parseGrant } from '../../core/rbac/grant.js';
-import { releaseIn } from '../../core/releases/version.js';
 import { RULE_NAMES } from '../../core/rules/index.js';
 import { readNamedFile } from './file-store.js';
+import { NO_PATHS, readProjectPaths, refusal, requireVersion, type ProjectPaths } from './path-settings.js';
 
 export const PROJECT_FILE = '.schedkit.yaml';
 
@@ -22,11 +20,13 @@ export interface ProjectConfig extends ProjectSettings {
   /** The facts files, as paths from the working directory. */
   readonly facts: readonly string[];
   readonly isIgnored: (path: string) => boolean;
+  readonly paths: ProjectPaths;
 }
 
 export const NO_PROJECT: ProjectConfig = {
   facts: [],
   isIgnored: () => false,
+  paths: NO_PATHS,
   severities: new Map(),
   plugins: new Map(),
 };
@@ -37,6 +37,7 @@ const shape = struct({
   facts: anything,
   baseline: string,
   ignore: list(string),
+  paths: map(anything),
   rules: map(string),
   plugins: map(struct({ extensionPoints: list(string), permissions: list(string) })),
 });
@@ -65,12 +66,11 @@ function findProjectFile(folder: string): string | undefined {
 
 export function readProjectConfig(name: string, cwd = '.'): ProjectConfig {
   const source = readNamedFile(name, cwd);
-  const refuse = (at: Place, why: string) => new SchedkitError('usage', `${describePlace(at)}: ${why}`);
   const [broken] = parse(source).problems;
-  if (broken) throw refuse(broken.at, `${broken.cause}. ${broken.remedy}`);
+  if (broken) throw refusal(broken.at, `${broken.cause}. ${broken.remedy}`);
   const root = firstRoot(source);
   if ((root.get('version').value ?? 1) !== 1)
-    throw refuse(
+    throw refusal(
       root.get('version'),
       'this schedkit reads version 1 of the file. For the Kubernetes release, write kubernetesVersion.',
     );
@@ -79,26 +79,25 @@ export function readProjectConfig(name: string, cwd = '.'): ProjectConfig {
   const { kubernetesVersion, baseline, ignore = [] } = shape.decode(root, faults) ?? {};
   // YAML reads an unquoted `off` as false.
   const [fault] = faults.filter(({ at }) => at.parent?.key !== 'rules' || at.value !== false);
-  if (fault) throw refuse(fault.at, `${fault.message} ${fault.remedy}`);
-  if (kubernetesVersion !== undefined && !releaseIn(kubernetesVersion))
-    throw refuse(root.get('kubernetesVersion'), 'write a version such as "1.34".');
+  if (fault) throw refusal(fault.at, `${fault.message} ${fault.remedy}`);
+  requireVersion(root.get('kubernetesVersion'));
 
   const severities = root.get('rules').entries.map(([rule, at]) => {
-    if (!RULE_NAMES.includes(rule)) throw refuse(at, `there is no rule ${rule}.${didYouMean(rule, RULE_NAMES)}`);
+    if (!RULE_NAMES.includes(rule)) throw refusal(at, `there is no rule ${rule}.${didYouMean(rule, RULE_NAMES)}`);
     const severity = (['error', 'warning', 'info', 'off'] as const).find(
       (each) => each === (at.value === false ? 'off' : at.text),
     );
-    if (!severity) throw refuse(at, 'write error, warning, info or off.');
+    if (!severity) throw refusal(at, 'write error, warning, info or off.');
     return [rule, severity] as const;
   });
   const plugins = root.get('plugins').entries.map(([plugin, at]): [string, ExternalPlugin] => {
     const points = at.get('extensionPoints');
     const unknown = points.items.find(({ text }) => !EXTENSION_POINTS.some((point) => point === text));
     if (unknown)
-      throw refuse(unknown, `there is no such extension point.${didYouMean(unknown.text ?? '', EXTENSION_POINTS)}`);
+      throw refusal(unknown, `there is no such extension point.${didYouMean(unknown.text ?? '', EXTENSION_POINTS)}`);
     const requests = at.get('permissions').items.flatMap((item) => {
       const parsed = parseGrant(item.text ?? '');
-      if (typeof parsed === 'string') throw refuse(item, parsed);
+      if (typeof parsed === 'string') throw refusal(item, parsed);
       return parsed;
     });
     return [plugin, { points: points.exists ? points.texts : undefined, requests }];
@@ -107,7 +106,7 @@ export function readProjectConfig(name: string, cwd = '.'): ProjectConfig {
   const base = dirname(resolve(cwd, name));
   const given = root.get('facts');
   const facts = (isList(given.value) ? given.items : given.exists ? [given] : []).map((at) => {
-    if (!at.nonEmpty) throw refuse(at, 'write the path of a facts file, or a list of them.');
+    if (!at.nonEmpty) throw refusal(at, 'write the path of a facts file, or a list of them.');
     return relative(cwd, resolve(base, at.nonEmpty));
   });
   // As in .gitignore, a pattern without a slash matches at any depth, and a folder brings all that is in it.
@@ -123,6 +122,7 @@ export function readProjectConfig(name: string, cwd = '.'): ProjectConfig {
     facts,
     baseline: baseline ? relative(cwd, resolve(base, baseline)) : undefined,
     isIgnored: (path) => matches(relative(base, path).replaceAll(sep, '/')),
+    paths: readProjectPaths(root.get('paths'), base, cwd),
     severities: new Map(severities),
     plugins: new Map(plugins),
   };

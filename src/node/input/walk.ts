@@ -5,6 +5,8 @@ import type { HostRoot } from './host-root.js';
 
 export interface Walk {
   readonly root?: HostRoot;
+  /** A chart's own files are listed too. */
+  readonly entersCharts?: boolean;
   readonly isIgnored: (path: string) => boolean;
   readonly onUnreadable: (entry: Entry, error: unknown) => void;
 }
@@ -18,7 +20,7 @@ export function targetOf(path: string, root: HostRoot | undefined): string {
 }
 
 /** Every regular file at or below a path, in order of name. A chart's own files are left to helm. */
-export function filesUnder(start: Entry, { root, isIgnored, onUnreadable }: Walk): Entry[] {
+export function filesUnder(start: Entry, { root, entersCharts, isIgnored, onUnreadable }: Walk): Entry[] {
   const files: Entry[] = [];
   const visited = new Set<string>();
   const visit = (entry: Entry, ancestors: readonly string[]) => {
@@ -33,7 +35,7 @@ export function filesUnder(start: Entry, { root, isIgnored, onUnreadable }: Walk
       visited.add(real);
       const children = readdirSync(target, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
       const chart = children.filter(({ name }) => name === 'Chart.yaml');
-      for (const child of chart.length ? chart : children) {
+      for (const child of chart.length && !entersCharts ? chart : children) {
         const next = { path: join(entry.path, child.name), name: join(entry.name, child.name) };
         if (NEVER_INPUT.has(child.name) || isIgnored(next.path)) continue;
         if (child.isFile()) files.push(next);

@@ -1,0 +1,114 @@
+// Reads a folder in the way that a Flux or Argo CD object has it read.
+import { dirname } from 'node:path';
+import picomatch from 'picomatch/posix.js';
+import { toJson } from '../../core/documents/json-values.js';
+import { cached } from '../../core/documents/objects.js';
+import { hasMarkedPlaceholder } from '../../core/documents/placeholders.js';
+import type { Source } from '../../core/documents/source.js';
+import type { Entry } from '../../core/engine/session.js';
+import type { DeadEnd, Delivery, FolderFilter } from '../../core/gitops/delivery.js';
+import { objectsOfFile } from '../../core/origins/layer.js';
+import { KUSTOMIZATION_NAMES } from './kustomization-reader.js';
+import { impliedKustomization } from './kustomize.js';
+import type { PathSettings } from './path-settings.js';
+import type { ReadDelivery, Readings, UnitReading } from './readings.js';
+import { fromTop, type RepositoryPaths } from './repository-paths.js';
+import { entryBelow, writtenIn, type Unit, type Units } from './units.js';
+
+/** What one delivery gives. Deliveries that give the same share one. */
+export interface Installation {
+  readonly readings: readonly UnitReading[];
+  readonly lacks: readonly string[];
+}
+
+const globOf = (glob: string) => picomatch(glob, { bash: true, dot: true, nonegate: true });
+
+export class Installations {
+  private readonly known = new Map<string, Promise<Installation | DeadEnd>>();
+  private readonly implied = new Map<string, Unit>();
+
+  constructor(
+    private readonly units: Units,
+    private readonly readings: Readings,
+    private readonly paths: RepositoryPaths,
+  ) {}
+
+  /** `from` is the folder of the object, and `holder` its source. */
+  async of(given: Delivery, from: Entry, holder: Source, inherited: PathSettings): Promise<Installation | DeadEnd> {
+    const target = this.paths.locate(given, from);
+    if (!('top' in target)) return target;
+    const { top, folder } = target;
+    if (this.units.walk.isIgnored(folder.path)) return { readings: [], lacks: [] };
+    const names = [...(given.chart ? ['Chart.yaml'] : []), ...(given.overlay ? KUSTOMIZATION_NAMES : [])];
+    const definition = names.map((name) => entryBelow(folder, name)).find((entry) => this.paths.has(entry, 'isFile'));
+    const unit = definition && this.units.at(definition);
+    const delivery = unit?.kind === 'chart' ? this.withValues(given, top) : { ...given, chart: undefined, values: [] };
+    const { namespace, chart, overlay = {}, filter, variables, lacks, values } = delivery;
+    const heeded = [folder.path, unit?.kind, namespace, writtenIn(overlay), filter, variables, lacks, inherited];
+    const key = toJson([...heeded, chart && { ...chart, values: values.map(({ text }) => text) }]);
+    return cached(this.known, key, () =>
+      unit ? this.ofUnit(unit, delivery, inherited) : this.ofFolder(folder, delivery, holder, inherited),
+    );
+  }
+
+  private withValues(delivery: Delivery, top: Entry): ReadDelivery {
+    const lacks = [...delivery.lacks];
+    const values = (delivery.chart?.values ?? []).flatMap((each) => {
+      if ('text' in each) return each;
+      const source = this.paths.read(fromTop(top, each.file));
+      if (!source && !each.isOptional) lacks.push(`the values file ${each.file}`);
+      return source ?? [];
+    });
+    return { ...delivery, values, lacks };
+  }
+
+  /** A failure says nothing of the repository if it may come from what could not be filled in. */
+  private async ofUnit(unit: Unit, delivery: ReadDelivery, inherited: PathSettings): Promise<Installation | DeadEnd> {
+    const reading = await this.readings.delivered(unit, delivery, inherited);
+    const { lacks, values, chart } = delivery;
+    const { result } = reading.output;
+    const isOpen = () =>
+      lacks.length > 0 ||
+      [...values.map(({ text }) => text), ...(chart?.set ?? [])].some((text) => hasMarkedPlaceholder(text));
+    if (result && 'why' in result && (unit.kustomization?.isMade === true || isOpen()))
+      return { why: `it could not be rendered with what the input has: ${result.why.replace(/\.$/, '')}` };
+    return { readings: [reading], lacks };
+  }
+
+  private async ofFolder(folder: Entry, delivery: ReadDelivery, holder: Source, inherited: PathSettings) {
+    const { filter, overlay = {}, lacks } = delivery;
+    if (!filter) return { why: 'its folder has no chart or kustomization of the kind that it names' };
+    const units = this.unitsIn(folder, filter);
+    // Without a kustomization of its own, a file is read as it stands, and can then be fixed.
+    if (!writtenIn(overlay).length) {
+      const readings = await Promise.all(units.map((unit) => this.readings.delivered(unit, delivery, inherited)));
+      return { readings, lacks };
+    }
+    const implied = cached(this.implied, folder.path, () => {
+      const listed = units.filter(({ kind, source }) => kind !== 'file' || objectsOfFile(source).length);
+      const resources = listed.map(({ entry }) => entry);
+      const kustomization = impliedKustomization(folder, resources, holder, this.units.context);
+      return { kind: 'kustomization' as const, entry: folder, source: holder, kustomization };
+    });
+    return this.ofUnit(implied, delivery, inherited);
+  }
+
+  private unitsIn(folder: Entry, { recurse, buildsFolders, include, exclude }: FolderFilter): Unit[] {
+    const [isIncluded, isExcluded] = [globOf(include ?? '**'), exclude ? globOf(exclude) : () => false];
+    const files = this.paths
+      .filesIn(folder)
+      .filter(([path]) => (recurse || !path.includes('/')) && isIncluded(path) && !isExcluded(path));
+    const units = files.flatMap(([path, entry]) =>
+      (buildsFolders ? /(\.ya?ml|\bKustomization)$/ : /\.(ya?ml|json)$/).test(path) ? (this.units.at(entry) ?? []) : [],
+    );
+    const built = new Set(
+      units.flatMap(({ kind, entry }) => (buildsFolders && kind === 'kustomization' ? entry.path : [])),
+    );
+    const isInBuilt = (path: string): boolean =>
+      path.length > folder.path.length && (built.has(dirname(path)) || isInBuilt(dirname(path)));
+    return units.filter(
+      ({ kind, entry, kustomization }) =>
+        (kind === 'file' || (built.has(entry.path) && !kustomization?.isComponent)) && !isInBuilt(entry.path),
+    );
+  }
+}
