@@ -1,6 +1,6 @@
 // Which objects a kustomization's patches reach, and what they make of them.
-import { orRefusal } from '../distributions/kubeadm/patches/assembled.js';
-import { jsonPatched } from '../distributions/kubeadm/patches/json-patch.js';
+import { orRefusal } from '../documents/assembled.js';
+import { jsonPatched } from '../documents/json-patch.js';
 import { composedList, composedMapping } from '../documents/composed.js';
 import { Field, isList, isMapping } from '../documents/field.js';
 import { parse } from '../documents/parse.js';

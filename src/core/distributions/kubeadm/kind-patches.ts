@@ -5,8 +5,8 @@ import { parse } from '../../documents/parse.js';
 import { embeddedSource, type Source } from '../../documents/source.js';
 import type { ReleaseRange } from '../../releases/history.js';
 import { KUBEADM_GROUP } from './api-versions.js';
-import { assembled, orRefusal, PatchRefusal } from './patches/assembled.js';
-import { jsonPatched } from './patches/json-patch.js';
+import { assembled, orRefusal, PatchRefusal } from '../../documents/assembled.js';
+import { jsonPatched } from '../../documents/json-patch.js';
 import { mergePatched } from './patches/merge.js';
 
 /** The releases for which kind generates each API version. */

@@ -20,7 +20,7 @@ import {
 import { forOlderNodes, judgePatches, kindRefusal, onJoiningNodes, refusedTexts } from './kind-problems.js';
 import { kindSite, kindWiring } from './kind-site.js';
 import { isKubeadmsOwn } from './manifest.js';
-import { mappingAt, PatchRefusal } from './patches/assembled.js';
+import { mappingAt, PatchRefusal } from '../../documents/assembled.js';
 import type { PatchFile } from './patches/files.js';
 import { kindTarget } from './render.js';
 import { problemAt } from './section-problems.js';

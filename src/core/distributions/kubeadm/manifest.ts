@@ -6,7 +6,7 @@ import { minorOf, patchIn, releaseIn } from '../../releases/version.js';
 import type { Argument } from '../../setup/argv.js';
 import { DEFAULT_PORT } from '../../setup/setup.js';
 import { CONTROL_PLANE_LABELS, kubeconfigFlags, namedArguments, ownArguments } from '../arguments.js';
-import { assembled } from './patches/assembled.js';
+import { assembled } from '../../documents/assembled.js';
 
 export const KUBEADM_KUBECONFIG = '/etc/kubernetes/scheduler.conf';
 

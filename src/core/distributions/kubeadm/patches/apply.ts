@@ -6,9 +6,9 @@ import { isTemplate, parse } from '../../../documents/parse.js';
 import type { ShapeFault } from '../../../documents/shape.js';
 import type { Source } from '../../../documents/source.js';
 import type { Problem } from '../../../setup/launch.js';
-import { orRefusal, PatchRefusal } from './assembled.js';
+import { orRefusal, PatchRefusal } from '../../../documents/assembled.js';
 import type { PatchFile, PatchFolder } from './files.js';
-import { jsonPatched } from './json-patch.js';
+import { jsonPatched } from '../../../documents/json-patch.js';
 import { mergePatched, strategicPatched } from './merge.js';
 import { POD } from './pod-shape.js';
 

@@ -2,7 +2,7 @@
 import { composedList } from '../../../documents/composed.js';
 import { isList, isMapping, type Field } from '../../../documents/field.js';
 import { own } from '../../../releases/release.js';
-import { mappingAt, PatchRefusal } from './assembled.js';
+import { mappingAt, PatchRefusal } from '../../../documents/assembled.js';
 
 /** Merges two values of a key in a way of its own. Nothing leaves them to the usual way. */
 export type KeyMerger = (key: string, old: Field, patch: Field) => Field | undefined;

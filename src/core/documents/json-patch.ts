@@ -1,7 +1,7 @@
-// JSON patches (RFC 6902), as the Go library that kubeadm and kind use applies them.
+// JSON patches (RFC 6902), as the Go library that kubeadm, kind and kustomize use applies them.
 import { isEqual } from 'es-toolkit/predicate';
-import { composedList } from '../../../documents/composed.js';
-import { isList, isMapping, type Field } from '../../../documents/field.js';
+import { composedList } from './composed.js';
+import { isList, isMapping, type Field } from './field.js';
 import { mappingAt, PatchRefusal } from './assembled.js';
 
 const keysOf = (pointer: Field): string[] =>

@@ -1,7 +1,7 @@
 // A patched document has parts of several files. Each part stays the field that it was written as, so that a finding
 // or an edit that reaches it lands in the right one.
-import { composed, composedList } from '../../../documents/composed.js';
-import { Field, isList, isMapping } from '../../../documents/field.js';
+import { composed, composedList } from './composed.js';
+import { Field, isList, isMapping } from './field.js';
 
 /** A mapping at a place, with only these entries. Of two with one key, the later counts. */
 export const mappingAt = (at: Field, entries: Iterable<readonly [string, Field]>): Field =>
