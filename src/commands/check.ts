@@ -29,7 +29,7 @@ export async function check(options: CheckOptions): Promise<Report> {
   });
   const examineDraft = (draft: Draft) =>
     upgradeTo ? examineUpgrade(session, draft, upgradeTo) : examine(session, { draft });
-  const { judgement, draft, ...changed } = withFixes(
+  const { judgement, draft, ...changed } = await withFixes(
     session.input.files,
     (each) => conclude(session, examineDraft(each)),
     options,

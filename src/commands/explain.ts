@@ -41,7 +41,7 @@ export async function explain(options: ExplainOptions): Promise<Report> {
   requireRendered(session);
   const { cutShort, lines, ...log } = await readLog(...openLog(options), options.signal);
   const judge: Judge = (draft, fixed) => conclude(session, examineLog(session, log, draft, fixed));
-  const { judgement, fixes, changes } = withFixes(session.input.files, judge, options);
+  const { judgement, fixes, changes } = await withFixes(session.input.files, judge, options);
   if (!judgement.faults.length && !judgement.ignored.length && !log.events.length) {
     const size = lines ? `, of which ${lines} ${lines > 1 ? 'lines were' : 'line was'} read` : ', which is empty';
     throw new SchedkitError(

@@ -1,5 +1,6 @@
 import type { ConfigFault } from '../config/fault.js';
 import type { Edit } from '../documents/edit.js';
+import type { Field } from '../documents/field.js';
 import type { Place } from '../documents/locate.js';
 import type { Facts, LogEvent, SignalKind, Symptom } from '../logs/events.js';
 import type { AccessRequest } from '../rbac/request.js';
@@ -14,6 +15,8 @@ import type { Scope } from './scope.js';
 export interface Fix {
   readonly summary: string;
   readonly edits: readonly Edit[];
+  /** Where the edits are in the files of a build: what its output must hold afterwards. */
+  readonly expected?: readonly Field[];
   /** The rights that someone has afterwards, and may not have had before. The summary states them. */
   readonly grants?: readonly AccessRequest[];
   /** A scheduler is known to need those, or a rule names them but for a slip, so a warning is reason enough to give them. */

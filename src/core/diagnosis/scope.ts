@@ -40,6 +40,11 @@ export interface FailedRender {
 export interface Unlisted {
   readonly source: Source;
   readonly kustomization: Source;
+  readonly objects: readonly KubeObject[];
+  /** It is left out by mistake, or on purpose, or it may be applied apart. Only in the last case is it read. */
+  readonly reading: 'slip' | 'unused' | 'apart';
+  /** What shows a slip: one of its objects names a listed one, as `Kind/name`, or the reverse. */
+  readonly tie?: { readonly at: Field; readonly object: KubeObject; readonly names: string };
 }
 
 /** RBAC that is in the input but not in a scope's policy: a template, a broken file, or a variant that was left out. */

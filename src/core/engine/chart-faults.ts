@@ -15,7 +15,7 @@ function againstOmissions(fault: RaisedFault, at: Place, omissions: Omissions): 
   // The input does not have what this misses, and nothing in it shows that it should.
   const isOfAbsence = assuming(fault, 'cluster-objects').length > 0;
   if (isOfAbsence || isMadeUp(source.text.slice(start, end))) {
-    const why = `what was left out of its chart may settle it; ${assumption.settle}`;
+    const why = `what was left out of its ${source.renderer === 'helm' ? 'chart' : 'kustomization'} may settle it; ${assumption.settle}`;
     return { code: 'left-out', what: `${fault.rule.name} at ${describePlace(at)}`, why };
   }
   const isDoubtful = (place: Place) => {
@@ -31,7 +31,7 @@ function againstOmissions(fault: RaisedFault, at: Place, omissions: Omissions): 
 
 export function againstChart(fault: RaisedFault): RaisedFault | Gap {
   const { at, message } = fault;
-  if (!at || fileOf(at).renderer !== 'helm') return fault;
+  if (!at || !fileOf(at).renderer) return fault;
   const { packedFile } = spanOf(at);
   const told = packedFile ? { ...fault, message: `${message} It comes from ${packedFile}.` } : fault;
   const omissions = omissionsOf(fileOf(at));

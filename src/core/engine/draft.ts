@@ -7,10 +7,12 @@ export class Draft {
   constructor(
     /** Each edited source as it was read, with what it is now. */
     readonly edited: ReadonlyMap<Source, Source> = new Map(),
+    /** Each output of a tool as it was read, with what the tool makes of the edited files. */
+    readonly outputs: ReadonlyMap<Source, Source> = new Map(),
   ) {}
 
   current(original: Source): Source {
-    return this.edited.get(original) ?? original;
+    return this.edited.get(original) ?? this.outputs.get(original) ?? original;
   }
 
   /** Objects of the cluster as they would be, with any that are added beside them. */
@@ -24,9 +26,20 @@ export class Draft {
 
   /** A draft in which these sources have new texts. */
   withTexts(texts: ReadonlyMap<Source, string>): Draft {
-    const originals = new Map([...this.edited].map(([original, current]) => [current, original]));
-    const edited = new Map(this.edited);
-    for (const [source, text] of texts) edited.set(originals.get(source) ?? source, { ...source, text });
-    return new Draft(edited);
+    const changed = [...texts].map(([source, text]) => [source, { ...source, text }] as const);
+    return new Draft(this.extended(this.edited, changed), this.outputs);
+  }
+
+  /** A draft in which these outputs have been built again. */
+  withOutputs(outputs: ReadonlyMap<Source, Source>): Draft {
+    return new Draft(this.edited, this.extended(this.outputs, [...outputs]));
+  }
+
+  private extended(
+    known: ReadonlyMap<Source, Source>,
+    changed: readonly (readonly [Source, Source])[],
+  ): Map<Source, Source> {
+    const originals = new Map([...this.outputs, ...this.edited].map(([original, current]) => [current, original]));
+    return new Map([...known, ...changed.map(([source, after]) => [originals.get(source) ?? source, after] as const)]);
   }
 }

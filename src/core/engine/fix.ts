@@ -6,12 +6,13 @@ import { withText } from '../documents/source.js';
 import { unifiedDiff } from '../report/diff.js';
 import { commandsFor, type KubectlTarget } from '../report/kubectl.js';
 import type { Change, Report } from '../report/report.js';
+import { rebuilt } from './built-fixes.js';
 import { Draft } from './draft.js';
 import type { Judgement } from './judge.js';
 import type { Files } from './session.js';
 
 export interface FixOptions {
-  /** Apply every fix that has one safe answer. Standard input and generated input get a diff only. */
+  /** Apply every fix that has one safe answer. Standard input and charts get a diff only. */
   readonly fix?: boolean;
   /** Report what the fixes would change. */
   readonly diff?: boolean;
@@ -53,10 +54,13 @@ function nextBatch(faults: readonly RaisedFault[], size: number): RaisedFault[] 
 }
 
 /** The state after a batch of fixes, if each of their faults is then gone and no input has become malformed. */
-function tryBatch(state: FixState, batch: readonly RaisedFault[], judge: Judge): FixState | undefined {
+async function tryBatch(state: FixState, batch: readonly RaisedFault[], judge: Judge): Promise<FixState | undefined> {
   const texts = applyEdits(batch.flatMap(editsOf));
   if (!texts) return undefined;
-  const draft = state.draft.withTexts(texts);
+  const sources = new Set(state.judgement.scopes.flatMap((scope) => scope.sources.filter(({ build }) => build)));
+  const expected = batch.flatMap(({ fix }) => fix?.expected ?? []);
+  const draft = await rebuilt(state.draft.withTexts(texts), [...texts.keys()], sources, expected);
+  if (!draft) return undefined;
   const fixed = [...state.fixed, ...batch];
   const judgement = judge(draft, fixed);
 
@@ -69,7 +73,7 @@ function tryBatch(state: FixState, batch: readonly RaisedFault[], judge: Judge):
 }
 
 /** Makes every fix whose edits are all allowed. A batch that fails is halved, until the fix at fault is found and given up. */
-function applyFixes(start: FixState, judge: Judge, isAllowed: (edit: Edit) => boolean): FixState {
+async function applyFixes(start: FixState, judge: Judge, isAllowed: (edit: Edit) => boolean): Promise<FixState> {
   const givenUp = new Set<string>();
   const isOpen = (fault: RaisedFault) =>
     fault.fix !== undefined && editsOf(fault).every(isAllowed) && !givenUp.has(identityOf(fault));
@@ -79,7 +83,7 @@ function applyFixes(start: FixState, judge: Judge, isAllowed: (edit: Edit) => bo
     const batch = nextBatch(state.judgement.faults.filter(isOpen), size);
     const [first, second] = batch;
     if (!first) return state;
-    const next = tryBatch(state, batch, judge);
+    const next = await tryBatch(state, batch, judge);
     if (!next && second) {
       size = Math.ceil(batch.length / 2);
       continue;
@@ -100,18 +104,20 @@ function changesBetween(from: Draft, to: Draft, written: boolean, live?: Kubectl
 }
 
 /** The judgement of the files as they are when this returns, and what was or would be changed. */
-export function withFixes(
+export async function withFixes(
   files: Files,
   judge: Judge,
   { fix, diff, live }: FixOptions & { readonly live?: KubectlTarget },
-): Pick<FixState, 'judgement' | 'draft'> & Pick<Report, 'fixes' | 'changes'> {
+): Promise<Pick<FixState, 'judgement' | 'draft'> & Pick<Report, 'fixes' | 'changes'>> {
   const draft = new Draft();
   const start = { draft, judgement: judge(draft, []), fixed: [] };
   if (!fix && !diff) return { judgement: start.judgement, draft };
 
-  const written = fix ? applyFixes(start, judge, isInFile) : start;
+  // Files come first, since an output that has been edited cannot be built again.
+  const inFiles = await applyFixes(start, judge, isInFile);
+  const written = fix ? inFiles : start;
   files.write(written.draft);
-  const proposed = applyFixes(written, judge, canPropose);
+  const proposed = await applyFixes(inFiles, judge, canPropose);
   return {
     judgement: written.judgement,
     draft: written.draft,
@@ -123,7 +129,7 @@ export function withFixes(
     })),
     changes: [
       ...changesBetween(draft, written.draft, true),
-      ...changesBetween(written.draft, proposed.draft, false, live),
+      ...changesBetween(new Draft(written.draft.edited, proposed.draft.outputs), proposed.draft, false, live),
     ],
   };
 }

@@ -12,6 +12,7 @@ import type { Report } from '../report/report.js';
 import { RULES } from '../rules/index.js';
 import { assuming, isCertainError, isGap } from '../statement.js';
 import { withAllAssumptions, type Occurrence } from './assumptions.js';
+import { withFixesInFiles } from './built-fixes.js';
 import { againstChart } from './chart-faults.js';
 import { diagnose } from './diagnose.js';
 import { Draft } from './draft.js';
@@ -66,10 +67,10 @@ export function examine(session: Session, options: SurveyOptions = {}): Examinat
 }
 
 /** Weighs each fault, applies the project's severities, and sets aside what the input asks to ignore. */
-export function conclude({ project }: Session, examination: Examination): Judgement {
+export function conclude({ project, input }: Session, examination: Examination): Judgement {
   const faults: RaisedFault[] = [];
   const ignored: Report['ignored'][number][] = [];
-  for (const fault of examination.faults.map(weigh)) {
+  for (const fault of withFixesInFiles(examination.faults.map(weigh), input.sources)) {
     const severity = project.severities.get(fault.rule.name) ?? fault.severity;
     if (severity === 'off') continue;
     const suppression = suppressionOf(fault);

@@ -1,5 +1,5 @@
 import { holdsRbac } from '../diagnosis/rights.js';
-import type { BrokenFile, FailedRender } from '../diagnosis/scope.js';
+import type { BrokenFile, FailedRender, Unlisted } from '../diagnosis/scope.js';
 import { schedulerTemplate } from '../distributions/bare-config.js';
 import { hasDistributionMarker, hasOwnFormat, isDistributionFile } from '../distributions/catalog.js';
 import { Field, type Document } from '../documents/field.js';
@@ -139,15 +139,28 @@ function partsOfFailedRenders(renders: readonly FailedRender[]): Part[] {
   });
 }
 
+/** Its objects are not applied with the build. If that is a slip, the rights that the build lacks may be in it. */
+function readUnlisted({ source, kustomization, reading }: Unlisted): (Part | Gap)[] {
+  const { broken } = readSource(source, false).find((result): result is Part => !isGap(result)) ?? {};
+  const part = unreadPart(source, broken);
+  const gap = { code: 'unlisted', what: source.name, why: `${kustomization.name} does not list it` };
+  return reading === 'slip' ? [part] : [{ ...part, hasUnreadRbac: false }, gap];
+}
+
 const known = new WeakMap<Source, (Part | Gap)[]>();
 
 /** Sorts the input into what can be checked, what is broken, and what cannot be read as it stands. */
-export function partsOf({ sources, named, failedRenders }: Input, draft = new Draft()): { parts: Part[]; gaps: Gap[] } {
+export function partsOf(input: Input, draft = new Draft()): { parts: Part[]; gaps: Gap[] } {
+  const { sources, named, failedRenders } = input;
+  const unlisted = input.unlisted?.filter(({ reading }) => reading !== 'apart') ?? [];
+  const leftOut = new Set(unlisted.map(({ source }) => source));
   const results = sources
+    .filter((source) => !leftOut.has(source))
     .map((source) => draft.current(source))
     .flatMap((source) =>
       cached(known, source, () => readSource(source, named.has(source.path) || source.origin !== 'file')),
-    );
+    )
+    .concat(unlisted.flatMap(readUnlisted));
   const unrendered = failedRenders.map(({ name, code, why }) => ({
     code: 'not-rendered',
     what: name,

@@ -8,8 +8,7 @@ import { embeddedSource, type Generated, type Source, type Span } from '../docum
 import { descend, treeOf } from '../documents/syntax-tree.js';
 import type { Traced } from './layer-patches.js';
 import { setterOf } from './layer-setters.js';
-import { isPlainText, traced } from './layer-trace.js';
-import type { LayerUse } from './layer.js';
+import { isPlainText } from './layer-trace.js';
 
 /** How much two values share. A name counts most, and a text may have been given a prefix or a suffix. */
 function likeness(built: Field, written: Field): number {
@@ -19,7 +18,9 @@ function likeness(built: Field, written: Field): number {
       0,
     );
   if (isList(built.value)) return built.items.reduce((sum, item) => sum + likeness(item, written.get(item.key)), 0);
-  return built.value === written.value ? 2 : Number(Boolean(written.nonEmpty && built.text?.includes(written.nonEmpty)));
+  return built.value === written.value
+    ? 2
+    : Number(Boolean(written.nonEmpty && built.text?.includes(written.nonEmpty)));
 }
 
 /** Its own place wins a tie, so that of two equal items the second is the second. */
@@ -30,7 +31,7 @@ function itemFor(built: Field, list: Field): Field | undefined {
 }
 
 /** The field that stands for a built one, or else the nearest one above it. */
-function counterpart(built: Field, root: Field): { field: Field; isExact: boolean } {
+export function counterpart(built: Field, root: Field): { field: Field; isExact: boolean } {
   if (!built.parent) return { field: root, isExact: true };
   const above = counterpart(built.parent, root);
   if (!above.isExact || built.value === undefined) return { ...above, isExact: false };
@@ -70,30 +71,39 @@ function spanOfWriter(generated: Generated, writer: Field): Span {
   return { source, start: start + (range?.[0] ?? 0), end: range ? start + range[1] : end };
 }
 
-class Originals {
+const idOf = ({ field, names }: Traced) => `${field.get('kind').text ?? ''}/${names[0] ?? ''}`;
+
+/** The objects of a build, as their files have them. */
+export class Originals {
   private readonly byKind: Map<string | undefined, Traced[]>;
   private readonly byName: Map<string, Traced[]>;
 
-  constructor(objects: readonly Traced[]) {
+  constructor(readonly objects: readonly Traced[]) {
     this.byKind = groupBy(objects, ({ field }) => field.get('kind').text);
-    this.byName = groupBy(objects, ({ field, names }) => `${field.get('kind').text ?? ''}/${names[0] ?? ''}`);
+    this.byName = groupBy(objects, idOf);
   }
 
-  /** A generator adds a hash to a name. One that is not foreseen, as a replacement makes, leaves only the likeness. */
-  of({ kind, name, namespace = 'default', field }: KubeObject): Traced | undefined {
-    const named = this.byName.get(`${kind}/${name}`) ?? this.byName.get(`${kind}/${name.replace(/-\w{10}$/, '')}`);
-    const placed = named?.filter(({ namespaces }) => namespaces[0] === namespace);
-    const candidates = placed?.length ? placed : (named ?? this.byKind.get(kind) ?? []);
-    return candidates.length > 1 ? maxBy(candidates, (each) => likeness(field, each.field)) : candidates[0];
+  /** Those that have a name in the output. A generator adds a hash to it. */
+  named({ kind, name, namespace = 'default' }: Pick<KubeObject, 'kind' | 'name' | 'namespace'>): readonly Traced[] {
+    const named =
+      this.byName.get(`${kind}/${name}`) ?? this.byName.get(`${kind}/${name.replace(/-\w{10}$/, '')}`) ?? [];
+    const placed = named.filter(({ namespaces }) => namespaces[0] === namespace);
+    return placed.length ? placed : named;
+  }
+
+  /** A name that is not foreseen, as a replacement makes, leaves only the likeness. */
+  of(built: KubeObject): Traced | undefined {
+    const named = this.named(built);
+    const candidates = named.length ? named : (this.byKind.get(built.kind) ?? []);
+    return candidates.length > 1 ? maxBy(candidates, (each) => likeness(built.field, each.field)) : candidates[0];
   }
 }
 
 /** `definition` is where a finding points whose object cannot be traced. */
-export function locatorOf(use: LayerUse, definition: Source): NonNullable<Source['writtenAt']> {
-  let originals: Originals | undefined;
+export function locatorOf(originals: () => Originals, definition: Source): NonNullable<Source['writtenAt']> {
   return (generated) => {
     const [built] = objectsIn(generated.field.document);
-    const original = built && (originals ??= new Originals(traced(use))).of(built);
+    const original = built && originals().of(built);
     return original
       ? spanOfWriter(generated, writerOf(generated.field, original))
       : { source: definition, start: 0, end: 0 };

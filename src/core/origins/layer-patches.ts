@@ -11,6 +11,8 @@ import type { Layer } from './layer.js';
 /** An object on its way through the kustomizations. Each of its fields is the one that the user wrote. */
 export interface Traced {
   readonly field: Field;
+  /** As it was before any patch. */
+  readonly written: Field;
   /** What it has been called, and where it has been. A patch may use any of these. */
   readonly names: readonly string[];
   readonly namespaces: readonly string[];
@@ -22,7 +24,10 @@ export interface Traced {
 const MERGE_KEYS = [
   [/^(containers|initContainers|ephemeralContainers|env|volumes|imagePullSecrets|webhooks|secrets)$/, ['name']],
   [/^ports$/, ['containerPort', 'port']],
-  [/^(volumeMounts|volumeDevices|hostAliases|topologySpreadConstraints)$/, ['mountPath', 'devicePath', 'ip', 'topologyKey']],
+  [
+    /^(volumeMounts|volumeDevices|hostAliases|topologySpreadConstraints)$/,
+    ['mountPath', 'devicePath', 'ip', 'topologyKey'],
+  ],
 ] as const;
 
 const isDeleted = (patch: Field) => !patch.exists || patch.get('$patch').text === 'delete';

@@ -9,7 +9,8 @@ import { objectsOfFile, type Layer, type LayerUse } from './layer.js';
 
 const NEVER_RENAMED = /^(CustomResourceDefinition|APIService|Namespace)$/;
 
-const started = (field: Field): Traced => changedTo({ field, names: [], namespaces: [], layers: [] }, field);
+const started = (field: Field): Traced =>
+  changedTo({ field, written: field, names: [], namespaces: [], layers: [] }, field);
 
 /** A range of a file that is no YAML, as a field. */
 const textIn = (source: Source, start: number, end: number): Field =>
@@ -43,7 +44,11 @@ function generated(objects: readonly Traced[], kind: string, generator: Field, n
   const name = named.get('name');
   // A finding shows the line at which it points, and the lines of a Secret's files are not to be shown.
   const data = dataOf(generator, layer).map(([key, field]) => [key, kind === 'Secret' ? name : field] as const);
-  const metadata = [...generator.get('options').entries, ['name', name], ['namespace', named.get('namespace')]] as const;
+  const metadata = [
+    ...generator.get('options').entries,
+    ['name', name],
+    ['namespace', named.get('namespace')],
+  ] as const;
   const made = composedMapping(name, [
     ['apiVersion', name.with('v1')],
     ['kind', name.with(kind)],
@@ -107,7 +112,8 @@ function transformed(given: readonly Traced[], layer: Layer): readonly Traced[] 
   objects = patch(marked(marked(objects, layer, 'labels'), layer, 'annotations'), root.get('patchesJson6902').items);
   for (const config of plugins) {
     const kind = config.get('kind').text ?? '';
-    if (kind.startsWith('Patch')) objects = patch(objects, [config, ...config.get('paths').items, config.get('patches')]);
+    if (kind.startsWith('Patch'))
+      objects = patch(objects, [config, ...config.get('paths').items, config.get('patches')]);
     else if (kind === 'NamespaceTransformer')
       objects = objects.map((each) => moved(each, config.get('metadata', 'namespace')));
     else objects = objects.map((each) => renamed(each, config.get('prefix'), config.get('suffix')));

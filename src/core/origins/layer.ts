@@ -98,3 +98,13 @@ export function layersFrom<L extends { readonly folders: ReadonlyMap<string, L> 
   for (const { folders } of layers) for (const layer of folders.values()) layers.add(layer);
   return [...layers];
 }
+
+/** The same use, with each file as `current` gives it. */
+export function withFiles({ layer, folders, inflated }: LayerUse, current: (file: Source) => Source): LayerUse {
+  const files = new Map([...layer.files].map(([path, file]) => [path, current(file)]));
+  return {
+    layer: { root: layer.root, plugins: layer.plugins, files },
+    folders: new Map([...folders].map(([path, inner]) => [path, withFiles(inner, current)])),
+    inflated,
+  };
+}

@@ -32,6 +32,7 @@ import { metricsDenied } from './metrics-denied.js';
 import { metricsUnreachable } from './metrics-unreachable.js';
 import { missingPermission } from './missing-permission.js';
 import { misspeltSubject } from './misspelt-subject.js';
+import { notInKustomization } from './not-in-kustomization.js';
 import { ownerReferenceRefused } from './owner-reference-refused.js';
 import { pluginCrd } from './plugin-crd.js';
 import { pluginLoadSource } from './plugin-load-source.js';
@@ -73,6 +74,7 @@ export const RULES: readonly Rule[] = [
   malformedObject,
   invalidRbac,
   renderFailed,
+  notInKustomization,
   staticPodApiReference,
   staticPodDuplicate,
   containerCannotStart,

@@ -11,7 +11,7 @@ import { FileStore, readNamedFile, slashed, sourceOfBytes } from './file-store.j
 import { generate, type RenderContext, type Renderer } from './generator.js';
 import { helmRenderer } from './helm.js';
 import { HostRoot } from './host-root.js';
-import { isKustomization, kustomizeRenderer, readKustomization } from './kustomize.js';
+import { isKustomization, kustomizeRenderer, readKustomization, unlistedAmong } from './kustomize.js';
 import { filesOnDisk } from './node-files.js';
 import { insideOf } from './repository.js';
 import { requireReadableSize } from './size-limit.js';
@@ -133,6 +133,10 @@ export async function readInput(
     named: new Set([...named].map(slashed)),
     files: filesOnDisk(entries, root, store),
     failedRenders,
+    unlisted: unlistedAmong(
+      [...sources].filter(({ origin, path = '' }) => origin === 'file' && !named.has(path)),
+      kustomizations,
+    ),
     gaps,
   };
 }

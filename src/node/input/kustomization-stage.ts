@@ -1,10 +1,11 @@
 // A kustomization that cannot be built as it stands is written anew in the workspace. Its files stay where they are.
 import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
-import { join, relative, resolve } from 'node:path';
+import { basename, join, relative, resolve } from 'node:path';
 import { unshared } from '../../core/documents/edit.js';
 import { toYaml, toYamlDocuments } from '../../core/documents/emit.js';
 import { Field, isList, setChild } from '../../core/documents/field.js';
 import { cached } from '../../core/documents/objects.js';
+import type { Source } from '../../core/documents/source.js';
 import { loadsOf, loadsOfPlugin, type LayerUse, type Load } from '../../core/origins/layer.js';
 import { markedAsOfChart } from './kustomization-charts.js';
 import type { LayerOnDisk } from './kustomization-reader.js';
@@ -25,7 +26,11 @@ export class Stage {
   private readonly workspace: string;
   private count = 0;
 
-  constructor(workspace: string) {
+  /** `current` gives a file as a fix would leave it. */
+  constructor(
+    workspace: string,
+    private readonly current: (file: Source) => Source,
+  ) {
     this.workspace = realpathSync.native(workspace);
   }
 
@@ -38,16 +43,33 @@ export class Stage {
     return cached(this.places, build, () => {
       const { layer, folders } = build;
       const isMoved = [...folders.values()].some((inner) => this.place(inner) !== inner.layer.realFolder);
-      return isMade || isMoved || layer.omissions.length || layer.charts.length ? this.write(build) : layer.realFolder;
+      const isEdited = [...layer.files.values()].some((file) => this.current(file) !== file);
+      const isOther = isMade || isMoved || isEdited || layer.omissions.length || layer.charts.length;
+      return isOther ? this.write(build) : layer.realFolder;
     });
   }
 
-  private write({ layer, folders, inflated }: StagedUse): string {
+  private newFolder(): string {
     const folder = join(this.workspace, String(++this.count));
+    mkdirSync(folder);
+    return folder;
+  }
+
+  /** The copy of an edited file keeps its name, which a generator takes as a key. */
+  private pathOfFile(layer: LayerOnDisk, path: string): string {
+    const file = layer.files.get(path);
+    if (!file || this.current(file) === file) return resolve(layer.realFolder, path);
+    const copy = join(this.newFolder(), basename(path));
+    writeFileSync(copy, this.current(file).text);
+    return copy;
+  }
+
+  private write({ layer, folders, inflated }: StagedUse): string {
+    const folder = this.newFolder();
     const pathOf = (path: string) => {
       const inner = folders.get(path);
       // kustomize takes an absolute path for a file, but not for a folder.
-      return inner ? relative(folder, this.place(inner)) : resolve(layer.realFolder, path);
+      return inner ? relative(folder, this.place(inner)) : this.pathOfFile(layer, path);
     };
     const omitted = new Set(layer.omissions.map(({ at }) => at.value));
     const itemsFor = (item: unknown) =>
@@ -61,7 +83,6 @@ export class Stage {
     // The file is there even if it is empty, since kustomize refuses a kustomization that has nothing.
     const key = Object.keys(moved.mapping).find((each) => /^resources$/i.test(each)) ?? 'resources';
     const resources = [...moved.get(key).items.map(({ value }) => value), 'charts.yaml'];
-    mkdirSync(folder);
     writeFileSync(join(folder, 'charts.yaml'), toYamlDocuments(inflated.map(markedAsOfChart)));
     writeFileSync(join(folder, 'kustomization.yaml'), toYaml({ ...moved.mapping, [key]: resources }));
     return folder;

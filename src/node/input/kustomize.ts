@@ -1,12 +1,18 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { once } from 'es-toolkit/function';
+import { omissionsOf, type Omissions } from '../../core/diagnosis/omissions.js';
 import type { FailedRender } from '../../core/diagnosis/scope.js';
 import { describePlace } from '../../core/documents/locate.js';
 import { cached } from '../../core/documents/objects.js';
+import type { Source } from '../../core/documents/source.js';
 import { culpritInKustomization } from '../../core/engine/failed-renders.js';
+import type { Entry } from '../../core/engine/session.js';
 import type { Overlay } from '../../core/gitops/overlay.js';
-import { layersFrom, type LayerUse } from '../../core/origins/layer.js';
-import { locatorOf } from '../../core/origins/built-lines.js';
+import { carried } from '../../core/origins/built-edits.js';
+import { locatorOf, Originals } from '../../core/origins/built-lines.js';
+import { traced } from '../../core/origins/layer-trace.js';
+import { layersFrom, withFiles, type LayerUse } from '../../core/origins/layer.js';
 import type { Gap } from '../../core/statement.js';
 import { onPath } from '../binaries/executables.js';
 import { generate, type RenderContext, type Renderer } from './generator.js';
@@ -34,7 +40,7 @@ const LEFT_OUT: Record<Omission['kind'], string> = {
 const gapOf = ({ at, kind }: Omission): Gap => ({ code: 'left-out', what: describePlace(at), why: LEFT_OUT[kind] });
 
 /** Each use of each kustomization, and the charts that are rendered for them. */
-function plan(top: LayerOnDisk, context: RenderContext): { build: LayerUse<LayerOnDisk>; inflations: Inflation[] } {
+function plan(top: LayerOnDisk, context: RenderContext): { use: LayerUse<LayerOnDisk>; inflations: Inflation[] } {
   const builds = new Map<string, LayerUse<LayerOnDisk>>();
   const inflations: Inflation[] = [];
   const use = (layer: LayerOnDisk, inherited?: string): LayerUse<LayerOnDisk> => {
@@ -53,7 +59,7 @@ function plan(top: LayerOnDisk, context: RenderContext): { build: LayerUse<Layer
       return into;
     });
   };
-  return { build: use(top), inflations };
+  return { use: use(top), inflations };
 }
 
 function toolIn(env: NodeJS.ProcessEnv) {
@@ -63,42 +69,85 @@ function toolIn(env: NodeJS.ProcessEnv) {
   return kubectl === undefined ? undefined : { label: 'kubectl kustomize', binary: kubectl, verb };
 }
 
+/** What may hold the roles, the accounts and the other objects that the rest of a build names. */
+function omissionsIn(folder: Entry, omitted: readonly Omission[], charts: readonly Source[]): Omissions | undefined {
+  const partial = charts.flatMap((chart) => omissionsOf(chart) ?? []);
+  const assumed = `nothing that was left out of ${folder.name} bears on it`;
+  const own = { kind: 'unread-rbac', assumed, settle: 'build it yourself, and check the output' } as const;
+  const assumption = omitted.some(({ kind }) => kind !== 'secret') ? own : partial[0]?.assumption;
+  return (
+    assumption && {
+      assumption,
+      isMadeUp: (line) => partial.some((each) => each.isMadeUp(line)),
+      mayLackValues: (written) => partial.some((each) => each.mayLackValues(written)),
+      failure: partial.find(({ failure }) => failure)?.failure,
+    }
+  );
+}
+
 export function kustomizeRenderer(given: Kustomization, context: RenderContext, overlay: Overlay = {}): Renderer {
   const { folder, source, files, manifests, top, isMade } = withOverlay(given, overlay, context);
   const layers = layersFrom(top);
-  const omissions = layers.flatMap((layer) => layer.omissions);
+  const omitted = layers.flatMap((layer) => layer.omissions);
   const isEmpty = layers.every((layer) => !layer.manifests.length && !layer.charts.length);
-  const obstacle = layers.flatMap(({ obstacles }) => obstacles)[0] ?? (isEmpty ? omissions[0]?.obstacle : undefined);
-  const { build, inflations = [] } = obstacle ? {} : plan(top, context);
+  const obstacle = layers.flatMap(({ obstacles }) => obstacles)[0] ?? (isEmpty ? omitted[0]?.obstacle : undefined);
+  const { use, inflations } = obstacle
+    ? { use: { layer: top, folders: new Map(), inflated: [] }, inflations: [] }
+    : plan(top, context);
   const tool = toolIn(context.env);
+  const charts: Source[] = [];
   let failedChart: FailedRender | undefined;
 
-  const args = async (workspace: string, kubeconfig: string) => {
+  const inflate = once(async () => {
     for (const { entry, renderer, into } of inflations) {
       const output = await generate(renderer, false, context.env);
-      if ('text' in output) into.inflated.push(...objectsAskedFor(entry, output));
-      else failedChart ??= output;
+      if ('text' in output) {
+        charts.push(output);
+        into.inflated.push(...objectsAskedFor(entry, output));
+      } else failedChart ??= output;
     }
-    const stage = new Stage(workspace);
-    const path = failedChart || !build ? workspace : stage.place(build, isMade);
-    const isOpen = stage.isUsed || layers.some(({ reachesOut }) => reachesOut);
-    return [...(tool?.verb(kubeconfig) ?? []), path, ...(isOpen ? ['--load-restrictor=LoadRestrictionsNone'] : [])];
+  });
+  const rendererOf = (current: (file: Source) => Source): Renderer => {
+    const originals = once(() => new Originals(traced(withFiles(use, current))));
+    const args = async (workspace: string, kubeconfig: string) => {
+      await inflate();
+      const stage = new Stage(workspace, current);
+      // After a chart has failed, kustomize is given a folder on which it fails too.
+      const path = failedChart ? workspace : stage.place(use, isMade);
+      const isOpen = stage.isUsed || layers.some(({ reachesOut }) => reachesOut);
+      return [...(tool?.verb(kubeconfig) ?? []), path, ...(isOpen ? ['--load-restrictor=LoadRestrictionsNone'] : [])];
+    };
+    return {
+      tool: 'kustomize',
+      folder,
+      definition: source,
+      files: () => manifests,
+      values: () => files,
+      get gaps() {
+        return obstacle ? [] : [...omitted.map(gapOf), ...inflations.flatMap(({ renderer }) => renderer.gaps ?? [])];
+      },
+      command:
+        obstacle ??
+        (tool ? { ...tool, args } : { code: 'missing-tool', why: 'neither kustomize nor kubectl is on PATH' }),
+      readFailure(output) {
+        if (failedChart) return { code: failedChart.code, why: failedChart.why, culprit: failedChart.culprit };
+        const culprit = culpritInKustomization(output, manifests);
+        return culprit ? { culprit } : (omitted[0]?.obstacle ?? {});
+      },
+      writtenAt: locatorOf(originals, source),
+      describe: (text) => ({
+        omissions: omissionsIn(folder, omitted, charts),
+        build: {
+          text,
+          files: new Set(files.map(({ path }) => path)),
+          carry: (edits) => carried(edits, originals()),
+          async again(edited) {
+            const output = await generate(rendererOf(edited), false, context.env);
+            return 'text' in output ? output : undefined;
+          },
+        },
+      }),
+    };
   };
-  return {
-    tool: 'kustomize',
-    folder,
-    definition: source,
-    files: () => manifests,
-    values: () => files,
-    gaps: obstacle ? [] : [...omissions.map(gapOf), ...inflations.flatMap(({ renderer }) => renderer.gaps ?? [])],
-    command:
-      obstacle ??
-      (tool ? { ...tool, args } : { code: 'missing-tool', why: 'neither kustomize nor kubectl is on PATH' }),
-    readFailure(output) {
-      if (failedChart) return { code: failedChart.code, why: failedChart.why, culprit: failedChart.culprit };
-      const culprit = culpritInKustomization(output, manifests);
-      return culprit ? { culprit } : (omissions[0]?.obstacle ?? {});
-    },
-    writtenAt: build && locatorOf(build, source),
-  };
+  return rendererOf((file) => file);
 }

@@ -1,0 +1,51 @@
+import posix from 'path-browserify';
+import type { Prediction } from '../diagnosis/failure.js';
+import type { Fault, Rule } from '../diagnosis/rule.js';
+import type { Unlisted } from '../diagnosis/scope.js';
+import { describePlace } from '../documents/locate.js';
+import { describeObject, type KubeObject } from '../documents/objects.js';
+import { serviceAccountOf } from '../rbac/request.js';
+import { roleNotFound } from './role-not-found.js';
+import { serviceAccountNotFound } from './service-account-not-found.js';
+import { subjectNamespace } from './subject-namespace.js';
+
+/** kustomize renames only the references to objects that it has, so these keep the names that are written. */
+function consequences(objects: readonly KubeObject[]): Prediction {
+  const has = (kind: string, name?: string) => objects.some((object) => object.kind === kind && object.name === name);
+  return (failure) => {
+    if (failure.kind === 'role-missing') return has(failure.binding.roleKind, failure.binding.roleName);
+    if (failure.kind === 'create-account') return has('ServiceAccount', /\/([\w.-]+)/.exec(failure.subject)?.[1]);
+    return failure.kind === 'denial' && has('ServiceAccount', serviceAccountOf(failure.user)?.name);
+  };
+}
+
+function judge({ source, kustomization, objects, reading, tie }: Unlisted): Fault[] {
+  const isTied = (object: KubeObject) => object === tie?.object || `${object.kind}/${object.name}` === tie?.names;
+  const subject = objects.find(isTied) ?? objects[0];
+  if (reading === 'unused' || !subject) return [];
+  const path = posix.relative(posix.dirname(kustomization.path ?? ''), source.path ?? '');
+  const fault: Fault = {
+    code: 'not-listed',
+    args: { file: source.name, kustomization: kustomization.name },
+    severity: 'info',
+    at: subject.field.get('metadata', 'name'),
+    message: `${kustomization.name} does not list ${path}, so ${describeObject(subject)} is not in the build.`,
+    remedy: `Add ${path} to the resources of the kustomization. If it is applied in another way, move it to a folder of its own.`,
+  };
+  if (!tie) return [fault];
+  const [code, reason] =
+    subject === tie.object
+      ? ['names-listed', `It names the ${tie.names.replace('/', ' ')}, which is.`]
+      : ['named-by-listed', `${describeObject(tie.object)} is, and names it at ${describePlace(tie.at)}.`];
+  const message = `${fault.message} ${reason}`;
+  return [{ ...fault, code, severity: 'warning', message, predicts: consequences(objects) }];
+}
+
+export const notInKustomization = {
+  name: 'not-in-kustomization',
+  summary: 'A kustomization leaves out a manifest that belongs with what it builds',
+  about:
+    'kustomize builds only the files that are listed. Many are left out on purpose, so this is a warning only if something in the build names one of its objects, or if it names a role, an account or a ConfigMap of the build. Such a file grants nothing and is not checked until it is listed. A file that is commented out is reported only if the build needs it. Any other manifest in a folder that is mostly listed gets a note, and is checked as it stands.',
+  supersedes: [roleNotFound, serviceAccountNotFound, subjectNamespace],
+  check: ({ unlisted }) => unlisted.flatMap(judge),
+} satisfies Rule;
