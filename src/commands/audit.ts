@@ -31,7 +31,7 @@ export async function audit(options: AuditOptions): Promise<AuditReport> {
     identities.set(draft, examination.identities);
     return conclude(session, examination);
   };
-  const { judgement, draft, ...changed } = withFixes(session.input.files, judge, options);
+  const { judgement, draft, ...changed } = await withFixes(session.input.files, judge, options);
   const report = reportOf(judgement, { elsewhere: name });
   return { ...report, ...auditor.summary, identities: identities.get(draft) ?? [], ...changed };
 }
