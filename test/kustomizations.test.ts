@@ -34,7 +34,9 @@ describe.skipIf(!toolsPath)('what is built', () => {
     const cwd = folder({ ...reaching, 'site/kustomization.yaml': { resources: ['shared/role.yaml'] } });
     symlinkSync('../common', join(cwd, 'site/shared'));
     expect(placesOf(await run({}, {}, cwd))).toEqual(['unknown-verb common/role.yaml:16']);
-    await expect(run({}, { paths: ['site'] }, cwd)).rejects.toThrow('outside the input');
+    expect((await run({}, { paths: ['site'] }, cwd)).findings).toContainEqual(
+      expect.objectContaining({ code: 'outside-file' }),
+    );
   });
 
   test('a local chart is rendered with the values of its entry, and nothing is written', async () => {
@@ -64,6 +66,25 @@ describe.skipIf(!toolsPath)('what is built', () => {
     expect(report.notChecked).toContainEqual(
       expect.objectContaining({ what: 'config/default/kustomization.yaml:6', why: expect.stringContaining('network') }),
     );
+  });
+
+  test('the changes to the objects of a remote base are left out with it', async () => {
+    const more = `- ${REMOTE}
+patchesStrategicMerge: [patch.yaml]
+patches: [{patch: '{apiVersion: v1, kind: Namespace, metadata: {name: theirs}, $patch: delete}'}]
+replicas: [{name: theirs, count: 2}]
+configMapGenerator: [{name: theirs, behavior: merge, literals: [a=b]}]
+`;
+    const patch = `${role.replace('manager', 'theirs')}---\n${role}`;
+    const report = await run({ ...withDefault(more), 'config/default/patch.yaml': patch });
+    expect(placesOf(report)).toEqual(['unknown-verb config/default/patch.yaml:33']);
+  });
+
+  test('a resource that does not exist is reported where it is listed, and the rest is checked', async () => {
+    expect(placesOf(await run(withDefault('- crds.yaml\n', misspelt)))).toEqual([
+      'render-failed config/default/kustomization.yaml:6',
+      AT_VERB,
+    ]);
   });
 
   test.each([
@@ -208,7 +229,7 @@ describe.skipIf(!toolsPath)('fixes', () => {
     [
       'a patch gives the value',
       withDefault(
-        'patches: [{target: {kind: ClusterRole}, patch: "[{op: add, path: /rules/1/verbs/-, value: lsit}]"}]',
+        'patches: [{target: {kind: ClusterRole}, patch: "- {op: add, path: /rules/1/verbs/-, value: lsit}"}]',
       ),
     ],
     [
@@ -216,7 +237,7 @@ describe.skipIf(!toolsPath)('fixes', () => {
       {
         ...misspelt,
         ...overlay('dev'),
-        ...overlay('prod', 'patches: [{target: {kind: ClusterRole}, patch: "[{op: remove, path: /rules/1}]"}]'),
+        ...overlay('prod', 'patches: [{target: {kind: ClusterRole}, patch: "- {op: remove, path: /rules/1}"}]'),
       },
     ],
   ])('only the output gets a diff if %s', async (_, files) => {
@@ -239,9 +260,9 @@ describe.skipIf(!toolsPath)('fixes', () => {
       'rbac.yaml': rbac,
       'deployment.yaml': deployment,
       'namespace.yaml': object('Namespace', 'lab'),
-      'config.yaml': config({ paralelism: 4, ...settings }),
+      'config.yaml': { ...config(settings), apiVersion: 'kubescheduler.config.k8s.io/v1beta3' },
     };
-    const { report, after } = await fixed(files);
-    expect([report.findings, after['config.yaml']]).toEqual([[], expect.stringContaining('parallelism: 4')]);
+    const { report, after } = await fixed(files, { fix: true });
+    expect([report.findings, after['config.yaml']]).toEqual([[], expect.stringContaining('k8s.io/v1\n')]);
   });
 });

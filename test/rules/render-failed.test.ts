@@ -90,13 +90,17 @@ describe.skipIf(!toolsPath)('render-failed', () => {
       /not downloaded/,
     ],
     [
-      'a file that is generated later',
-      listing(sound, ['crds/a.yaml']),
+      'a kustomization whose only file is generated later',
+      { 'config/kustomization.yaml': { resources: ['crds/a.yaml'] } },
       'missing-file',
       /lists config\/crds\/a.yaml, which does not exist/,
     ],
-    ['a file outside the folder', listing(sound, ['../other.yaml']), 'outside-file', /outside the folder/],
-    ['a remote base', listing(sound, ['https://127.0.0.1:1/base']), 'remote', /from the network/],
+    [
+      'a kustomization that has nothing but a remote base',
+      { 'config/kustomization.yaml': { resources: ['https://127.0.0.1:1/base'] } },
+      'remote',
+      /from the network/,
+    ],
   ])('%s is a warning', async (_, files, code, says) => {
     const { findings, notChecked } = await run(files);
     expect(findings).toMatchObject([

@@ -28,6 +28,8 @@ export interface FailedRender {
   readonly code: 'missing-tool' | 'remote' | 'missing-dependency' | 'missing-file' | 'outside-file' | 'tool-failed';
   /** A clause: the tool's own words, or why it was not run. */
   readonly why: string;
+  /** The entry of which that is said, if it is said of one. */
+  readonly at?: Span;
   /** Its Chart.yaml or kustomization. */
   readonly definition: Source;
   /** The files that the tool reads as YAML. */

@@ -13,8 +13,8 @@ export interface CarriedEdits {
 export interface Build {
   /** What the tool printed. A source with another text has been changed since, and cannot be built again. */
   readonly text: string;
-  /** The paths of the files that went into it. */
-  readonly files: ReadonlySet<string | undefined>;
+  /** The files that went into it, by their paths. */
+  readonly files: ReadonlyMap<string | undefined, Source>;
   /** Nothing, unless each field comes unchanged from one place in one plain file. */
   readonly carry: (edits: readonly Edit[]) => CarriedEdits | undefined;
   /** Runs the tool on the files as `current` gives them, and changes none. Nothing, if it fails. */

@@ -2,7 +2,7 @@
 import type { Fix, RaisedFault } from '../diagnosis/rule.js';
 import { Field } from '../documents/field.js';
 import { fileOf, keyOfPlace } from '../documents/locate.js';
-import { groupBy } from '../documents/objects.js';
+import { addTo, groupBy } from '../documents/objects.js';
 import { parse } from '../documents/parse.js';
 import type { Source } from '../documents/source.js';
 import type { Draft } from './draft.js';
@@ -22,11 +22,14 @@ export function withFixesInFiles(faults: readonly RaisedFault[], sources: readon
   const same = groupBy(faults.flatMap(carriedFix), ({ fix }) =>
     JSON.stringify(fix.edits.map((edit) => ({ ...edit, at: keyOfPlace(edit.at) }))),
   );
+  if (!same.size) return faults;
+  const byFile = new Map<string | undefined, Source[]>();
+  for (const source of sources) for (const path of source.build?.files.keys() ?? []) addTo(byFile, path, source);
   const fixes = new Map<RaisedFault, Fix>();
   for (const group of same.values()) {
     const paths = group[0]?.fix.edits.map(({ at }) => fileOf(at).path) ?? [];
-    const users = sources.filter(({ build }) => paths.some((path) => build?.files.has(path)));
-    if (new Set(group.map(({ output }) => output)).size === users.length)
+    const users = new Set(paths.flatMap((path) => byFile.get(path) ?? []));
+    if (new Set(group.map(({ output }) => output)).size === users.size)
       for (const { fault, fix } of group) fixes.set(fault, fix);
   }
   return faults.map((fault) => (fixes.has(fault) ? { ...fault, fix: fixes.get(fault) } : fault));

@@ -92,6 +92,10 @@ export const isBuiltInPlugin = (config: Field): boolean => /^\/?builtin$/.test(c
 
 export const objectsOfFile = (source: Source): KubeObject[] => parse(source).documents.flatMap(objectsIn);
 
+/** The files that it lists as resources. */
+export const resourcesOf = ({ root, files }: Layer): Source[] =>
+  ['resources.*', 'bases.*'].flatMap((path) => fieldsAt(root, path)).flatMap(({ text = '' }) => files.get(text) ?? []);
+
 /** The layer and every one below it, each once. */
 export function layersFrom<L extends { readonly folders: ReadonlyMap<string, L> }>(top: L): L[] {
   const layers = new Set([top]);

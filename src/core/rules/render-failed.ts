@@ -16,7 +16,7 @@ const SHARED = {
 };
 const NAMED = 5;
 
-const startOf = ({ definition }: FailedRender): Span => ({ source: definition, start: 0, end: 0 });
+const startOf = ({ at, definition }: FailedRender): Span => at ?? { source: definition, start: 0, end: 0 };
 
 const someOf = (names: readonly string[]) =>
   listed(names.length > NAMED + 1 ? [...names.slice(0, NAMED), `${names.length - NAMED} more`] : names);
@@ -51,7 +51,7 @@ export const renderFailed = {
   name: 'render-failed',
   summary: 'A chart or a kustomization could not be rendered',
   about:
-    'Nothing in it was checked, except those templates of a chart that render without the failing ones. It is an error when one of its own files breaks it whatever the values are; a YAML syntax error in such a file is reported as `invalid-yaml`. Any other failure, such as a missing value, file, dependency or tool, is a warning.',
+    'Nothing in it was checked, except those templates of a chart that render without the failing ones, and the rest of a kustomization that lists a missing resource. It is an error when one of its own files breaks it whatever the values are; a YAML syntax error in such a file is reported as `invalid-yaml`. Any other failure, such as a missing value, file, dependency or tool, is a warning.',
   check({ failedRenders, sources }, isExplained) {
     const partial = sources.flatMap((source) => omissionsOf(source)?.failure ?? []);
     const open = [...failedRenders, ...partial].filter(
@@ -62,7 +62,7 @@ export const renderFailed = {
         const [first] = same;
         if (!first || first.code === 'tool-failed') return same.map(judgeFailure);
         const folders = same.map(({ name }) => name);
-        const message = `${someOf(folders)} ${folders.length > 1 ? 'were' : 'was'} not checked: ${first.why}.`;
+        const message = `${someOf(folders)} ${folders.length > 1 ? 'were' : 'was'} not checked${same.some((each) => 'templates' in each) ? ' in full' : ''}: ${first.why}.`;
         return [
           {
             code: first.code,

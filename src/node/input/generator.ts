@@ -53,8 +53,7 @@ export interface Renderer {
   /** How to run the tool, or why it cannot be run. */
   readonly command: RenderCommand | Pick<FailedRender, 'code' | 'why'>;
   readonly writtenAt: Source['writtenAt'];
-  /** What more is known of its output. */
-  readonly describe?: (output: string) => Pick<PartialOutput, 'build' | 'omissions'>;
+  readonly buildOf?: (output: string) => Source['build'];
   /** What its output lacks. It is read after `generate`, since some of that shows only when the tool runs. */
   readonly gaps?: readonly Gap[];
   /** What the tool's words say of its failure, beyond that it failed. */
@@ -142,5 +141,5 @@ export async function generate(
   if (text === undefined) return failure ?? failed({ code, why });
   const source: Source = { name, origin: 'generated', renderer: tool, text, path: slashed(folder.path), writtenAt };
   const partial: PartialOutput = { ...source, omissions: omissions && { ...omissions, failure } };
-  return omissions ? partial : { ...source, ...renderer.describe?.(text) };
+  return { ...(omissions ? partial : source), build: renderer.buildOf?.(text) };
 }

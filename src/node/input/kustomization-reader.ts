@@ -3,6 +3,7 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { FailedRender } from '../../core/diagnosis/scope.js';
 import type { Field } from '../../core/documents/field.js';
+import { spanOf } from '../../core/documents/locate.js';
 import { cached } from '../../core/documents/objects.js';
 import { firstRoot, parse } from '../../core/documents/parse.js';
 import { embeddedSource, type Source } from '../../core/documents/source.js';
@@ -28,12 +29,12 @@ import { isAtOrUnder } from './repository.js';
 
 export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
-export type Obstacle = Pick<FailedRender, 'code' | 'why'>;
+export type Obstacle = Pick<FailedRender, 'code' | 'why' | 'at'>;
 
 /** An entry that only adds objects, so that the rest can be built without it. */
 export interface Omission {
   readonly at: Field;
-  readonly kind: 'remote' | 'plugin' | 'secret';
+  readonly kind: 'remote' | 'plugin' | 'secret' | 'missing';
   /** Why the kustomization was not checked, should the rest not build. */
   readonly obstacle: Obstacle;
 }
@@ -141,11 +142,13 @@ export class LayerOnDisk implements Layer {
       const obstacle: Obstacle = {
         code: 'missing-file',
         why: `a kustomization lists ${entry.name}, which does not exist`,
+        at: spanOf(at),
       };
       // The files of a Secret are kept out of a repository on purpose.
       const [key = '', index = ''] = this.root.pathTo(at);
       if (role === 'data' && key === 'secretGenerator')
         this.omissions.push({ at: this.root.get(key, index), kind: 'secret', obstacle });
+      else if (role === 'resource') this.omissions.push({ at, kind: 'missing', obstacle });
       else this.obstacles.push(obstacle);
     } else if (statSync(entry.path).isDirectory()) {
       if (mayBeFolder(role)) this.descend(path, entry);
@@ -178,7 +181,7 @@ export class LayerOnDisk implements Layer {
     const layers = folder ? layersFrom(folder) : [];
     if (layers.some(({ root }) => root.entries.some(([key]) => !PLAIN_KEYS.test(key))))
       this.obstacles.push({ code: 'tool-failed', why: 'the configs of its plugins are themselves transformed.' });
-    if (layers.some(({ omissions }) => omissions.length)) this.obstacles.push(REMOTE);
+    this.obstacles.push(...layers.flatMap(({ omissions }) => omissions.map(({ obstacle }) => obstacle)));
     const own = file ?? (isInline(entry) ? embeddedSource(entry) : []);
     const sources = [own, ...layers.flatMap(({ manifests }) => manifests)].flat();
     for (const source of sources) this.requireYaml(source);

@@ -6,6 +6,7 @@ import { toYaml, toYamlDocuments } from '../../core/documents/emit.js';
 import { Field, isList, setChild } from '../../core/documents/field.js';
 import { cached } from '../../core/documents/objects.js';
 import type { Source } from '../../core/documents/source.js';
+import { remainderOf, type Presence } from '../../core/origins/layer-remainder.js';
 import { loadsOf, loadsOfPlugin, type LayerUse, type Load } from '../../core/origins/layer.js';
 import { markedAsOfChart } from './kustomization-charts.js';
 import type { LayerOnDisk } from './kustomization-reader.js';
@@ -26,10 +27,11 @@ export class Stage {
   private readonly workspace: string;
   private count = 0;
 
-  /** `current` gives a file as a fix would leave it. */
+  /** `current` gives a file as a fix would leave it. `has` is given if something is left out of the build. */
   constructor(
     workspace: string,
     private readonly current: (file: Source) => Source,
+    private readonly has?: Presence,
   ) {
     this.workspace = realpathSync.native(workspace);
   }
@@ -44,7 +46,7 @@ export class Stage {
       const { layer, folders } = build;
       const isMoved = [...folders.values()].some((inner) => this.place(inner) !== inner.layer.realFolder);
       const isEdited = [...layer.files.values()].some((file) => this.current(file) !== file);
-      const isOther = isMade || isMoved || isEdited || layer.omissions.length || layer.charts.length;
+      const isOther = isMade || isMoved || isEdited || this.has !== undefined || layer.charts.length;
       return isOther ? this.write(build) : layer.realFolder;
     });
   }
@@ -72,12 +74,13 @@ export class Stage {
       return inner ? relative(folder, this.place(inner)) : this.pathOfFile(layer, path);
     };
     const omitted = new Set(layer.omissions.map(({ at }) => at.value));
-    const itemsFor = (item: unknown) =>
-      (typeof item === 'string' ? layer.configs.get(item) : undefined)?.map(({ value }) =>
-        toYaml(withPaths(value, loadsOfPlugin, pathOf)),
-      ) ?? (omitted.has(item) ? [] : [item]);
-    const kept = layer.root.entries.flatMap(([key, { value }]) =>
-      NOT_PASSED_ON.test(key) ? [] : [[key, isList(value) ? value.flatMap(itemsFor) : value] as const],
+    const itemsFor = (item: Field): unknown[] => {
+      const configs = item.text === undefined ? undefined : layer.configs.get(item.text);
+      if (configs) return configs.map(({ value }) => toYaml(withPaths(value, loadsOfPlugin, pathOf)));
+      return omitted.has(item.value) ? [] : this.has ? remainderOf(item, layer, this.has) : [item.value];
+    };
+    const kept = layer.root.entries.flatMap(([key, { value, items }]) =>
+      NOT_PASSED_ON.test(key) ? [] : [[key, isList(value) ? items.flatMap(itemsFor) : value] as const],
     );
     const moved = Field.of(withPaths(Object.fromEntries(kept), loadsOf, pathOf), '', 'generated');
     // The file is there even if it is empty, since kustomize refuses a kustomization that has nothing.

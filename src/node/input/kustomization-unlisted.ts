@@ -4,14 +4,11 @@ import type { Unlisted } from '../../core/diagnosis/scope.js';
 import { addTo, cached, groupBy, type KubeObject } from '../../core/documents/objects.js';
 import type { Source } from '../../core/documents/source.js';
 import { idOf, isToDefinition, Wired } from '../../core/origins/layer-ties.js';
-import { layersFrom, objectsOfFile } from '../../core/origins/layer.js';
+import { layersFrom, objectsOfFile, resourcesOf } from '../../core/origins/layer.js';
 import type { LayerOnDisk } from './kustomization-reader.js';
 import type { Kustomization } from './kustomization.js';
 
 const folderOf = ({ path = '' }: Source) => posix.dirname(path);
-
-const resourcesOf = ({ root, files }: LayerOnDisk): Source[] =>
-  root.get('resources').texts.flatMap((path) => files.get(path) ?? []);
 
 const manifestsIn = (source: Source) =>
   /\.(ya?ml|json)$/i.test(source.name)

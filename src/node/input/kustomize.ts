@@ -11,11 +11,12 @@ import type { Entry } from '../../core/engine/session.js';
 import type { Overlay } from '../../core/gitops/overlay.js';
 import { carried } from '../../core/origins/built-edits.js';
 import { locatorOf, Originals } from '../../core/origins/built-lines.js';
+import { presenceIn } from '../../core/origins/layer-remainder.js';
 import { traced } from '../../core/origins/layer-trace.js';
-import { layersFrom, withFiles, type LayerUse } from '../../core/origins/layer.js';
+import { layersFrom, resourcesOf, withFiles, type LayerUse } from '../../core/origins/layer.js';
 import type { Gap } from '../../core/statement.js';
 import { onPath } from '../binaries/executables.js';
-import { generate, type RenderContext, type Renderer } from './generator.js';
+import { generate, type Completion, type RenderContext, type Renderer } from './generator.js';
 import { helmRenderer } from './helm.js';
 import { objectsAskedFor, settingsOf, type ChartEntry } from './kustomization-charts.js';
 import type { LayerOnDisk, Omission } from './kustomization-reader.js';
@@ -34,13 +35,14 @@ interface Inflation {
 const LEFT_OUT: Record<Omission['kind'], string> = {
   remote: 'it would be loaded from the network, so its kustomization was built without it',
   plugin: 'it is a plugin, and none is run, so its kustomization was built without it',
+  missing: 'it does not exist, so its kustomization was built without it',
   secret: 'a file of this Secret is not in the input, so its kustomization was built without it',
 };
 
 const gapOf = ({ at, kind }: Omission): Gap => ({ code: 'left-out', what: describePlace(at), why: LEFT_OUT[kind] });
 
-/** Each use of each kustomization, and the charts that are rendered for them. */
-function plan(top: LayerOnDisk, context: RenderContext): { use: LayerUse<LayerOnDisk>; inflations: Inflation[] } {
+/** Each use of each kustomization, and the charts that are rendered for them. Without a context, none is. */
+function plan(top: LayerOnDisk, context?: RenderContext): { use: LayerUse<LayerOnDisk>; inflations: Inflation[] } {
   const builds = new Map<string, LayerUse<LayerOnDisk>>();
   const inflations: Inflation[] = [];
   const use = (layer: LayerOnDisk, inherited?: string): LayerUse<LayerOnDisk> => {
@@ -48,6 +50,7 @@ function plan(top: LayerOnDisk, context: RenderContext): { use: LayerUse<LayerOn
     return cached(builds, JSON.stringify([layer.realFolder, namespace]), () => {
       const folders = new Map([...layer.folders].map(([path, inner]) => [path, use(inner, namespace)]));
       const into = { layer, folders, inflated: [] };
+      if (!context) return into;
       for (const entry of layer.charts) {
         const values = layer.entryAt(join(entry.folder, 'values.yaml'));
         const own = existsSync(values.path) ? context.store.read(values.path, values.name) : undefined;
@@ -80,7 +83,6 @@ function omissionsIn(folder: Entry, omitted: readonly Omission[], charts: readon
       assumption,
       isMadeUp: (line) => partial.some((each) => each.isMadeUp(line)),
       mayLackValues: (written) => partial.some((each) => each.mayLackValues(written)),
-      failure: partial.find(({ failure }) => failure)?.failure,
     }
   );
 }
@@ -89,11 +91,11 @@ export function kustomizeRenderer(given: Kustomization, context: RenderContext, 
   const { folder, source, files, manifests, top, isMade } = withOverlay(given, overlay, context);
   const layers = layersFrom(top);
   const omitted = layers.flatMap((layer) => layer.omissions);
-  const isEmpty = layers.every((layer) => !layer.manifests.length && !layer.charts.length);
-  const obstacle = layers.flatMap(({ obstacles }) => obstacles)[0] ?? (isEmpty ? omitted[0]?.obstacle : undefined);
-  const { use, inflations } = obstacle
-    ? { use: { layer: top, folders: new Map(), inflated: [] }, inflations: [] }
-    : plan(top, context);
+  const isEmpty = layers.every((layer) => !resourcesOf(layer).length && !layer.charts.length);
+  const missing = omitted.filter(({ kind }) => kind === 'missing');
+  const withoutOmitted = (missing[0] ?? omitted[0])?.obstacle;
+  const obstacle = layers.flatMap(({ obstacles }) => obstacles)[0] ?? (isEmpty ? withoutOmitted : undefined);
+  const { use, inflations } = plan(top, obstacle ? undefined : context);
   const tool = toolIn(context.env);
   const charts: Source[] = [];
   let failedChart: FailedRender | undefined;
@@ -107,11 +109,17 @@ export function kustomizeRenderer(given: Kustomization, context: RenderContext, 
       } else failedChart ??= output;
     }
   });
+  const partialChart = () => charts.map((chart) => omissionsOf(chart)?.failure).find(Boolean);
+  const complete = (text: string): Completion => {
+    const templates = partialChart()?.templates ?? missing.map(({ at }) => at.text ?? '');
+    const failure = templates.length ? { output: '', templates } : undefined;
+    return { text, omissions: omissionsIn(folder, omitted, charts), failure };
+  };
   const rendererOf = (current: (file: Source) => Source): Renderer => {
     const originals = once(() => new Originals(traced(withFiles(use, current))));
     const args = async (workspace: string, kubeconfig: string) => {
       await inflate();
-      const stage = new Stage(workspace, current);
+      const stage = new Stage(workspace, current, omitted.length ? presenceIn(use) : undefined);
       // After a chart has failed, kustomize is given a folder on which it fails too.
       const path = failedChart ? workspace : stage.place(use, isMade);
       const isOpen = stage.isUsed || layers.some(({ reachesOut }) => reachesOut);
@@ -128,23 +136,23 @@ export function kustomizeRenderer(given: Kustomization, context: RenderContext, 
       },
       command:
         obstacle ??
-        (tool ? { ...tool, args } : { code: 'missing-tool', why: 'neither kustomize nor kubectl is on PATH' }),
+        (tool
+          ? { ...tool, args, complete }
+          : { code: 'missing-tool', why: 'neither kustomize nor kubectl is on PATH' }),
       readFailure(output) {
-        if (failedChart) return { code: failedChart.code, why: failedChart.why, culprit: failedChart.culprit };
+        const chart = failedChart ?? (output ? undefined : partialChart());
+        if (chart) return { code: chart.code, why: chart.why, culprit: chart.culprit };
         const culprit = culpritInKustomization(output, manifests);
-        return culprit ? { culprit } : (omitted[0]?.obstacle ?? {});
+        return culprit ? { culprit } : (withoutOmitted ?? {});
       },
       writtenAt: locatorOf(originals, source),
-      describe: (text) => ({
-        omissions: omissionsIn(folder, omitted, charts),
-        build: {
-          text,
-          files: new Set(files.map(({ path }) => path)),
-          carry: (edits) => carried(edits, originals()),
-          async again(edited) {
-            const output = await generate(rendererOf(edited), false, context.env);
-            return 'text' in output ? output : undefined;
-          },
+      buildOf: (text) => ({
+        text,
+        files: new Map([...manifests, ...files].map((file) => [file.path, current(file)])),
+        carry: (edits) => carried(edits, originals()),
+        async again(edited) {
+          const output = await generate(rendererOf(edited), false, context.env);
+          return 'text' in output ? output : undefined;
         },
       }),
     };

@@ -1,0 +1,40 @@
+// What remains of a kustomization without a base that cannot be loaded. kustomize refuses a change to an object that
+// it does not have, so those changes go too. A replacement stays, since what it fills in would be misread without it.
+import { toYamlDocuments } from '../documents/emit.js';
+import { isList, type Field } from '../documents/field.js';
+import { patchesIn } from './layer-patches.js';
+import { traced } from './layer-trace.js';
+import { objectsOfFile, resourcesOf, type Layer, type LayerUse } from './layer.js';
+
+/** Whether a build has an object of a name at any stage. Without a kind, any will do. */
+export type Presence = (kind: string | undefined, name: Field) => boolean;
+
+const listedIn = ({ layer, folders }: LayerUse): Field[] => [
+  ...resourcesOf(layer)
+    .flatMap(objectsOfFile)
+    .map(({ field }) => field),
+  ...[...folders.values()].flatMap(listedIn),
+];
+
+export function presenceIn(use: LayerUse): Presence {
+  // A patch may have deleted one that is listed.
+  const listed = listedIn(use).map((field) => ({ field, names: [field.get('metadata', 'name').text] }));
+  const objects = [...listed, ...traced(use)];
+  return (kind, { text = '' }) =>
+    objects.some(({ field, names }) => names.includes(text) && [undefined, field.get('kind').text].includes(kind));
+}
+
+/** What stands for an item of one of the kustomization's lists: itself, a part of it, or nothing. */
+export function remainderOf(item: Field, layer: Layer, has: Presence): unknown[] {
+  const list = item.parent?.key;
+  if (list === 'replicas') return has(undefined, item.get('name')) ? [item.value] : [];
+  if (list === 'configMapGenerator' || list === 'secretGenerator')
+    return has(list === 'secretGenerator' ? 'Secret' : 'ConfigMap', item.get('name')) ? [item.value] : [];
+  if ((list !== 'patches' && list !== 'patchesStrategicMerge') || item.get('target').exists) return [item.value];
+
+  const patches = patchesIn(item, layer).filter(({ exists }) => exists);
+  const kept = patches.filter((each) => isList(each.value) || has(each.get('kind').text, each.get('metadata', 'name')));
+  if (kept.length === patches.length) return [item.value];
+  const texts = kept.map(({ value }) => toYamlDocuments([value]));
+  return list === 'patches' ? texts.map((patch) => ({ patch, options: item.get('options').value })) : texts;
+}
