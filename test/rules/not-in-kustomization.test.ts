@@ -11,11 +11,13 @@ const beside = (name, content, files = project) => ({ ...files, [`config/rbac/${
 const binding = project['config/rbac/binding.yaml'];
 const proxyBinding = binding.replace('manager-binding', 'proxy').replace('name: manager', 'name: proxy');
 const role = (name) => project['config/rbac/role.yaml'].replace('manager', name);
+const LEASES = 'rules:\n- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}\n';
+const elected = (files) => changed('manager.yaml', '--first', '--leader-elect', changed('role.yaml', 'rules:\n', LEASES, files));
 
 describe.skipIf(!toolsPath)('with kustomize', () => {
   ruleCases('not-in-kustomization', {
     valid: {
-      'a project that lists everything': { files: project, options },
+      'a project that lists everything': { files: elected(project), options },
       "the roles that kubebuilder writes for an API's users, and a Secret": {
         files: beside('secret.yaml', object('Secret', 'token'), beside('editor.yaml', role('cart-editor-role'))),
         options,
@@ -51,8 +53,15 @@ describe.skipIf(!toolsPath)('with kustomize', () => {
         says: /config\/rbac\/kustomization.yaml does not list binding.yaml.* names the ClusterRole manager/,
         marks: 'name: manager-binding',
       },
+      'a binding for leader election, and not the lease that is then denied': {
+        files: elected(without('binding.yaml')),
+        options,
+        severity: 'warning',
+        says: /does not list binding.yaml/,
+        marks: 'name: manager-binding',
+      },
       'a role that is commented out, although a binding needs it': {
-        files: without('role.yaml', '#- role.yaml\n'),
+        files: elected(without('role.yaml', '#- role.yaml\n')),
         options,
         severity: 'warning',
         says: /does not list role.yaml.* names it at config\/rbac\/binding.yaml:8/,

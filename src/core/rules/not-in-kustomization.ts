@@ -1,25 +1,56 @@
 import posix from 'path-browserify';
 import type { Prediction } from '../diagnosis/failure.js';
+import { ownBindings } from '../diagnosis/rights.js';
 import type { Fault, Rule } from '../diagnosis/rule.js';
-import type { Unlisted } from '../diagnosis/scope.js';
+import type { Scope, Unlisted } from '../diagnosis/scope.js';
 import { describePlace } from '../documents/locate.js';
 import { describeObject, type KubeObject } from '../documents/objects.js';
+import type { DeniedRequest } from '../logs/events.js';
+import { ruleAllows } from '../rbac/matching.js';
+import { isBuiltIn, readBinding, readRole, type Binding, type Role } from '../rbac/objects.js';
 import { serviceAccountOf } from '../rbac/request.js';
+import { controllerLease } from './controller-lease.js';
+import { missingPermission } from './missing-permission.js';
 import { roleNotFound } from './role-not-found.js';
 import { serviceAccountNotFound } from './service-account-not-found.js';
 import { subjectNamespace } from './subject-namespace.js';
 
-/** kustomize renames only the references to objects that it has, so these keep the names that are written. */
-function consequences(objects: readonly KubeObject[]): Prediction {
+/** Whether a binding would allow a request if it were built, and so had the prefix and the suffix of its neighbours. */
+function wouldAllow(binding: KubeObject, { user, request }: DeniedRequest, { policy }: Scope): boolean {
+  const { roleKind, roleName, subjects } = readBinding(binding, '');
+  const account = serviceAccountOf(user)?.name;
+  if (!subjects.some(({ name }) => account?.includes(name))) return false;
+  const isItsRole = (role: Role) =>
+    role.kind === roleKind && (isBuiltIn(role) ? role.name === roleName : role.name.includes(roleName));
+  return [...policy.roles.values()].some(
+    (role) => isItsRole(role) && role.rules.some((rule) => ruleAllows(rule, request)),
+  );
+}
+
+/** kustomize renames only the references to objects that it has, so those to these keep the names that are written. */
+function consequences(objects: readonly KubeObject[], scope: Scope): Prediction {
   const has = (kind: string, name?: string) => objects.some((object) => object.kind === kind && object.name === name);
   return (failure) => {
     if (failure.kind === 'role-missing') return has(failure.binding.roleKind, failure.binding.roleName);
     if (failure.kind === 'create-account') return has('ServiceAccount', /\/([\w.-]+)/.exec(failure.subject)?.[1]);
-    return failure.kind === 'denial' && has('ServiceAccount', serviceAccountOf(failure.user)?.name);
+    if (failure.kind !== 'denial') return false;
+    const { user, request } = failure;
+    const isAllowedHere = ({ roleKind, roleName }: Binding) =>
+      objects.some(
+        (object) =>
+          object.kind === roleKind &&
+          object.name === roleName &&
+          readRole(object, '', new Map()).rules.some((rule) => ruleAllows(rule, request)),
+      );
+    return (
+      has('ServiceAccount', serviceAccountOf(user)?.name) ||
+      ownBindings(scope.policy, user).some(isAllowedHere) ||
+      objects.some((object) => object.kind.endsWith('RoleBinding') && wouldAllow(object, failure, scope))
+    );
   };
 }
 
-function judge({ source, kustomization, objects, reading, tie }: Unlisted): Fault[] {
+function judge({ source, kustomization, objects, reading, tie }: Unlisted, scope: Scope): Fault[] {
   const isTied = (object: KubeObject) => object === tie?.object || `${object.kind}/${object.name}` === tie?.names;
   const subject = objects.find(isTied) ?? objects[0];
   if (reading === 'unused' || !subject) return [];
@@ -35,10 +66,10 @@ function judge({ source, kustomization, objects, reading, tie }: Unlisted): Faul
   if (!tie) return [fault];
   const [code, reason] =
     subject === tie.object
-      ? ['names-listed', `It names the ${tie.names.replace('/', ' ')}, which is.`]
-      : ['named-by-listed', `${describeObject(tie.object)} is, and names it at ${describePlace(tie.at)}.`];
+      ? ['names-listed', `It names the ${tie.names.replace('/', ' ')}, which is in the build.`]
+      : ['named-by-listed', `${describeObject(tie.object)}, which is in the build, names it at ${describePlace(tie.at)}.`];
   const message = `${fault.message} ${reason}`;
-  return [{ ...fault, code, severity: 'warning', message, predicts: consequences(objects) }];
+  return [{ ...fault, code, severity: 'warning', message, predicts: consequences(objects, scope) }];
 }
 
 export const notInKustomization = {
@@ -46,6 +77,6 @@ export const notInKustomization = {
   summary: 'A kustomization leaves out a manifest that belongs with what it builds',
   about:
     'kustomize builds only the files that are listed. Many are left out on purpose, so this is a warning only if something in the build names one of its objects, or if it names a role, an account or a ConfigMap of the build. Such a file grants nothing and is not checked until it is listed. A file that is commented out is reported only if the build needs it. Any other manifest in a folder that is mostly listed gets a note, and is checked as it stands.',
-  supersedes: [roleNotFound, serviceAccountNotFound, subjectNamespace],
-  check: ({ unlisted }) => unlisted.flatMap(judge),
+  supersedes: [controllerLease, missingPermission, roleNotFound, serviceAccountNotFound, subjectNamespace],
+  check: (scope) => scope.unlisted.flatMap((each) => judge(each, scope)),
 } satisfies Rule;
