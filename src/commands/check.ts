@@ -54,7 +54,7 @@ export async function check(options: CheckOptions): Promise<Report> {
     const judgement = conclude(session, examineDraft(draft));
     return baseline ? withoutHeldFixes(judgement, baseline) : judgement;
   };
-  const { judgement, draft, ...changed } = withFixes(session.input.files, judge, options);
+  const { judgement, draft, ...changed } = await withFixes(session.input.files, judge, options);
   requireRecognised(session, judgement, options);
   const final =
     binary === undefined ? judgement : conclude(session, await withBinaryVerdicts(examineDraft(draft), binary));

@@ -92,12 +92,17 @@ function unusedComponents(kustomizations: readonly Kustomization[], used: Readon
  */
 function sourcesOf(readings: readonly (readonly [UnitReading, readonly string[] | undefined])[]): Source[] {
   const taken = new Set<Source>();
+  const counts = new Map<string, number>();
   return readings.flatMap(([{ source, namespace, kubernetesVersion, assumption }, appliedFrom]) => {
     if (!source) return [];
     const stated = { namespace, kubernetesVersion, assumption, appliedFrom };
     const isFirst = taken.size < taken.add(source).size;
-    if (isFirst) return Object.assign(source, stated);
-    return { ...(source.origin === 'file' ? rewritten(source, source.text) : source), ...stated };
+    if (isFirst && source.origin === 'file') return Object.assign(source, stated);
+    // Places are told apart by the name of their source.
+    const count = (counts.get(source.name) ?? (source.renderer ? 0 : 1)) + 1;
+    counts.set(source.name, count);
+    const name = count > 1 ? `${source.name} (${count})` : source.name;
+    return { ...(source.origin === 'file' ? rewritten(source, source.text) : source), ...stated, name };
   });
 }
 
@@ -141,7 +146,7 @@ export async function readInput(
   if (fatal) throw renderError(fatal);
   const kustomizations = all.flatMap(({ kustomization }) => kustomization ?? []);
   const plain = readings.flatMap(([{ unit, source }, places]) =>
-    unit.kind === 'file' && !places ? (source ?? []) : [],
+    unit.kind === 'file' && !places && !units.isNamed(unit) ? (source ?? []) : [],
   );
   return {
     sources: [...streams, ...sourcesOf(readings)],
