@@ -2,6 +2,7 @@
 import { cpus } from 'node:os';
 import { inWorkspace } from '../../src/node/processes/workspace.js';
 import { firstBinding, reviews, verify } from './cluster.js';
+import { fleet } from './fleet.js';
 import type { Row } from './measure.js';
 import { audit, large, small } from './offline.js';
 import { pending } from './pending.js';
@@ -10,6 +11,7 @@ import { growth, largest, page, simulate } from './simulate.js';
 const PARTS: Record<string, (folder: string) => Promise<Row[]>> = {
   small,
   large,
+  fleet,
   reviews,
   audit,
   pending,

@@ -28,7 +28,7 @@ export async function check(options: CheckOptions): Promise<Report> {
     kubernetesVersion: options.kubernetesVersion ?? (upgradeTo ? undefined : built),
   });
   const examineDraft = (draft: Draft) =>
-    upgradeTo ? examineUpgrade(session, draft, upgradeTo) : examine(session, { draft });
+    upgradeTo ? examineUpgrade(session, draft, upgradeTo) : examine(session, { draft, faultsOnly: true });
   const { judgement, draft, ...changed } = withFixes(
     session.input.files,
     (each) => conclude(session, examineDraft(each)),

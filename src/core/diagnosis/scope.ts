@@ -100,7 +100,11 @@ export function togetherAssumed({ node }: Scope, first: Place, second: Place): A
   const homeOf = (source: Source) =>
     node.pathOf(source) ? 'the node' : source.renderer ? source.path : posix.dirname(source.path ?? '');
   if (homeOf(one) === homeOf(other) || [one, other].some(({ origin }) => origin === 'cluster')) return [];
-  return [pairing(one.name, other.name)];
+  // A path with no extension is a rendered folder.
+  const appliersOf = (source: Source) =>
+    source.appliedFrom?.map((path) => (posix.extname(path) ? posix.dirname(path) : path)) ?? [homeOf(source)];
+  const appliers = new Set(appliersOf(one));
+  return appliersOf(other).some((place) => appliers.has(place)) ? [] : [pairing(one.name, other.name)];
 }
 
 export const pairing = (one: string, other: string): Assumption => ({

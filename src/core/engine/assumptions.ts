@@ -5,12 +5,11 @@ import { pairing, type Scope } from '../diagnosis/scope.js';
 import { toJson } from '../documents/json-values.js';
 import { fileOf, keyOfPlace, type Place } from '../documents/locate.js';
 import { groupBy } from '../documents/objects.js';
-import type { Source } from '../documents/source.js';
 import type { SchedulerSetup } from '../setup/setup.js';
 import { assuming, type Assumption, type Severity } from '../statement.js';
+import type { Fleet } from './fleet.js';
 import { keyOfFault, runRule, type RuleResult } from './run-rules.js';
 import type { Otherwise } from './scope-reader.js';
-import type { FileSet } from './scopes.js';
 import type { SurveyedScope } from './survey.js';
 import { knownTogether, type Member } from './variants.js';
 
@@ -18,6 +17,8 @@ import { knownTogether, type Member } from './variants.js';
 export interface Occurrence {
   readonly fault: RaisedFault;
   readonly scope: SurveyedScope;
+  /** The scope has the fault, but has left it to another to raise. */
+  readonly isImplied?: boolean;
 }
 
 /** A guess, and the scopes that there would be if it were wrong. Each is made only when it is needed. */
@@ -68,23 +69,16 @@ function doubtsOfSetup(
   ];
 }
 
-const memberIndexes = new WeakMap<FileSet, Map<Source, Member[]>>();
-
-function memberAt(place: Place | undefined, { reader: { files } }: SurveyedScope): Member | undefined {
-  const index = memberIndexes.get(files) ?? groupBy(files.members, ({ part }) => part.source);
-  memberIndexes.set(files, index);
-  return place && index.get(fileOf(place))?.[0];
-}
+const memberAt = (place: Place | undefined, { reader }: SurveyedScope): Member | undefined =>
+  place && reader.files.at(fileOf(place))[0];
 
 /** The files that are in a fault's scope only by a guess, as seen from its own file and from its scheduler's. */
-function doubtOfPairing({ fault, scope }: Occurrence): Doubt[] {
+function doubtOfPairing({ fault, scope, isImplied = false }: Occurrence): Doubt[] {
   const { at, setup, chain = [] } = fault;
   const [lead, ofScheduler] = [at, setup?.launch.at].flatMap((place) => memberAt(place, scope) ?? []);
   if (!lead) return [];
   const anchors = ofScheduler && knownTogether(lead, ofScheduler) ? [lead, ofScheduler] : [lead];
-  const strangers = scope.reader.files.members.filter(
-    (member) => !anchors.every((anchor) => knownTogether(anchor, member)),
-  );
+  const strangers = scope.reader.files.where((member) => !anchors.every((anchor) => knownTogether(anchor, member)));
   if (!strangers.length) return [];
   const involved = [setup?.launch.at, setup?.loaded?.root, ...chain.map((step) => step.at)].map((place) =>
     memberAt(place, scope),
@@ -98,7 +92,7 @@ function doubtOfPairing({ fault, scope }: Occurrence): Doubt[] {
   return [
     {
       assumption: pairing(lead.part.source.name, partner.part.source.name),
-      scopes: [() => scope.reader.without(new Set(strangers))],
+      scopes: [() => scope.reader.without(strangers, isImplied)],
     },
   ];
 }
@@ -106,28 +100,37 @@ function doubtOfPairing({ fault, scope }: Occurrence): Doubt[] {
 const isOwnMember = (member: Member | undefined) => member !== undefined && !member.isBorrowed;
 const fileVariantOf = ({ variants }: Member) => variants.find(({ isFile }) => isFile);
 
+/** The occurrences of one fault, among all the scopes. */
+interface Recurrence {
+  readonly same: readonly Occurrence[];
+  readonly all: readonly SurveyedScope[];
+  readonly fleet: Fleet | undefined;
+}
+
 /** Of rival files in one folder any may be the one in use, so a fault outside them must hold with each. */
-function choiceOfFileAssumed(
-  { fault, scope }: Occurrence,
-  same: readonly Occurrence[],
-  all: readonly SurveyedScope[],
-): Assumption[] {
+function choiceOfFileAssumed({ fault, scope }: Occurrence, { same, all, fleet }: Recurrence): Assumption[] {
   const lead = memberAt(fault.at, scope);
-  const chosen = scope.reader.files.members.filter(fileVariantOf);
-  if (!lead || !chosen.length || fileVariantOf(lead)) return [];
+  const chosen = lead && !fileVariantOf(lead) ? scope.reader.files.where(fileVariantOf) : [];
+  if (!lead || !chosen.length) return [];
   const ofScheduler = memberAt(fault.setup?.launch.at, scope);
   const places = [fault.at, ...(ofScheduler && !fileVariantOf(ofScheduler) ? [fault.setup?.launch.at] : [])];
-  const raisedIn = new Set(same.flatMap((other) => (isAsCertain(other.fault, fault) ? other.scope : [])));
+  const certain = same.filter((other) => isAsCertain(other.fault, fault));
+  const raisedIn = new Set(certain.map((other) => other.scope));
+  const spreads = certain.flatMap((other) => fleet?.spreadOf(other.fault, other.scope.reader) ?? []);
   const spared = all.find(
-    (other) => !raisedIn.has(other) && places.every((place) => isOwnMember(memberAt(place, other))),
+    (other) =>
+      !raisedIn.has(other) &&
+      !spreads.some((reaches) => reaches(other.reader)) &&
+      places.every((place) => isOwnMember(memberAt(place, other))),
   );
-  const files = spared && new Set(spared.reader.files.members.map(({ part }) => part));
-  const differing = files && chosen.filter(({ part }) => !files.has(part));
+  const isIn = ({ reader }: SurveyedScope, { part }: Member) =>
+    reader.files.at(part.source).some((it) => it.part === part);
+  const differing = spared && chosen.filter((member) => !isIn(spared, member));
   const file = differing?.find(({ segments }) => segments[0] === lead.segments[0]) ?? differing?.[0];
   return file ? [pairing(lead.part.source.name, file.part.source.name)] : [];
 }
 
-function withDoubts(occurrence: Occurrence, same: readonly Occurrence[], all: readonly SurveyedScope[]): RaisedFault {
+function withDoubts(occurrence: Occurrence, recurrence: Recurrence): RaisedFault {
   const { fault, scope } = occurrence;
   const assumes = [...(fault.assumes ?? [])];
   const fixAssumes: Assumption[] = [];
@@ -144,26 +147,48 @@ function withDoubts(occurrence: Occurrence, same: readonly Occurrence[], all: re
       if (keyOfEdits(other) !== keyOfEdits(fault)) fixAssumes.push(assumption);
     }
   }
-  if (!assuming({ assumes }, 'pairing').length) assumes.push(...choiceOfFileAssumed(occurrence, same, all));
+  if (!assuming({ assumes }, 'pairing').length) assumes.push(...choiceOfFileAssumed(occurrence, recurrence));
   return { ...fault, assumes, fixAssumes: fault.fix ? fixAssumes : [] };
 }
+
+/** The occurrences in the order of their scopes, with those in scopes that have left the fault to another. */
+function withImpliedOnes({ same, all, fleet }: Recurrence): readonly Occurrence[] {
+  // One that pairs files by itself does so in every scope.
+  const spreading = same.flatMap(({ fault, scope }) => {
+    const reaches = assuming(fault, 'pairing').length ? undefined : fleet?.spreadOf(fault, scope.reader);
+    return reaches ? { fault, reaches } : [];
+  });
+  if (!spreading.length) return same;
+  const raised = groupBy(same, ({ scope }) => scope);
+  return all.flatMap((scope) => {
+    const { fault } = spreading.find(({ reaches }) => reaches(scope.reader)) ?? {};
+    return raised.get(scope) ?? (fault ? { fault, scope, isImplied: true } : []);
+  });
+}
+
+const doubtfulness = ({ fault }: Occurrence) => (fault.assumes?.length ?? 0) - 100 * SEVERITIES.indexOf(fault.severity);
+
+/** A borrowed object is checked where it belongs, unless a scheduler here depends on it. */
+const ownByDoubt = (occurrences: readonly Occurrence[]) =>
+  occurrences
+    .filter(({ fault, scope }) => !memberAt(fault.at, scope)?.isBorrowed || (fault.setup && !fault.setup.launch.bare))
+    .sort((a, b) => doubtfulness(a) - doubtfulness(b));
 
 /** One fault for all its occurrences, with what it assumes in the scope where that is least. */
 export function withAllAssumptions(
   same: readonly Occurrence[],
   all: readonly SurveyedScope[],
+  fleet?: Fleet,
 ): RaisedFault | undefined {
-  const doubtfulness = ({ fault }: Occurrence) =>
-    (fault.assumes?.length ?? 0) - 100 * SEVERITIES.indexOf(fault.severity);
-  // A borrowed object is checked where it belongs, unless a scheduler here depends on it.
-  const own = same.filter(
-    ({ fault, scope }) => !memberAt(fault.at, scope)?.isBorrowed || (fault.setup && !fault.setup.launch.bare),
-  );
-  let first: RaisedFault | undefined;
-  for (const occurrence of own.toSorted((a, b) => doubtfulness(a) - doubtfulness(b))) {
-    const fault = occurrence.fault.severity === 'info' ? occurrence.fault : withDoubts(occurrence, same, all);
+  const recurrence = { same, all, fleet };
+  const judged = (occurrence: Occurrence) =>
+    occurrence.fault.severity === 'info' ? occurrence.fault : withDoubts(occurrence, recurrence);
+  const [best] = ownByDoubt(same);
+  const first = best && judged(best);
+  if (!first || !assuming(first, 'pairing').length) return first;
+  for (const occurrence of ownByDoubt(withImpliedOnes(recurrence))) {
+    const fault = occurrence === best ? first : judged(occurrence);
     if (!assuming(fault, 'pairing').length) return fault;
-    first ??= fault;
   }
   return first;
 }

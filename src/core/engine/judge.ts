@@ -14,6 +14,7 @@ import { assuming, isCertainError, isGap } from '../statement.js';
 import { withAllAssumptions, type Occurrence } from './assumptions.js';
 import { diagnose } from './diagnose.js';
 import { Draft } from './draft.js';
+import { Fleet } from './fleet.js';
 import { keyOfFault, runRule } from './run-rules.js';
 import type { SurveyOptions } from './scope-reader.js';
 import type { Session } from './session.js';
@@ -42,8 +43,21 @@ function onceForLineage(faults: readonly RaisedFault[], { lineages, setups }: Sc
   });
 }
 
-export function examine(session: Session, options: SurveyOptions = {}): Examination {
-  const surveyed = survey(session, options);
+export interface ExamineOptions extends SurveyOptions {
+  /** Only the faults, the gaps and the schedulers are wanted, so a scope may lack the objects that others have too. */
+  readonly faultsOnly?: boolean;
+}
+
+export function examine(session: Session, options: ExamineOptions = {}): Examination {
+  const fleet = options.faultsOnly ? new Fleet() : undefined;
+  for (;;) {
+    const { examination, raised } = examineOnce(session, options, fleet);
+    if (fleet?.sufficed(raised) ?? true) return examination;
+  }
+}
+
+function examineOnce(session: Session, options: SurveyOptions, fleet: Fleet | undefined) {
+  const surveyed = survey(session, options, fleet);
   const gaps = [...surveyed.gaps];
   const occurrences: Occurrence[] = [];
   for (const scope of surveyed.scopes) {
@@ -55,12 +69,12 @@ export function examine(session: Session, options: SurveyOptions = {}): Examinat
   const faults: RaisedFault[] = [];
   const withFolder = againstTestFolders(session.input);
   for (const same of groupBy(occurrences, ({ fault }) => keyOfFault(fault)).values()) {
-    const fault = withAllAssumptions(same, surveyed.scopes);
+    const fault = withAllAssumptions(same, surveyed.scopes, fleet);
     const result = fault && againstPlaceholders(fault);
     if (result && isGap(result)) gaps.push(result);
     else if (result) faults.push(withFolder(result));
   }
-  return { ...surveyed, gaps, faults };
+  return { examination: { ...surveyed, gaps, faults }, raised: occurrences.map(({ fault }) => fault) };
 }
 
 /** Weighs each fault, applies the project's severities, and sets aside what the input asks to ignore. */
@@ -80,7 +94,7 @@ export function conclude({ project }: Session, examination: Examination): Judgem
 
 /** What will newly break when the schedulers and the cluster move to a release. */
 export function examineUpgrade(session: Session, draft: Draft, upgradeTo: string): Examination {
-  const today = examine(session, { draft });
+  const today = examine(session, { draft, faultsOnly: true });
   const ahead = today.scopes
     .flatMap(({ setups }) => setups)
     .find(({ release, releaseChoice }) => !releaseChoice.assumption && release.minor > minorOf(upgradeTo));
@@ -100,7 +114,7 @@ export function examineUpgrade(session: Session, draft: Draft, upgradeTo: string
     what: `${errors} of today's errors`,
     why: 'they are not new; run check without --upgrade-to',
   };
-  const after = examine(session, { draft, upgradeTo });
+  const after = examine(session, { draft, upgradeTo, faultsOnly: true });
   const isNew = (fault: RaisedFault) => {
     const { strikesAtUpgrade, endsWithUpgrade } = fault.rule.traits ?? {};
     return strikesAtUpgrade ? fault.severity !== 'info' : !endsWithUpgrade && !known.has(keyOf(fault));

@@ -1,3 +1,4 @@
+import type { Rule } from '../diagnosis/rule.js';
 import type { Scope, UnreadRbac } from '../diagnosis/scope.js';
 import {
   asStaticPod,
@@ -8,7 +9,7 @@ import {
 } from '../distributions/catalog.js';
 import type { Survey } from '../distributions/distribution.js';
 import type { Field } from '../documents/field.js';
-import { groupBy, Inventory, type KubeObject } from '../documents/objects.js';
+import { cached, groupBy, Inventory, type KubeObject } from '../documents/objects.js';
 import { literally, placeholderIn } from '../documents/placeholders.js';
 import { RBAC_GROUP } from '../rbac/objects.js';
 import { Policy } from '../rbac/policy.js';
@@ -20,11 +21,14 @@ import type { SetupOptions } from '../setup/setup.js';
 import { impliedNamespace, workloadsIn } from '../setup/workload.js';
 import type { Assumption, Gap } from '../statement.js';
 import type { Draft } from './draft.js';
+import type { FileSet } from './file-set.js';
 import { launchesIn, releaseShownBy } from './launches.js';
+import { WatchedPolicy, type Narrowing } from './narrowing.js';
 import { withoutGuesses } from './node-files.js';
 import { setupsOf, type Launches } from './pairs.js';
+import type { Part } from './parts.js';
+import type { CheckedScope } from './run-rules.js';
 import { underlay, withImplied, withoutStrayCopies } from './scope-objects.js';
-import type { FileSet } from './scopes.js';
 import type { Session } from './session.js';
 import type { Member } from './variants.js';
 
@@ -53,11 +57,17 @@ export interface Otherwise {
   readonly alternative?: number;
 }
 
-function unreadRbacOf({ members, leftOut }: FileSet): UnreadRbac[] {
+/** How a scope does without common objects that others check. */
+export interface Narrowed {
+  readonly narrowing: Narrowing;
+  readonly walkers: ReadonlySet<Rule>;
+  /** The same for fewer files, unless common ones are among those that went. */
+  readonly among: (files: FileSet) => Narrowed | undefined;
+}
+
+function unreadRbacOf(parts: readonly Part[], leftOut: readonly Part[]): UnreadRbac[] {
   return [
-    ...[...members.map(({ part }) => part), ...leftOut].flatMap(({ source, hasUnreadRbac }) =>
-      hasUnreadRbac ? { source } : [],
-    ),
+    ...[...parts, ...leftOut].flatMap(({ source, hasUnreadRbac }) => (hasUnreadRbac ? { source } : [])),
     ...leftOut.map(({ source, objects }) => ({ source, objects: objects.filter(({ group }) => group === RBAC_GROUP) })),
   ];
 }
@@ -75,13 +85,15 @@ const PARTLY_READ: Assumption = {
 
 /** Makes the scope of one set of files: as it is most likely meant, and on demand as it may be meant otherwise. */
 export class ScopeReader {
-  readonly scope: Scope;
+  readonly scope: CheckedScope;
   readonly gaps: Gap[] = [];
   readonly survey: Survey;
+  private readonly parts: readonly Part[];
   private readonly recognised: Launches = { launches: [], pairs: [] };
   /** The objects of the input and of the cluster. */
   private readonly present: Inventory;
   private readonly policies = new Map<string, Policy>();
+  private readonly memberIds = new Map<Member, number>();
   private readonly readings = new Map<string, Scope>();
 
   constructor(
@@ -89,11 +101,12 @@ export class ScopeReader {
     private readonly node: NodeFiles,
     private readonly session: Session,
     private readonly options: SurveyOptions,
+    private readonly narrowed?: Narrowed,
   ) {
     const { cluster, namespace: given } = session;
-    const parts = files.members.map(({ part }) => part);
+    const parts = (this.parts = narrowed?.narrowing.parts ?? files.parts);
     const local = parts.flatMap(({ objects }) => objects);
-    const written = new Inventory(local, given);
+    const written = narrowed?.narrowing.inventoryOf(local) ?? new Inventory(local, given);
     const accounts = (options.users ?? []).flatMap((user) => serviceAccountOf(user) ?? []);
     const implied = given !== undefined || options.rbacOnly ? undefined : impliedNamespace(written, accounts);
     const namespace = given ?? implied ?? 'default';
@@ -124,13 +137,19 @@ export class ScopeReader {
     return this.remembered(JSON.stringify(reading), () => this.read(reading));
   }
 
-  /** The scope of the same files, less some. */
-  without(members: ReadonlySet<Member>): Scope {
-    const key = this.files.members.map((member) => Number(members.has(member))).join('');
-    return this.remembered(key, () => {
-      const kept = this.files.members.filter((member) => !members.has(member));
-      const leftOut = [...this.files.leftOut, ...[...members].map(({ part }) => part)];
-      return new ScopeReader({ members: kept, leftOut }, this.node, this.session, this.options).scope;
+  /** Whether an operator adds objects to it, under some reading. */
+  get hasImplied(): boolean {
+    const { inventory, namespace } = this.survey;
+    return inventory !== this.present || withImplied(this.present, namespace, true) !== this.present;
+  }
+
+  /** The scope of the same files, less some. With `isWhole` it has the common objects that this one has not. */
+  without(members: readonly Member[], isWhole: boolean): Scope {
+    const ids = members.map((member) => cached(this.memberIds, member, () => this.memberIds.size));
+    return this.remembered(`${isWhole && this.narrowed !== undefined} ${ids.join()}`, () => {
+      const files = this.files.without(members);
+      const narrowed = isWhole ? undefined : this.narrowed?.among(files);
+      return new ScopeReader(files, this.node, this.session, this.options, narrowed).scope;
     });
   }
 
@@ -143,20 +162,14 @@ export class ScopeReader {
   private policyOf(release: string, whole: boolean, gated = false, isAlternative = false): Policy {
     const { inventory, namespace } = this.survey;
     const key = `${release} ${whole} ${gated} ${isAlternative}`;
-    const policy =
-      this.policies.get(key) ??
-      new Policy(
+    return cached(this.policies, key, () => {
+      const given = [
         releaseNamed(release, this.session.learnt),
         isAlternative ? withImplied(this.present, namespace, true) : inventory,
-        {
-          namespace,
-          reconciled: this.options.upgradeTo !== undefined,
-          whole,
-          gated,
-        },
-      );
-    this.policies.set(key, policy);
-    return policy;
+        { namespace, reconciled: this.options.upgradeTo !== undefined, whole, gated },
+      ] as const;
+      return this.narrowed ? new WatchedPolicy(this.narrowed.narrowing, ...given) : new Policy(...given);
+    });
   }
 
   private launchesUnder({ noFileGuesses, alternative }: Otherwise): Launches {
@@ -183,9 +196,9 @@ export class ScopeReader {
     ];
   }
 
-  private read(reading: Otherwise): Scope {
-    const { session, options, node } = this;
-    const { inventory, workloads, sources } = this.survey;
+  private read(reading: Otherwise): CheckedScope {
+    const { session, options, node, narrowed } = this;
+    const { inventory, workloads, sources, namespace } = this.survey;
     const { cluster, certificates, now, learnt } = session;
     const recognised = this.launchesUnder(reading);
     const { launches } = recognised;
@@ -219,10 +232,17 @@ export class ScopeReader {
       learnt,
       certificates,
       now: cluster?.time ?? now,
-      broken: this.files.members.flatMap(({ part }) => part.broken),
+      broken: this.parts.flatMap((part) => part.broken),
       failedRenders: session.input.failedRenders,
       unlisted: session.input.unlisted ?? [],
-      runAs: (user) => byUser.get(user) ?? [],
+      runAs: (user) => {
+        narrowed?.narrowing.askWorkloads(user);
+        return byUser.get(user) ?? [];
+      },
+      others: narrowed && {
+        walkers: narrowed.walkers,
+        allWorkloads: () => narrowed.narrowing.allWorkloads(workloads, namespace),
+      },
       clusterRelease: clusterRelease === undefined ? undefined : release,
       policy: this.policyOf(release.name, whole),
       policyFor: ({ launch, release: { name }, binary }) => {
@@ -235,7 +255,7 @@ export class ScopeReader {
         const server = launch.primary ? (isAhead ? name : stated) : clusterRelease;
         return this.policyOf(server ?? name, whole, gated, reading.alternative !== undefined);
       },
-      unreadRbac: unreadRbacOf(this.files),
+      unreadRbac: unreadRbacOf(this.parts, this.files.leftOut),
       live: cluster && (whole ? 'whole' : 'partial'),
       hasAllDefinitions: cluster?.wholeDefinitions ?? false,
       assumes: [

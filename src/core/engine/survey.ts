@@ -9,11 +9,13 @@ import type { SchedulerSetup } from '../setup/setup.js';
 import { runsPods } from '../setup/workload.js';
 import type { Gap } from '../statement.js';
 import { Draft } from './draft.js';
+import type { FileSet } from './file-set.js';
+import type { Fleet } from './fleet.js';
 import { originOf } from './launches.js';
 import { nodeFilesOf } from './node-files.js';
 import { notUnderstood } from './not-understood.js';
 import { partsOf, type Part } from './parts.js';
-import { ScopeReader, type SurveyOptions } from './scope-reader.js';
+import { ScopeReader, type Narrowed, type SurveyOptions } from './scope-reader.js';
 import { fileSetsOf } from './scopes.js';
 import type { Session } from './session.js';
 
@@ -82,8 +84,11 @@ function coverageOf(parts: readonly Part[], scopes: readonly Scope[], { cluster 
   };
 }
 
-/** Understands what a session has read: one scope for each cluster that the input describes. */
-export function survey(session: Session, options: SurveyOptions = {}): Surveyed {
+/**
+ * Understands what a session has read: one scope for each cluster that the input describes. With a fleet, a scope may
+ * lack the objects that others have too.
+ */
+export function survey(session: Session, options: SurveyOptions = {}, fleet?: Fleet): Surveyed {
   const { input, cluster } = session;
   const { draft = new Draft(), rbacOnly, keeps } = options;
   const { parts: whole, gaps } = partsOf(input, draft);
@@ -91,13 +96,13 @@ export function survey(session: Session, options: SurveyOptions = {}): Surveyed 
   const node = nodeFilesOf(input.files, draft);
   // A node's files belong together, whatever copies it has.
   const isOnNode = ({ source }: Part) => node.pathOf(source) !== undefined;
-  const onNode = parts.filter(isOnNode).map((part) => ({ part, variants: [], segments: [] }));
-  const readers = fileSetsOf(
+  const sets = fileSetsOf(
     parts.filter((part) => !isOnNode(part)),
+    parts.filter(isOnNode),
     { splitFiles: !rbacOnly, namespace: session.namespace ?? 'default' },
-  ).map(
-    ({ members, leftOut }) => new ScopeReader({ members: [...onNode, ...members], leftOut }, node, session, options),
   );
+  const read = (files: FileSet, narrowed?: Narrowed) => new ScopeReader(files, node, session, options, narrowed);
+  const readers = fleet?.readersOf(sets, parts, session, read) ?? sets.map((files) => read(files));
 
   // A config that several clusters have in sight is not unused if one of them reads it.
   const started = new Set(

@@ -1,5 +1,5 @@
 // Which files are known to go together, by the names of their folders.
-import { distinct } from '../documents/objects.js';
+import { cached, distinct, groupBy } from '../documents/objects.js';
 import type { Part } from './parts.js';
 
 /** A file or folder that defines an object which one beside it defines too, as `dev` does beside `prod`. */
@@ -7,7 +7,8 @@ export interface Variant {
   /** The name of the file or folder, without an extension. */
   readonly name: string;
   readonly isFile: boolean;
-  readonly rivals: Set<Variant>;
+  /** It and its rivals. Variants that define the same objects share one set. */
+  readonly family: ReadonlySet<Variant>;
   /** What it pairs by; see `pairingNames`. */
   names: readonly string[];
 }
@@ -31,27 +32,43 @@ export const wordsOfName = (name: string): string[] =>
     .split(/[^a-z\d]+/)
     .filter(Boolean);
 
+const spelling = (name: string) => wordsOfName(name).join('-');
+
+const wordIndexes = new WeakMap<Variant['family'], Map<string, { variant: Variant }[]>>();
+
 /**
  * A variant's name, and the words that set it apart from its rivals: `app-dev` beside `app-prod` is also `dev`. One
  * whose rival only adds to its name, as `rbac` beside `rbac-old`, pairs with others of that sort, by the name `''`.
  */
-export function pairingNames({ name, rivals }: Variant): string[] {
+export function pairingNames(variant: Variant): string[] {
+  const { name, family } = variant;
+  const uses = () => [...family].flatMap((each) => wordsOfName(each.name).map((word) => ({ word, variant: each })));
+  const byWord = cached(wordIndexes, family, () => groupBy(uses(), ({ word }) => word));
   const words = wordsOfName(name);
-  const ofRivals = [...rivals].map((rival) => wordsOfName(rival.name));
-  const ownWords = words.filter((word) => !ofRivals.some((others) => others.includes(word)));
-  const isPlain = ofRivals.some((others) => words.every((word) => others.includes(word)));
+  const ownWords = words.filter((word) => byWord.get(word)?.every((use) => use.variant === variant));
+  const hasAllWords = (rival: Variant) =>
+    rival !== variant && words.every((word) => wordsOfName(rival.name).includes(word));
+  const [rarest] = words.map((word) => byWord.get(word) ?? []).sort((a, b) => a.length - b.length);
+  const isPlain = rarest?.some((use) => hasAllWords(use.variant)) ?? true;
   return distinct([words.join('-'), ...(ownWords.length || isPlain ? [ownWords.join('-')] : [])]);
 }
 
 const areNamesakes = (one: Variant, other: Variant) => one.names.some((name) => other.names.includes(name));
 
 /** Whether `one` could have been swapped for a rival while `other` stayed. */
-const hasStandIn = (one: Variant, other: Variant) => [...one.rivals].some((rival) => !other.rivals.has(rival));
+function hasStandIn(one: Variant, other: Variant): boolean {
+  if (one.family.has(other)) return true;
+  for (const rival of one.family) if (rival !== one && !other.family.has(rival)) return true;
+  return false;
+}
+
+const familyNames = new WeakMap<Variant['family'], Set<string>>();
 
 /** Whether a member's path names a rival of a variant, and not the variant itself: `app/prod` for `rbac/dev`. */
-function isNamedForRival({ segments, variants }: Member, variant: Variant): boolean {
-  const isNamedFor = ({ names }: Variant) => segments.some((segment) => names.includes(wordsOfName(segment).join('-')));
-  return !variants.includes(variant) && !isNamedFor(variant) && [...variant.rivals].some(isNamedFor);
+function isNamedForRival({ segments }: Member, { names, family }: Variant): boolean {
+  const ofFamily = cached(familyNames, family, () => new Set([...family].flatMap((each) => each.names)));
+  const spelt = segments.map(spelling);
+  return !spelt.some((name) => names.includes(name)) && spelt.some((name) => ofFamily.has(name));
 }
 
 function differInEnvironment(...members: readonly [Member, Member]): boolean {
@@ -73,4 +90,11 @@ export function knownTogether(one: Member, other: Member): boolean {
   const isMisnamed =
     ones.some((variant) => isNamedForRival(other, variant)) || others.some((variant) => isNamedForRival(one, variant));
   return !isMisnamed && !differInEnvironment(one, other);
+}
+
+/** What `knownTogether` goes by. It tells no two members apart for which this is the same. */
+export function kinshipOf(member: Member, variantNames: ReadonlySet<string>): Member | string {
+  if (member.isBorrowed || member.variants.length) return member;
+  const environments = member.segments.slice(0, -1).filter((segment) => ENVIRONMENT.test(segment));
+  return JSON.stringify([environments, member.segments.map(spelling).filter((name) => variantNames.has(name))]);
 }

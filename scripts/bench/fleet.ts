@@ -1,0 +1,167 @@
+// How check grows with a repository of many clusters that share their apps.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { toYaml, toYamlDocuments } from '../../src/core/documents/emit.js';
+import type { Source } from '../../src/core/documents/source.js';
+import { examine } from '../../src/core/engine/judge.js';
+import { RBAC_GROUP } from '../../src/core/rbac/objects.js';
+import { openSession } from '../../src/node/session.js';
+import { median, megabytesOf, schedkit, seconds, timesOf, type Row } from './measure.js';
+
+type Tree = Record<string, object[]>;
+
+const SIZES = [30, 300];
+const APPS_PER_CLUSTER = 5;
+
+const range = (count: number) => Array.from({ length: count }, (_, index) => index);
+const object = (apiVersion: string, kind: string, name: string, namespace?: string, fields = {}) => ({
+  apiVersion,
+  kind,
+  metadata: { name, namespace },
+  ...fields,
+});
+const role = (name: string, namespace: string | undefined, group = '') =>
+  object(`${RBAC_GROUP}/v1`, namespace ? 'Role' : 'ClusterRole', name, namespace, {
+    rules: [{ apiGroups: [group], resources: ['configmaps', 'pods'], verbs: ['get', 'list', 'watch'] }],
+  });
+
+/** `to` is `Role/name` or `ClusterRole/name`. */
+function binding(name: string, namespace: string | undefined, to: string, subject: object): object {
+  const [kind, roleName] = to.split('/');
+  return object(`${RBAC_GROUP}/v1`, namespace ? 'RoleBinding' : 'ClusterRoleBinding', name, namespace, {
+    roleRef: { apiGroup: RBAC_GROUP, kind, name: roleName },
+    subjects: [subject],
+  });
+}
+
+function deployment(name: string, namespace: string, container: object, spec: object): object[] {
+  const labels = { app: name };
+  const template = {
+    metadata: { labels },
+    spec: { serviceAccountName: name, containers: [{ name, ...container }], ...spec },
+  };
+  return [
+    object('v1', 'ServiceAccount', name, namespace),
+    object('apps/v1', 'Deployment', name, namespace, { spec: { selector: { matchLabels: labels }, template } }),
+  ];
+}
+
+/** Its settings, bindings to shared roles, and a second scheduler whose config is its own. */
+function clusterOf(index: number): Tree {
+  const account = { kind: 'ServiceAccount', name: 'batch', namespace: 'team-0' };
+  const group = { kind: 'Group', apiGroup: RBAC_GROUP, name: `operators-${index}` };
+  const config = toYaml({
+    apiVersion: 'kubescheduler.config.k8s.io/v1',
+    kind: 'KubeSchedulerConfiguration',
+    clientConnection: { qps: 50 + index },
+    leaderElection: { leaderElect: false },
+    profiles: [{ schedulerName: 'batch' }],
+  });
+  const container = {
+    image: 'registry.k8s.io/kube-scheduler:v1.34.3',
+    command: ['kube-scheduler', '--config=/etc/batch/config.yaml'],
+    volumeMounts: [{ name: 'config', mountPath: '/etc/batch' }],
+  };
+  return {
+    settings: [object('v1', 'ConfigMap', 'cluster', 'team-0', { data: { name: `cluster-${index}` } })],
+    access: ['shared', 'auditor', 'view'].map((name) => binding(name, undefined, `ClusterRole/${name}`, group)),
+    scheduler: [
+      object('v1', 'ConfigMap', 'batch', 'team-0', { data: { 'config.yaml': config } }),
+      ...deployment('batch', 'team-0', container, { volumes: [{ name: 'config', configMap: { name: 'batch' } }] }),
+      binding('batch', undefined, 'ClusterRole/system:kube-scheduler', account),
+      binding('batch-volumes', undefined, 'ClusterRole/system:volume-scheduler', account),
+      binding('batch', 'kube-system', 'Role/extension-apiserver-authentication-reader', account),
+    ],
+  };
+}
+
+/** With `isFaulty`, one in three has a role that is dead or missing. */
+function appOf(index: number, isFaulty: boolean): Tree {
+  const [name, namespace] = [`app-${index}`, `team-${index % 10}`];
+  const account = { kind: 'ServiceAccount', name, namespace };
+  const home = index % 2 ? namespace : undefined;
+  const fault = isFaulty ? index % 6 : undefined;
+  return {
+    workload: [
+      ...deployment(name, namespace, { image: `example.com/${name}:1` }, index % 5 ? {} : { schedulerName: 'batch' }),
+      object('v1', 'Service', name, namespace, { spec: { selector: { app: name }, ports: [{ port: 80 }] } }),
+    ],
+    rbac: [
+      role(name, home, fault === 1 ? 'apps' : ''),
+      binding(name, home, `${home ? 'Role' : 'ClusterRole'}/${name}`, account),
+      binding(`${name}-shared`, namespace, `ClusterRole/${fault === 2 ? 'missing' : 'shared'}`, account),
+    ],
+  };
+}
+
+const filesOf = (folder: string, tree: Tree): Tree =>
+  Object.fromEntries(Object.entries(tree).map(([name, objects]) => [`${folder}/${name}.yaml`, objects]));
+const merged = (trees: readonly Tree[]): Tree => Object.fromEntries(trees.flatMap((tree) => Object.entries(tree)));
+
+const appsOf = (clusters: number, isFaulty: boolean): Tree =>
+  merged([
+    { 'apps/roles.yaml': [role('shared', undefined), role('auditor', undefined)] },
+    ...range(clusters * APPS_PER_CLUSTER).map((index) => filesOf(`apps/app-${index}`, appOf(index, isFaulty))),
+  ]);
+
+const inFolders = (index: number) => filesOf(`clusters/cluster-${index}`, clusterOf(index));
+const inFiles = (index: number) => ({ [`clusters/cluster-${index}.yaml`]: Object.values(clusterOf(index)).flat() });
+const inRegions = (index: number) => filesOf(`clusters/region-${Math.floor(index / 10)}/c${index}`, clusterOf(index));
+
+const SHAPES: [string, (index: number) => Tree, boolean][] = [
+  ['a folder each', inFolders, false],
+  ['in regions of ten', inRegions, false],
+  ['a folder each, apps with findings', inFolders, true],
+  ['a file each, apps with findings', inFiles, true],
+];
+
+function write(folder: string, tree: Tree): string {
+  for (const [name, objects] of Object.entries(tree)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), toYamlDocuments(objects));
+  }
+  return folder;
+}
+
+function growthRow(work: string, [few = 0, many = 0]: readonly number[], show: typeof seconds, target: number): Row {
+  const ratio = `${(many / few).toPrecision(2)}×`;
+  return { work, measured: `${show(many)}; a tenth ${show(few)}`, ratio, target: `≤ ${target}×`, met: many <= target * few };
+}
+
+/** The engine's time alone, for apps that every cluster applies by GitOps. */
+async function appliedTimes(folder: string, isOneSource: boolean): Promise<number[]> {
+  const times = SIZES.map((): number[] => []);
+  for (const [position, size] of [...SIZES, ...SIZES, ...SIZES].entries()) {
+    const root = write(join(folder, `applied-${size}`), merged(range(size).map(inFolders)));
+    const session = await openSession({ cwd: root, paths: ['.'], projectConfig: false });
+    const appliedFrom = range(size).map((index) => join(root, `clusters/cluster-${index}/apps.yaml`));
+    const apps = appsOf(size, true);
+    const applied = Object.entries(isOneSource ? { 'apps.yaml': Object.values(apps).flat() } : apps).map(
+      ([name, objects]): Source => ({ name, path: join(root, name), origin: 'file', text: toYamlDocuments(objects), appliedFrom }),
+    );
+    const input = { ...session.input, sources: [...session.input.sources, ...applied] };
+    const started = performance.now();
+    examine({ ...session, input }, { faultsOnly: true });
+    times[position % SIZES.length]?.push(performance.now() - started);
+  }
+  return times.map(median);
+}
+
+export async function fleet(folder: string): Promise<Row[]> {
+  const rows = SHAPES.flatMap(([title, clusterAt, isFaulty], shape) => {
+    const commands = SIZES.map((size) => {
+      const tree = merged([appsOf(size, isFaulty), ...range(size).map(clusterAt)]);
+      return schedkit(0, 'check', write(join(folder, `${shape}-${size}`), tree));
+    });
+    const memory = commands.map((command) => megabytesOf(command, folder));
+    return [
+      growthRow(`check, 300 clusters and 1,500 apps, ${title}`, timesOf(commands, 3, folder), seconds, 11),
+      growthRow('its peak memory', memory, (used) => `${used} MB`, 10),
+    ];
+  });
+  return [
+    ...rows,
+    growthRow('the engine alone, apps applied by GitOps', await appliedTimes(folder, false), seconds, 11),
+    growthRow('the same, all apps in one source', await appliedTimes(folder, true), seconds, 11),
+  ];
+}
