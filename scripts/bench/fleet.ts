@@ -46,28 +46,39 @@ function deployment(name: string, namespace: string, container: object, spec: ob
   ];
 }
 
+const schedulerConfig = (index: number) => ({
+  apiVersion: 'kubescheduler.config.k8s.io/v1',
+  kind: 'KubeSchedulerConfiguration',
+  clientConnection: { qps: 50 + index },
+  leaderElection: { leaderElect: false },
+  profiles: [{ schedulerName: 'batch' }],
+});
+
+const definition = (name: string) =>
+  object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `things.${name}.example.com`, undefined, {
+    spec: {
+      group: `${name}.example.com`,
+      scope: 'Namespaced',
+      names: { plural: 'things', kind: 'Thing' },
+      versions: [{ name: 'v1', served: true, storage: true }],
+    },
+  });
+
 /** Its settings, bindings to shared roles, and a second scheduler whose config is its own. */
-function clusterOf(index: number): Tree {
+function clusterOf(index: number) {
   const account = { kind: 'ServiceAccount', name: 'batch', namespace: 'team-0' };
   const group = { kind: 'Group', apiGroup: RBAC_GROUP, name: `operators-${index}` };
-  const config = toYaml({
-    apiVersion: 'kubescheduler.config.k8s.io/v1',
-    kind: 'KubeSchedulerConfiguration',
-    clientConnection: { qps: 50 + index },
-    leaderElection: { leaderElect: false },
-    profiles: [{ schedulerName: 'batch' }],
-  });
   const container = {
-    image: 'registry.k8s.io/kube-scheduler:v1.34.3',
+    image: `registry.k8s.io/kube-scheduler:v1.${32 + (index % 3)}.3`,
     command: ['kube-scheduler', '--config=/etc/batch/config.yaml'],
     volumeMounts: [{ name: 'config', mountPath: '/etc/batch' }],
   };
   return {
     settings: [object('v1', 'ConfigMap', 'cluster', 'team-0', { data: { name: `cluster-${index}` } })],
     access: ['shared', 'auditor', 'view'].map((name) => binding(name, undefined, `ClusterRole/${name}`, group)),
-    scheduler: [
-      object('v1', 'ConfigMap', 'batch', 'team-0', { data: { 'config.yaml': config } }),
-      ...deployment('batch', 'team-0', container, { volumes: [{ name: 'config', configMap: { name: 'batch' } }] }),
+    config: [object('v1', 'ConfigMap', 'batch', 'team-0', { data: { 'config.yaml': toYaml(schedulerConfig(index)) } })],
+    scheduler: deployment('batch', 'team-0', container, { volumes: [{ name: 'config', configMap: { name: 'batch' } }] }),
+    rights: [
       binding('batch', undefined, 'ClusterRole/system:kube-scheduler', account),
       binding('batch-volumes', undefined, 'ClusterRole/system:volume-scheduler', account),
       binding('batch', 'kube-system', 'Role/extension-apiserver-authentication-reader', account),
@@ -75,15 +86,18 @@ function clusterOf(index: number): Tree {
   };
 }
 
-/** With `isFaulty`, one in three has a role that is dead or missing. */
-function appOf(index: number, isFaulty: boolean): Tree {
-  const [name, namespace] = [`app-${index}`, `team-${index % 10}`];
+/** With `isFaulty`, one in two has a role that is dead or missing, or a misspelt account. */
+function appOf(index: number, { isFaulty = false, name = `app-${index}`, namespace = `team-${index % 10}` } = {}) {
   const account = { kind: 'ServiceAccount', name, namespace };
-  const home = index % 2 ? namespace : undefined;
+  const home = index % 2 || name === 'app' ? namespace : undefined;
   const fault = isFaulty ? index % 6 : undefined;
+  const spec = {
+    schedulerName: index % 5 ? undefined : 'batch',
+    serviceAccountName: fault === 3 ? name.replace('app', 'apps') : name,
+  };
   return {
     workload: [
-      ...deployment(name, namespace, { image: `example.com/${name}:1` }, index % 5 ? {} : { schedulerName: 'batch' }),
+      ...deployment(name, namespace, { image: `example.com/${name}:1` }, spec),
       object('v1', 'Service', name, namespace, { spec: { selector: { app: name }, ports: [{ port: 80 }] } }),
     ],
     rbac: [
@@ -97,25 +111,75 @@ function appOf(index: number, isFaulty: boolean): Tree {
 const filesOf = (folder: string, tree: Tree): Tree =>
   Object.fromEntries(Object.entries(tree).map(([name, objects]) => [`${folder}/${name}.yaml`, objects]));
 const merged = (trees: readonly Tree[]): Tree => Object.fromEntries(trees.flatMap((tree) => Object.entries(tree)));
+const faultyApp = (index: number) => appOf(index, { isFaulty: true });
+const ownFolder = (index: number, tree: Tree = clusterOf(index)) => filesOf(`clusters/cluster-${index}`, tree);
+const SHARED_ROLES = [role('shared', undefined), role('auditor', undefined)];
 
-const appsOf = (clusters: number, isFaulty: boolean): Tree =>
-  merged([
-    { 'apps/roles.yaml': [role('shared', undefined), role('auditor', undefined)] },
-    ...range(clusters * APPS_PER_CLUSTER).map((index) => filesOf(`apps/app-${index}`, appOf(index, isFaulty))),
-  ]);
+/** A way to lay such a repository out. What it does not state is as in the first. */
+interface Shape {
+  readonly title: string;
+  readonly cluster?: (index: number) => Tree;
+  readonly app?: (index: number) => Tree;
+  readonly shared?: object[];
+  /** That of `check`. */
+  readonly status?: number;
+}
 
-const inFolders = (index: number) => filesOf(`clusters/cluster-${index}`, clusterOf(index));
-const inFiles = (index: number) => ({ [`clusters/cluster-${index}.yaml`]: Object.values(clusterOf(index)).flat() });
-const inRegions = (index: number) => filesOf(`clusters/region-${Math.floor(index / 10)}/c${index}`, clusterOf(index));
-
-const SHAPES: [string, (index: number) => Tree, boolean][] = [
-  ['a folder each', inFolders, false],
-  ['in regions of ten', inRegions, false],
-  ['a folder each, apps with findings', inFolders, true],
-  ['a file each, apps with findings', inFiles, true],
+export const SHAPES: Shape[] = [
+  { title: 'a folder each, with a scheduler' },
+  {
+    title: 'in regions of ten',
+    cluster: (index) => filesOf(`clusters/region-${Math.floor(index / 10)}/c${index}`, clusterOf(index)),
+  },
+  { title: 'apps with findings', app: faultyApp, status: 1 },
+  {
+    title: 'a file each, apps with findings',
+    cluster: (index) => ({ [`clusters/cluster-${index}.yaml`]: Object.values(clusterOf(index)).flat() }),
+    app: faultyApp,
+    status: 1,
+  },
+  {
+    title: 'a scheduler each that lacks rights',
+    cluster: (index) => ownFolder(index, { ...clusterOf(index), rights: clusterOf(index).rights.slice(0, 1) }),
+    status: 1,
+  },
+  {
+    title: 'a config each, for one scheduler',
+    cluster: (index) => ownFolder(index, { config: clusterOf(index).config }),
+    shared: [...SHARED_ROLES, ...clusterOf(0).scheduler, ...clusterOf(0).rights],
+  },
+  {
+    title: 'their own version of a role that all apps use',
+    cluster: (index) => ownFolder(index, { roles: [role('shared', undefined), role(`only-${index}`, undefined)] }),
+    shared: [role('auditor', undefined)],
+  },
+  {
+    title: 'a finding in a role that all apps use',
+    shared: [role('shared', undefined, 'apps'), role('auditor', undefined)],
+  },
+  {
+    title: 'each overrides an app',
+    cluster: (index) => ownFolder(index, { ...clusterOf(index), override: appOf(index).workload }),
+  },
+  { title: 'apps of one name, a namespace each', app: (index) => appOf(index, { name: 'app', namespace: `n${index}` }) },
+  { title: 'apps with a CRD each', app: (index) => ({ ...appOf(index), crd: [definition(`app-${index}`)] }) },
 ];
 
-function write(folder: string, tree: Tree): string {
+const appsOf = (clusters: number, { app = appOf, shared = SHARED_ROLES }: Partial<Shape>): Tree =>
+  merged([
+    { 'base/shared.yaml': shared },
+    ...range(clusters * APPS_PER_CLUSTER).map((index) => filesOf(`apps/app-${index}`, app(index))),
+  ]);
+
+const clustersOf = (clusters: number, { cluster = ownFolder }: Partial<Shape>): Tree =>
+  merged(range(clusters).map((index) => cluster(index)));
+
+export const treeOf = (clusters: number, shape: Shape): Tree => ({
+  ...appsOf(clusters, shape),
+  ...clustersOf(clusters, shape),
+});
+
+export function write(folder: string, tree: Tree): string {
   for (const [name, objects] of Object.entries(tree)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), toYamlDocuments(objects));
@@ -132,10 +196,10 @@ function growthRow(work: string, [few = 0, many = 0]: readonly number[], show: t
 async function appliedTimes(folder: string, isOneSource: boolean): Promise<number[]> {
   const times = SIZES.map((): number[] => []);
   for (const [position, size] of [...SIZES, ...SIZES, ...SIZES].entries()) {
-    const root = write(join(folder, `applied-${size}`), merged(range(size).map(inFolders)));
+    const root = write(join(folder, `applied-${size}`), clustersOf(size, {}));
     const session = await openSession({ cwd: root, paths: ['.'], projectConfig: false });
     const appliedFrom = range(size).map((index) => join(root, `clusters/cluster-${index}/apps.yaml`));
-    const apps = appsOf(size, true);
+    const apps = appsOf(size, { app: faultyApp });
     const applied = Object.entries(isOneSource ? { 'apps.yaml': Object.values(apps).flat() } : apps).map(
       ([name, objects]): Source => ({ name, path: join(root, name), origin: 'file', text: toYamlDocuments(objects), appliedFrom }),
     );
@@ -148,11 +212,11 @@ async function appliedTimes(folder: string, isOneSource: boolean): Promise<numbe
 }
 
 export async function fleet(folder: string): Promise<Row[]> {
-  const rows = SHAPES.flatMap(([title, clusterAt, isFaulty], shape) => {
-    const commands = SIZES.map((size) => {
-      const tree = merged([appsOf(size, isFaulty), ...range(size).map(clusterAt)]);
-      return schedkit(0, 'check', write(join(folder, `${shape}-${size}`), tree));
-    });
+  const rows = SHAPES.flatMap((shape, index) => {
+    const { title, status = 0 } = shape;
+    const commands = SIZES.map((size) =>
+      schedkit(status, 'check', write(join(folder, `${index}-${size}`), treeOf(size, shape))),
+    );
     const memory = commands.map((command) => megabytesOf(command, folder));
     return [
       growthRow(`check, 300 clusters and 1,500 apps, ${title}`, timesOf(commands, 3, folder), seconds, 11),
