@@ -12,6 +12,7 @@ import type { Report } from '../report/report.js';
 import { RULES } from '../rules/index.js';
 import { assuming, isCertainError, isGap } from '../statement.js';
 import { withAllAssumptions, type Occurrence } from './assumptions.js';
+import { againstChart } from './chart-faults.js';
 import { diagnose } from './diagnose.js';
 import { Draft } from './draft.js';
 import { Fleet } from './fleet.js';
@@ -70,7 +71,8 @@ function examineOnce(session: Session, options: SurveyOptions, fleet: Fleet | un
   const withFolder = againstTestFolders(session.input);
   for (const same of groupBy(occurrences, ({ fault }) => keyOfFault(fault)).values()) {
     const fault = withAllAssumptions(same, surveyed.scopes, fleet);
-    const result = fault && againstPlaceholders(fault);
+    const known = fault && againstPlaceholders(fault);
+    const result = known && !isGap(known) ? againstChart(known) : known;
     if (result && isGap(result)) gaps.push(result);
     else if (result) faults.push(withFolder(result));
   }
