@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { toYaml, toYamlDocuments } from '../../src/core/documents/emit.js';
 import type { Source } from '../../src/core/documents/source.js';
+import { Fleet } from '../../src/core/engine/fleet.js';
 import { examine } from '../../src/core/engine/judge.js';
 import { RBAC_GROUP } from '../../src/core/rbac/objects.js';
 import { openSession } from '../../src/node/session.js';
@@ -205,7 +206,7 @@ async function appliedTimes(folder: string, isOneSource: boolean): Promise<numbe
     );
     const input = { ...session.input, sources: [...session.input.sources, ...applied] };
     const started = performance.now();
-    examine({ ...session, input }, { faultsOnly: true });
+    examine({ ...session, input }, { fleet: new Fleet() });
     times[position % SIZES.length]?.push(performance.now() - started);
   }
   return times.map(median);

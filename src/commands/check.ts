@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Draft } from '../core/engine/draft.js';
 import { withFixes, type FixOptions } from '../core/engine/fix.js';
+import { Fleet } from '../core/engine/fleet.js';
 import { conclude, examine, examineUpgrade } from '../core/engine/judge.js';
 import { reportOf } from '../core/engine/report-of.js';
 import { parseRelease } from '../core/releases/version.js';
@@ -28,7 +29,7 @@ export async function check(options: CheckOptions): Promise<Report> {
     kubernetesVersion: options.kubernetesVersion ?? (upgradeTo ? undefined : built),
   });
   const examineDraft = (draft: Draft) =>
-    upgradeTo ? examineUpgrade(session, draft, upgradeTo) : examine(session, { draft, faultsOnly: true });
+    upgradeTo ? examineUpgrade(session, draft, upgradeTo) : examine(session, { draft, fleet: new Fleet() });
   const { judgement, draft, ...changed } = withFixes(
     session.input.files,
     (each) => conclude(session, examineDraft(each)),

@@ -59,10 +59,14 @@ export function groupBy<K, V>(values: Iterable<V>, keyOf: (value: V) => K): Map<
   return groups;
 }
 
+/** The keys by which an object can be found. An inventory keeps its index for as long as this function lives. */
+export type ObjectIndex = (object: KubeObject) => readonly string[];
+
 /** The objects that are meant for one cluster, indexed. Of two with one name, the later wins, as with `kubectl apply`. */
 export class Inventory {
   private readonly byKind: Map<string, KubeObject[]>;
   private readonly byName = new Map<string, Map<string, KubeObject[]>>();
+  private readonly indexes = new Map<ObjectIndex, Map<string, Map<string, number[]>>>();
 
   constructor(
     readonly objects: readonly KubeObject[],
@@ -76,6 +80,19 @@ export class Inventory {
   ofKind(kind: string, group?: string): readonly KubeObject[] {
     const all = this.byKind.get(kind) ?? [];
     return group === undefined ? all : all.filter((object) => object.group === group || !object.apiVersion);
+  }
+
+  /** The objects of a kind that have one of some keys. */
+  lookUp(kind: string, index: ObjectIndex, keys: readonly string[]): readonly KubeObject[] {
+    const all = this.byKind.get(kind) ?? [];
+    const ofKinds = cached(this.indexes, index, () => new Map<string, Map<string, number[]>>());
+    const positions = cached(ofKinds, kind, () => {
+      const made = new Map<string, number[]>();
+      for (const [position, object] of all.entries()) for (const key of index(object)) addTo(made, key, position);
+      return made;
+    });
+    const found = new Set(keys.flatMap((key) => positions.get(key) ?? []));
+    return [...found].sort((a, b) => a - b).flatMap((position) => all[position] ?? []);
   }
 
   named(kind: string, name: string): readonly KubeObject[] {

@@ -2,14 +2,12 @@
 // therefore need not know that the release, the distribution or the choice of files was guessed.
 import type { RaisedFault } from '../diagnosis/rule.js';
 import { pairing, type Scope } from '../diagnosis/scope.js';
-import { toJson } from '../documents/json-values.js';
-import { fileOf, keyOfPlace, type Place } from '../documents/locate.js';
-import { groupBy } from '../documents/objects.js';
+import { fileOf, type Place } from '../documents/locate.js';
+import { addTo, groupBy } from '../documents/objects.js';
 import type { SchedulerSetup } from '../setup/setup.js';
 import { assuming, type Assumption, type Severity } from '../statement.js';
-import type { Fleet } from './fleet.js';
-import { keyOfFault, runRule, type RuleResult } from './run-rules.js';
-import type { Otherwise } from './scope-reader.js';
+import { keyOfEdits, keyOfFault, runRule, type RuleResult } from './run-rules.js';
+import type { Otherwise, ScopeReader } from './scope-reader.js';
 import type { SurveyedScope } from './survey.js';
 import { knownTogether, type Member } from './variants.js';
 
@@ -17,8 +15,6 @@ import { knownTogether, type Member } from './variants.js';
 export interface Occurrence {
   readonly fault: RaisedFault;
   readonly scope: SurveyedScope;
-  /** The scope has the fault, but has left it to another to raise. */
-  readonly isImplied?: boolean;
 }
 
 /** A guess, and the scopes that there would be if it were wrong. Each is made only when it is needed. */
@@ -34,9 +30,6 @@ function isAsCertain(other: RaisedFault, fault: RaisedFault): boolean {
   const isNew = ({ kind }: Assumption) => kind !== 'release-facts' && !assuming(fault, kind).length;
   return SEVERITIES.indexOf(other.severity) >= SEVERITIES.indexOf(fault.severity) && !other.assumes?.some(isNew);
 }
-
-const keyOfEdits = ({ fix }: RaisedFault) =>
-  toJson(fix?.edits.map(({ at, ...change }) => [keyOfPlace(at), change]) ?? []);
 
 const indexes = new WeakMap<RuleResult, Map<string, RaisedFault[]>>();
 
@@ -73,7 +66,7 @@ const memberAt = (place: Place | undefined, { reader }: SurveyedScope): Member |
   place && reader.files.at(fileOf(place))[0];
 
 /** The files that are in a fault's scope only by a guess, as seen from its own file and from its scheduler's. */
-function doubtOfPairing({ fault, scope, isImplied = false }: Occurrence): Doubt[] {
+function doubtOfPairing({ fault, scope }: Occurrence): Doubt[] {
   const { at, setup, chain = [] } = fault;
   const [lead, ofScheduler] = [at, setup?.launch.at].flatMap((place) => memberAt(place, scope) ?? []);
   if (!lead) return [];
@@ -92,7 +85,7 @@ function doubtOfPairing({ fault, scope, isImplied = false }: Occurrence): Doubt[
   return [
     {
       assumption: pairing(lead.part.source.name, partner.part.source.name),
-      scopes: [() => scope.reader.without(strangers, isImplied)],
+      scopes: [() => scope.reader.without(strangers, fault)],
     },
   ];
 }
@@ -102,25 +95,31 @@ const fileVariantOf = ({ variants }: Member) => variants.find(({ isFile }) => is
 
 /** The occurrences of one fault, among all the scopes. */
 interface Recurrence {
-  readonly same: readonly Occurrence[];
   readonly all: readonly SurveyedScope[];
-  readonly fleet: Fleet | undefined;
+  /** The fault as a scope has it, whether that raised it or left it to its model. */
+  readonly faultsIn: (scope: SurveyedScope) => readonly RaisedFault[];
+}
+
+function recurrenceOf(same: readonly Occurrence[], all: readonly SurveyedScope[]): Recurrence {
+  const raised = new Map<ScopeReader | undefined, RaisedFault[]>();
+  for (const { fault, scope } of same) addTo(raised, scope.reader, fault);
+  return {
+    all,
+    faultsIn: ({ reader }) =>
+      raised.get(reader) ?? raised.get(reader.model)?.filter((fault) => reader.leavesToModel(fault)) ?? [],
+  };
 }
 
 /** Of rival files in one folder any may be the one in use, so a fault outside them must hold with each. */
-function choiceOfFileAssumed({ fault, scope }: Occurrence, { same, all, fleet }: Recurrence): Assumption[] {
+function choiceOfFileAssumed({ fault, scope }: Occurrence, { all, faultsIn }: Recurrence): Assumption[] {
   const lead = memberAt(fault.at, scope);
   const chosen = lead && !fileVariantOf(lead) ? scope.reader.files.where(fileVariantOf) : [];
   if (!lead || !chosen.length) return [];
   const ofScheduler = memberAt(fault.setup?.launch.at, scope);
   const places = [fault.at, ...(ofScheduler && !fileVariantOf(ofScheduler) ? [fault.setup?.launch.at] : [])];
-  const certain = same.filter((other) => isAsCertain(other.fault, fault));
-  const raisedIn = new Set(certain.map((other) => other.scope));
-  const spreads = certain.flatMap((other) => fleet?.spreadOf(other.fault, other.scope.reader) ?? []);
   const spared = all.find(
     (other) =>
-      !raisedIn.has(other) &&
-      !spreads.some((reaches) => reaches(other.reader)) &&
+      !faultsIn(other).some((each) => isAsCertain(each, fault)) &&
       places.every((place) => isOwnMember(memberAt(place, other))),
   );
   const isIn = ({ reader }: SurveyedScope, { part }: Member) =>
@@ -151,21 +150,6 @@ function withDoubts(occurrence: Occurrence, recurrence: Recurrence): RaisedFault
   return { ...fault, assumes, fixAssumes: fault.fix ? fixAssumes : [] };
 }
 
-/** The occurrences in the order of their scopes, with those in scopes that have left the fault to another. */
-function withImpliedOnes({ same, all, fleet }: Recurrence): readonly Occurrence[] {
-  // One that pairs files by itself does so in every scope.
-  const spreading = same.flatMap(({ fault, scope }) => {
-    const reaches = assuming(fault, 'pairing').length ? undefined : fleet?.spreadOf(fault, scope.reader);
-    return reaches ? { fault, reaches } : [];
-  });
-  if (!spreading.length) return same;
-  const raised = groupBy(same, ({ scope }) => scope);
-  return all.flatMap((scope) => {
-    const { fault } = spreading.find(({ reaches }) => reaches(scope.reader)) ?? {};
-    return raised.get(scope) ?? (fault ? { fault, scope, isImplied: true } : []);
-  });
-}
-
 const doubtfulness = ({ fault }: Occurrence) => (fault.assumes?.length ?? 0) - 100 * SEVERITIES.indexOf(fault.severity);
 
 /** A borrowed object is checked where it belongs, unless a scheduler here depends on it. */
@@ -178,16 +162,19 @@ const ownByDoubt = (occurrences: readonly Occurrence[]) =>
 export function withAllAssumptions(
   same: readonly Occurrence[],
   all: readonly SurveyedScope[],
-  fleet?: Fleet,
 ): RaisedFault | undefined {
-  const recurrence = { same, all, fleet };
+  const recurrence = recurrenceOf(same, all);
   const judged = (occurrence: Occurrence) =>
     occurrence.fault.severity === 'info' ? occurrence.fault : withDoubts(occurrence, recurrence);
   const [best] = ownByDoubt(same);
   const first = best && judged(best);
-  if (!first || !assuming(first, 'pairing').length) return first;
-  for (const occurrence of ownByDoubt(withImpliedOnes(recurrence))) {
-    const fault = occurrence === best ? first : judged(occurrence);
+  if (!best || !first || !assuming(first, 'pairing').length) return first;
+  // A fault that pairs files by itself does so in every scope that has it.
+  const unpaired = same.filter(({ fault }) => !assuming(fault, 'pairing').length);
+  const { faultsIn } = recurrenceOf(unpaired, all);
+  const others = unpaired.length ? all.flatMap((scope) => faultsIn(scope).map((fault) => ({ fault, scope }))) : [];
+  for (const occurrence of ownByDoubt(others)) {
+    const fault = occurrence.fault === best.fault && occurrence.scope === best.scope ? first : judged(occurrence);
     if (!assuming(fault, 'pairing').length) return fault;
   }
   return first;

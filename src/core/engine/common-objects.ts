@@ -8,11 +8,13 @@ import {
 import { Field } from '../documents/field.js';
 import { toJson } from '../documents/json-values.js';
 import { sourceOf, type Place } from '../documents/locate.js';
-import { addTo, cached, distinct, Inventory, type KubeObject } from '../documents/objects.js';
+import { addTo, cached, distinct, Inventory, objectsIn, type KubeObject } from '../documents/objects.js';
 import { parse } from '../documents/parse.js';
 import { hasPlaceholder } from '../documents/placeholders.js';
 import { selects } from '../documents/selector.js';
 import { embeddedSource, type Source } from '../documents/source.js';
+import { nearest } from '../documents/suggest.js';
+import { defaultRelease, releaseNamed, type Learnt } from '../releases/release.js';
 import { maySchedule } from '../setup/other-schedulers.js';
 import { schedulerNameIn } from '../setup/setup.js';
 import { keysOf } from '../setup/volumes.js';
@@ -24,18 +26,39 @@ import { isRbac, mayMean, TiedObjects, type Spelling, type Ties } from './ties.j
 export interface RbacSetting {
   readonly builtIn: TiedObjects;
   readonly selectors: readonly Field[];
+  /** The labels that those name. */
+  readonly selected: ReadonlySet<string>;
+}
+
+export function rbacSettingOf(parts: readonly Part[], learnt: Learnt): RbacSetting {
+  const { data, name } = releaseNamed(defaultRelease(learnt), learnt);
+  const builtIn = objectsIn(Field.of(data.rbac, name, 'built-in').document);
+  const written = [...builtIn, ...parts.flatMap(({ objects }) => objects)].flatMap(({ kind, field }) =>
+    kind === 'ClusterRole' ? field.get('aggregationRule', 'clusterRoleSelectors').items : [],
+  );
+  const selectors = distinct(written, ({ value }) => toJson(value));
+  const selected = new Set(selectors.flatMap((selector) => Object.keys(selector.get('matchLabels').mapping)));
+  return { builtIn: new TiedObjects(builtIn), selectors, selected };
+}
+
+/** Whether a ClusterRole takes part in aggregation, or may be meant to. */
+function mayAggregate({ field }: KubeObject, { selectors, selected }: RbacSetting): boolean {
+  const labels = field.get('metadata', 'labels');
+  const keys = Object.keys({ ...labels.mapping, ...field.get('metadata', 'annotations').mapping });
+  return (
+    field.get('aggregationRule').exists ||
+    selectors.some((selector) => selects(selector, labels)) ||
+    keys.some((key) => /aggregat|-to-/i.test(key) || nearest(key, selected))
+  );
 }
 
 /** Whether a role or a binding can change the rights of accounts that it has no tie to. */
-export function reachesAll(object: KubeObject, layer: TiedObjects, { builtIn, selectors }: RbacSetting): boolean {
+export function reachesAll(object: KubeObject, layer: TiedObjects, setting: RbacSetting): boolean {
   if (!isRbac(object)) return false;
-  const labels = object.field.get('metadata', 'labels');
-  const isAggregated = () =>
-    object.field.get('aggregationRule').exists || selectors.some((selector) => selects(selector, labels));
   const { subjects = [] } = layer.bindings.get(object) ?? {};
   return (
-    builtIn.defines(object) ||
-    (object.kind === 'ClusterRole' && isAggregated()) ||
+    setting.builtIn.defines(object) ||
+    (object.kind === 'ClusterRole' && mayAggregate(object, setting)) ||
     subjects.some(({ kind, name }) => (kind === 'Group' && name.startsWith('system:')) || hasPlaceholder(name))
   );
 }
@@ -51,6 +74,7 @@ function mayConcernScheduler(object: KubeObject, isInText: boolean): boolean {
     key.base64 && isOfScheduler(embeddedSource(key.field, true).text);
   return (
     isDistributionKind(object) ||
+    kind === 'APIService' ||
     (kind === 'Pod' && asStaticPod(object) !== undefined) ||
     (/^(ConfigMap|Secret)$/.test(kind) && [...keysOf(field).values()].some(isEncoded)) ||
     (isInText && !isRbac(object) && isOfScheduler(field.parent ? toJson(field.value) : source.text.slice(start, end)))
@@ -58,11 +82,11 @@ function mayConcernScheduler(object: KubeObject, isInText: boolean): boolean {
 }
 
 /** Whether a part is API objects and nothing else, so that its text tells a scope no more than they do. */
-function isManifest({ source, objects, broken, isRead }: Part): boolean {
+function isManifest({ source, objects, broken, isRead, hasUnreadRbac }: Part): boolean {
+  if (broken.length || hasUnreadRbac) return false;
+  if (!isRead) return true;
   const documents = new Set(objects.map(({ field }) => field.document));
   return (
-    isRead &&
-    !broken.length &&
     objects.length > 0 &&
     objects.every(({ name, apiVersion }) => name && apiVersion) &&
     !isDistributionFile(source.path) &&
@@ -83,6 +107,8 @@ export class CommonObjects {
   readonly readParts = new Set<Part>();
   /** The objects that every scope must see. */
   readonly prominent: KubeObject[] = [];
+  /** The roles that are bound to everyone of some sort. */
+  readonly farRoles: (string | undefined)[] = [];
   readonly having = new Map<string, KubeObject[]>();
   readonly wanting = new Map<string, KubeObject[]>();
   readonly ties = new Map<KubeObject, Ties>();
@@ -96,7 +122,7 @@ export class CommonObjects {
 
   constructor(
     readonly parts: readonly Part[],
-    setting: RbacSetting,
+    readonly setting: RbacSetting,
   ) {
     const objects = parts.flatMap((part) => part.objects);
     this.inventory = new Inventory(objects);
@@ -110,7 +136,9 @@ export class CommonObjects {
         const isOfInterest = !isPlain || mayConcernScheduler(object, isInText);
         if (isOfInterest && !this.layer.workloads.has(object)) this.readParts.add(part);
         const isOwned = object.field.get('metadata', 'ownerReferences').exists;
-        if (isOfInterest || isOwned || reachesAll(object, this.layer, setting)) this.prominent.push(object);
+        const isFar = reachesAll(object, this.layer, setting);
+        if (isFar) this.farRoles.push(this.layer.bindings.get(object)?.roleName);
+        if (isOfInterest || isOwned || isFar) this.prominent.push(object);
       }
     }
     for (const object of this.witnesses()) this.prominent.push(object);
@@ -131,7 +159,7 @@ export class CommonObjects {
         );
   }
 
-  /** The few objects that settle what a scope makes of all: who asks first for a scheduler, and `impliedNamespace`. */
+  /** The few objects that settle what a scope makes of all: who asks first for a scheduler, its kinds and its namespace. */
   private witnesses(): KubeObject[] {
     const workloads = [...this.layer.workloads.values()];
     const firsts = distinct(workloads, ({ object, spec }) => `${object.kind} ${schedulerNameIn(spec)}`);
@@ -149,6 +177,7 @@ export class CommonObjects {
     );
     return [
       ...firsts,
+      ...distinct(this.inventory.objects, ({ group, kind }) => `${group}/${kind}`).map((object) => ({ object })),
       ...workloads.filter(({ spec }) => maySchedule(spec)),
       ...distinct(placing, ({ namespace }) => namespace).slice(0, 2),
     ].map(({ object }) => object);

@@ -1,71 +1,62 @@
 // Checks what many scopes have in common once, and not once in each.
 //
-// A common object is checked in each scope whose own objects are tied to it, and once without such ties for all the
-// scopes that are alike in what bears on everything: the release, the namespace, CRDs, and rights of whole groups.
+// Of the scopes that are alike in what bears on every object, the first is judged whole, and is the model of the rest.
+// Each of those is narrow: it has its own objects and the common ones that are tied to them, and has the model's faults
+// at all others. Some narrow scopes are also judged whole, and if one then differs, no scope stays narrow.
 import type { RaisedFault, Rule } from '../diagnosis/rule.js';
 import type { Scope } from '../diagnosis/scope.js';
-import { Field } from '../documents/field.js';
-import { fileOf, isAtOrBelow } from '../documents/locate.js';
-import { cached, distinct, groupBy, objectsIn, type KubeObject } from '../documents/objects.js';
-import { clusterScopedEntries } from '../rbac/dead-entries.js';
-import { defaultRelease, releaseNamed } from '../releases/release.js';
+import { cached, distinct, groupBy, type KubeObject } from '../documents/objects.js';
 import { RULES } from '../rules/index.js';
-import { CommonObjects, type RbacSetting } from './common-objects.js';
+import { CommonObjects, rbacSettingOf } from './common-objects.js';
 import { FileSet, type Block } from './file-set.js';
-import { Narrowing, type CommonGround, type Needed } from './narrowing.js';
+import { Narrowing, type CommonGround } from './narrowing.js';
 import type { Part } from './parts.js';
+import { keyOfEdits, keyOfFault, runRule } from './run-rules.js';
 import type { Narrowed, ScopeReader } from './scope-reader.js';
 import type { Session } from './session.js';
-import { TiedObjects } from './ties.js';
-
-/** With fewer scopes or objects than these, finding the ties costs more than it saves. */
-const [LEAST_SCOPES, LEAST_OBJECTS] = [4, 24];
 
 /** Makes the reader of a set of files. */
 type ReadScope = (files: FileSet, narrowed?: Narrowed) => ScopeReader;
 
-/** The scopes in which the common objects without ties have the same faults. */
-interface Likeness {
-  /** The objects that none of them has checked without ties yet. Absent before the first. */
-  unchecked?: readonly KubeObject[];
+/** How many scopes must have how many objects in common. */
+interface FleetSize {
+  readonly scopes: number;
+  readonly objects: number;
 }
 
+/** Below this, finding the ties costs more than it saves. */
+const WORTHWHILE: FleetSize = { scopes: 8, objects: 100 };
+
 /** The blocks of each set that are worth indexing once for all the sets that have them. */
-function commonBlocksOf(sets: readonly FileSet[]): Map<FileSet, readonly Block[]> {
+function commonBlocksOf(sets: readonly FileSet[], least: FleetSize): Map<FileSet, readonly Block[]> {
   const uses = groupBy(
     sets.flatMap(({ blocks }) => blocks.map(({ block }) => block)),
     (block) => block,
   );
-  const sizeOf = ({ members }: Block) =>
-    members.reduce((sum, { part, isBorrowed }) => sum + (isBorrowed ? -Infinity : part.objects.length), 0);
+  const sizeOf = ({ members }: Block) => members.reduce((sum, { part }) => sum + part.objects.length, 0);
   const worth = new Map(
     [...uses]
-      .filter(([, same]) => same.length >= LEAST_SCOPES)
+      .filter(([, same]) => same.length >= least.scopes)
       .map(([block, { length }], id) => [block, { block, id, size: sizeOf(block), uses: length }]),
   );
   const plans = sets.map((set) => {
     const candidates = set.blocks.flatMap(({ block }) => worth.get(block) ?? []);
-    let total = 0;
-    const taken = candidates
-      .sort((a, b) => b.size * b.uses - a.size * a.uses || a.id - b.id)
-      .filter(({ size, uses }) => size * uses > total && (total += size));
-    return { set, total, blocks: taken.map(({ block }) => block), key: taken.map(({ id }) => id).join() };
+    const plan = { set, total: 0, blocks: [] as Block[], key: '' };
+    for (const { block, id, size, uses } of candidates.sort((a, b) => b.size * b.uses - a.size * a.uses || a.id - b.id)) {
+      // Each further block may split the sets that share an index, and so cost another pass over those before it.
+      if (size * uses <= plan.total) break;
+      plan.total += size;
+      plan.blocks.push(block);
+      plan.key += ` ${id}`;
+    }
+    return plan;
   });
   return new Map(
     [...groupBy(plans, ({ key }) => key).values()].flatMap((same) => {
       const { total = 0, blocks = [] } = same[0] ?? {};
-      return same.length >= LEAST_SCOPES && total >= LEAST_OBJECTS ? same.map(({ set }) => [set, blocks] as const) : [];
+      return same.length >= least.scopes && total >= least.objects ? same.map(({ set }) => [set, blocks] as const) : [];
     }),
   );
-}
-
-function rbacSettingOf(parts: readonly Part[], { learnt }: Session): RbacSetting {
-  const { data, name } = releaseNamed(defaultRelease(learnt), learnt);
-  const builtIn = objectsIn(Field.of(data.rbac, name, 'built-in').document);
-  const selectors = [...builtIn, ...parts.flatMap(({ objects }) => objects)].flatMap(({ kind, field }) =>
-    kind === 'ClusterRole' ? field.get('aggregationRule', 'clusterRoleSelectors').items : [],
-  );
-  return { builtIn: new TiedObjects(builtIn), selectors: distinct(selectors, ({ value }) => JSON.stringify(value)) };
 }
 
 /** A rule that reads the workloads even of an empty scope goes through them. Any other only looks things up in them. */
@@ -92,101 +83,117 @@ const outlineOf = ({ policy, release, clusterRelease, assumes, unreadRbac }: Sco
     unreadRbac.flatMap(({ source, objects }) => (objects?.length === 0 ? [] : [source.name, objects?.length])),
   ]);
 
+const faultsIn = ({ scope }: ScopeReader) => RULES.flatMap((rule) => runRule(rule, scope).faults);
+
+const gistOf = (fault: RaisedFault) =>
+  [keyOfFault(fault), fault.severity, fault.message, fault.assumes?.map(({ kind }) => kind), keyOfEdits(fault)].join();
+
+/** A narrow scope. */
+interface Follower {
+  readonly reader: ScopeReader;
+  readonly narrowing: Narrowing;
+  readonly model: ScopeReader;
+}
+
+/** The sets that have the same common objects. */
+interface Squadron {
+  readonly ground: CommonGround;
+  /** By what they are alike in. */
+  readonly models: Map<string, ScopeReader>;
+  /** The common objects that a model's own are tied to. Its faults there need not be those of other scopes. */
+  readonly swayed: Set<KubeObject>;
+}
+
 export class Fleet {
-  private readonly needed: Needed = { keys: new Set(), roles: new Set() };
-  private known = 0;
-  private narrowed = new Map<ScopeReader, { narrowing: Narrowing; likeness: Likeness; isWhole: boolean }>();
+  /** For each set, the keys that its rules asked for and that no tie led to. */
+  private readonly needed = new Map<number, Set<string>>();
+  private followers: Follower[] = [];
+  private readWhole: ReadScope | undefined;
+  /** Each time that a narrow scope proves wrong, the next ones leave out less. */
+  private leavesOut: 'all-it-can' | 'no-binding-of-its-roles' | 'nothing' = 'all-it-can';
 
-  /** A reader for each set. Together their scopes have every fault that the whole ones have, and no other. */
+  constructor(private readonly least = WORTHWHILE) {}
+
+  /** How many scopes are narrow. */
+  get size(): number {
+    return this.followers.length;
+  }
+
+  /** A reader for each set. */
   readersOf(sets: readonly FileSet[], parts: readonly Part[], session: Session, read: ReadScope): ScopeReader[] {
-    this.narrowed = new Map();
-    this.known = this.needed.keys.size + this.needed.roles.size;
-    const isFleet = sets.length >= LEAST_SCOPES && !session.cluster && session.image === undefined;
-    const plans = isFleet ? commonBlocksOf(sets) : undefined;
-    const [first] = sets;
-    if (!first || !plans?.size) return sets.map((files) => read(files));
+    [this.followers, this.readWhole] = [[], read];
+    const isFleet = this.leavesOut !== 'nothing' && sets.length >= this.least.scopes && !session.cluster;
+    const plans = isFleet && session.image === undefined ? commonBlocksOf(sets, this.least) : undefined;
+    const layout = sets[0]?.layout;
+    if (!layout || !plans?.size) return sets.map((files) => read(files));
 
-    const { layout } = first;
-    const setting = rbacSettingOf(parts, session);
+    const setting = rbacSettingOf(parts, session.learnt);
     const empty = read(new FileSet([], [], layout)).scope;
     const walkers = new Set(RULES.filter((rule) => walksWorkloads(rule, empty)));
-    const groundOf = (blocks: readonly Block[]) => {
-      const { parts: shared } = new FileSet(
-        blocks.map((block) => ({ block, variants: [] })),
-        [],
-        layout,
-      );
-      const common = new CommonObjects(shared, setting);
-      const ground = { common, setting, needed: this.needed, rankOf: layout.rankOf, givenNamespace: session.namespace };
-      return { ground, likenesses: new Map<string, Likeness>() };
+    const squadronOf = (blocks: readonly Block[]): Squadron => {
+      const placed = blocks.map((block) => ({ block, variants: [] }));
+      const common = new CommonObjects(new FileSet(placed, [], layout).parts, setting);
+      const cutsRoles = this.leavesOut === 'all-it-can';
+      const ground = { common, walkers, cutsRoles, rankOf: layout.rankOf, givenNamespace: session.namespace };
+      return { ground, models: new Map(), swayed: new Set() };
     };
-    const grounds = new Map<readonly Block[], { ground: CommonGround; likenesses: Map<string, Likeness> }>();
-    return sets.map((files) => {
+    const squadrons = new Map<readonly Block[], Squadron>();
+    return sets.map((files, index) => {
       const blocks = plans.get(files);
       if (!blocks) return read(files);
-      const { ground, likenesses } = cached(grounds, blocks, () => groundOf(blocks));
+      const { ground, models, swayed } = cached(squadrons, blocks, () => squadronOf(blocks));
+      const needed = cached(this.needed, index, () => new Set<string>());
       const narrow = (set: FileSet, also: Iterable<KubeObject>): Narrowed | undefined => {
         const own = set.blocks.filter(({ block }) => !blocks.includes(block));
         if (set.blocks.length - own.length < blocks.length) return undefined;
-        const narrowing = new Narrowing(ground, new FileSet(own, [], layout).parts);
-        narrowing.include(also);
-        return { narrowing, walkers, among: (fewer) => narrow(fewer, narrowing.included) };
+        const narrowing = new Narrowing(ground, new FileSet(own, [], layout).parts, also, needed);
+        return { narrowing, among: (fewer) => narrow(fewer, narrowing.included) };
       };
-      return this.readerOf(files, narrow(files, []), likenesses, read);
+      const narrowed = narrow(files, swayed);
+      const reader = read(files, narrowed);
+      // What an operator creates has ties too, and no file shows them.
+      if (!narrowed || reader.hasImplied) return read(files);
+      const { narrowing } = narrowed;
+      const likeness = outlineOf(reader.scope) + narrowing.ambience;
+      reader.model = models.get(likeness);
+      if (!reader.model) {
+        for (const object of narrowing.included) swayed.add(object);
+        return cached(models, likeness, () => read(files));
+      }
+      this.followers.push({ reader, narrowing, model: reader.model });
+      return reader;
     });
   }
 
-  private readerOf(
-    files: FileSet,
-    narrowed: Narrowed | undefined,
-    likenesses: Map<string, Likeness>,
-    read: ReadScope,
-  ): ScopeReader {
-    let reader = read(files, narrowed);
-    if (!narrowed) return reader;
-    // What an operator creates has ties too, and no file shows them.
-    if (reader.hasImplied) return read(files);
-    const { narrowing } = narrowed;
-    const likeness = cached(likenesses, outlineOf(reader.scope) + narrowing.ambience, (): Likeness => ({}));
-    const { unchecked } = likeness;
-    likeness.unchecked = (unchecked ?? [...narrowing.reached]).filter((object) => narrowing.reached.has(object));
-    if (!unchecked) reader = read(files);
-    else if (unchecked.length > likeness.unchecked.length) {
-      narrowing.include(unchecked);
-      reader = read(files, narrowed);
-    }
-    this.narrowed.set(reader, { narrowing, likeness, isWhole: !unchecked });
-    return reader;
+  /** Whether the last readers have given the faults of whole scopes. If not, new ones must be asked for. */
+  confirm(): boolean {
+    if (this.followers.some(({ narrowing }) => narrowing.isShort)) return false;
+    if (this.samples().every((follower) => this.isAsWhole(follower))) return true;
+    const isCut = this.followers.some(({ narrowing }) => narrowing.cut.size);
+    this.leavesOut = isCut ? 'no-binding-of-its-roles' : 'nothing';
+    return false;
   }
 
-  /** The test of whether another scope has this fault too, although it has not looked at the object. */
-  spreadOf({ at }: RaisedFault, reader: ScopeReader): ((other: ScopeReader) => boolean) | undefined {
-    const own = this.narrowed.get(reader);
-    if (!own || !at) return undefined;
-    const { common } = own.narrowing.ground;
-    const object = common.objectAt(at);
-    if (object ? own.narrowing.reached.has(object) : !common.hasUnreadText(fileOf(at))) return undefined;
-    return (other) => {
-      const theirs = this.narrowed.get(other);
-      return theirs?.likeness === own.likeness && !theirs.isWhole && !(object && theirs.narrowing.included.has(object));
-    };
+  /** The first to follow each model, and the first to have each sort of fault that its model has not. */
+  private samples(): Follower[] {
+    const known = new Map<ScopeReader, Set<string>>();
+    const sorts = this.followers.flatMap((follower) => {
+      const { reader, model, narrowing } = follower;
+      const ofModel = cached(known, model, () => new Set(faultsIn(model).map(gistOf)));
+      // What a role means to all who hold it may be known only from a binding that is left out.
+      const sortOf = (fault: RaisedFault) =>
+        narrowing.isInCutRole(fault.at) ? gistOf(fault) : `${fault.rule.name} ${fault.code} ${fault.severity}`;
+      const news = faultsIn(reader).filter((fault) => !ofModel.has(gistOf(fault)));
+      return [model, ...news.map(sortOf)].map((sort) => ({ sort, follower }));
+    });
+    return [...new Set(distinct(sorts, ({ sort }) => sort).map(({ follower }) => follower))];
   }
 
-  /** Whether the scopes had all that the rules went by. If not, the next ones will. */
-  sufficed(raised: readonly RaisedFault[]): boolean {
-    const byFile = groupBy(raised, ({ at }) => at && fileOf(at));
-    const verdicts = new Map<KubeObject, boolean>();
-    const hasFault = ({ field }: KubeObject) =>
-      byFile.get(field.document.source)?.some(({ at }) => isAtOrBelow(at, field)) ?? false;
-    for (const [{ scope }, { narrowing }] of this.narrowed) {
-      for (const object of narrowing.cut) {
-        const role = scope.policy.role(undefined, object.name);
-        // Behind a RoleBinding, a rule for a cluster-scoped resource is a fault of the first such binding.
-        const isBehind = object.kind === 'ClusterRole' && narrowing.layer.hasRoleBindingTo(object);
-        const isDead = isBehind && role?.rules.some((rule) => clusterScopedEntries(scope.policy, rule).length);
-        if (isDead || cached(verdicts, object, () => hasFault(object))) this.needed.roles.add(object);
-      }
-    }
-    return this.known === this.needed.keys.size + this.needed.roles.size;
+  private isAsWhole({ reader, model }: Follower): boolean {
+    const whole = this.readWhole?.(reader.files);
+    const inherited = faultsIn(model).filter((fault) => reader.leavesToModel(fault));
+    const found = new Set([...faultsIn(reader), ...inherited].map(gistOf));
+    const expected = new Set(whole && faultsIn(whole).map(gistOf));
+    return found.size === expected.size && [...expected].every((gist) => found.has(gist));
   }
 }

@@ -45,20 +45,19 @@ function onceForLineage(faults: readonly RaisedFault[], { lineages, setups }: Sc
 }
 
 export interface ExamineOptions extends SurveyOptions {
-  /** Only the faults, the gaps and the schedulers are wanted, so a scope may lack the objects that others have too. */
-  readonly faultsOnly?: boolean;
+  /** With this, a scope may lack objects that others have too. The faults, the gaps and the schedulers are the same. */
+  readonly fleet?: Fleet;
 }
 
 export function examine(session: Session, options: ExamineOptions = {}): Examination {
-  const fleet = options.faultsOnly ? new Fleet() : undefined;
   for (;;) {
-    const { examination, raised } = examineOnce(session, options, fleet);
-    if (fleet?.sufficed(raised) ?? true) return examination;
+    const examination = examineOnce(session, options);
+    if (options.fleet?.confirm() ?? true) return examination;
   }
 }
 
-function examineOnce(session: Session, options: SurveyOptions, fleet: Fleet | undefined) {
-  const surveyed = survey(session, options, fleet);
+function examineOnce(session: Session, options: ExamineOptions): Examination {
+  const surveyed = survey(session, options, options.fleet);
   const gaps = [...surveyed.gaps];
   const occurrences: Occurrence[] = [];
   for (const scope of surveyed.scopes) {
@@ -70,13 +69,13 @@ function examineOnce(session: Session, options: SurveyOptions, fleet: Fleet | un
   const faults: RaisedFault[] = [];
   const withFolder = againstTestFolders(session.input);
   for (const same of groupBy(occurrences, ({ fault }) => keyOfFault(fault)).values()) {
-    const fault = withAllAssumptions(same, surveyed.scopes, fleet);
+    const fault = withAllAssumptions(same, surveyed.scopes);
     const known = fault && againstPlaceholders(fault);
     const result = known && !isGap(known) ? againstChart(known) : known;
     if (result && isGap(result)) gaps.push(result);
     else if (result) faults.push(withFolder(result));
   }
-  return { examination: { ...surveyed, gaps, faults }, raised: occurrences.map(({ fault }) => fault) };
+  return { ...surveyed, gaps, faults };
 }
 
 /** Weighs each fault, applies the project's severities, and sets aside what the input asks to ignore. */
@@ -96,7 +95,7 @@ export function conclude({ project }: Session, examination: Examination): Judgem
 
 /** What will newly break when the schedulers and the cluster move to a release. */
 export function examineUpgrade(session: Session, draft: Draft, upgradeTo: string): Examination {
-  const today = examine(session, { draft, faultsOnly: true });
+  const today = examine(session, { draft, fleet: new Fleet() });
   const ahead = today.scopes
     .flatMap(({ setups }) => setups)
     .find(({ release, releaseChoice }) => !releaseChoice.assumption && release.minor > minorOf(upgradeTo));
@@ -116,7 +115,7 @@ export function examineUpgrade(session: Session, draft: Draft, upgradeTo: string
     what: `${errors} of today's errors`,
     why: 'they are not new; run check without --upgrade-to',
   };
-  const after = examine(session, { draft, upgradeTo, faultsOnly: true });
+  const after = examine(session, { draft, upgradeTo, fleet: new Fleet() });
   const isNew = (fault: RaisedFault) => {
     const { strikesAtUpgrade, endsWithUpgrade } = fault.rule.traits ?? {};
     return strikesAtUpgrade ? fault.severity !== 'info' : !endsWithUpgrade && !known.has(keyOf(fault));

@@ -1,5 +1,6 @@
 import type { IsExplained, RaisedFault, Rule } from '../diagnosis/rule.js';
 import type { Scope } from '../diagnosis/scope.js';
+import { toJson } from '../documents/json-values.js';
 import { keyOfPlace } from '../documents/locate.js';
 import { cached } from '../documents/objects.js';
 import { RULES } from '../rules/index.js';
@@ -9,6 +10,9 @@ import { isGap, type Gap } from '../statement.js';
 /** What makes two faults the same one, also under another reading of the input or in a later run. */
 export const keyOfFault = ({ rule, code, args, at }: RaisedFault): string =>
   JSON.stringify([rule.name, code, args, keyOfPlace(at)]);
+
+export const keyOfEdits = ({ fix }: RaisedFault): string =>
+  toJson(fix?.edits.map(({ at, ...change }) => [keyOfPlace(at), change]) ?? []);
 
 export interface RuleResult {
   readonly faults: readonly RaisedFault[];

@@ -1,4 +1,4 @@
-import type { Rule } from '../diagnosis/rule.js';
+import type { RaisedFault } from '../diagnosis/rule.js';
 import type { Scope, UnreadRbac } from '../diagnosis/scope.js';
 import {
   asStaticPod,
@@ -60,7 +60,6 @@ export interface Otherwise {
 /** How a scope does without common objects that others check. */
 export interface Narrowed {
   readonly narrowing: Narrowing;
-  readonly walkers: ReadonlySet<Rule>;
   /** The same for fewer files, unless common ones are among those that went. */
   readonly among: (files: FileSet) => Narrowed | undefined;
 }
@@ -88,6 +87,8 @@ export class ScopeReader {
   readonly scope: CheckedScope;
   readonly gaps: Gap[] = [];
   readonly survey: Survey;
+  /** Of a narrow scope, the one whose faults it has at the objects that it does not look at. */
+  model: ScopeReader | undefined;
   private readonly parts: readonly Part[];
   private readonly recognised: Launches = { launches: [], pairs: [] };
   /** The objects of the input and of the cluster. */
@@ -143,10 +144,16 @@ export class ScopeReader {
     return inventory !== this.present || withImplied(this.present, namespace, true) !== this.present;
   }
 
-  /** The scope of the same files, less some. With `isWhole` it has the common objects that this one has not. */
-  without(members: readonly Member[], isWhole: boolean): Scope {
+  /** Whether this scope has a fault of its model without raising it. */
+  leavesToModel({ at }: RaisedFault): boolean {
+    return at !== undefined && (this.narrowed?.narrowing.leavesOut(at) ?? false);
+  }
+
+  /** The scope of the same files, less some, in which to look for a fault. */
+  without(members: readonly Member[], fault: RaisedFault): Scope {
+    const isWhole = this.leavesToModel(fault);
     const ids = members.map((member) => cached(this.memberIds, member, () => this.memberIds.size));
-    return this.remembered(`${isWhole && this.narrowed !== undefined} ${ids.join()}`, () => {
+    return this.remembered(`${isWhole} ${ids.join()}`, () => {
       const files = this.files.without(members);
       const narrowed = isWhole ? undefined : this.narrowed?.among(files);
       return new ScopeReader(files, this.node, this.session, this.options, narrowed).scope;
@@ -240,7 +247,7 @@ export class ScopeReader {
         return byUser.get(user) ?? [];
       },
       others: narrowed && {
-        walkers: narrowed.walkers,
+        walkers: narrowed.narrowing.ground.walkers,
         allWorkloads: () => narrowed.narrowing.allWorkloads(workloads, namespace),
       },
       clusterRelease: clusterRelease === undefined ? undefined : release,

@@ -131,7 +131,9 @@ export function fileSetsOf(parts: readonly Part[], everywhere: readonly Part[], 
     ...everywhere.map((part) => [part, -2] as const),
     ...parts.map((part, index) => [part, index] as const),
   ]);
-  const layout = { rankOf: (part: Part) => ranks.get(part) ?? -1, variantNames: splitter.variantNames };
+  const ofSources = new Map(parts.map(({ source }, index) => [source, index]));
+  const rankOf = (part: Part) => ranks.get(part) ?? (ofSources.get(part.source) ?? 0) / parts.length - 1;
+  const layout = { rankOf, variantNames: splitter.variantNames };
   const first = { block: new Block(everywhere.map((part) => ({ part, variants: [], segments: [] }))), variants: [] };
   return readings.map(eachSourceOnce).map(({ blocks, leftOut }) => new FileSet([first, ...blocks], leftOut, layout));
 }

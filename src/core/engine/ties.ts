@@ -5,6 +5,7 @@
 import { Inventory, keyOfObject, type KubeObject } from '../documents/objects.js';
 import { hasPlaceholder } from '../documents/placeholders.js';
 import { nearest } from '../documents/suggest.js';
+import { isTypo, withAffixesOf } from '../documents/typos.js';
 import { RBAC_GROUP, readBinding, type Binding, type BindingSubject } from '../rbac/objects.js';
 import { serviceAccountOf } from '../rbac/request.js';
 import { refusalsOf } from '../rbac/validation.js';
@@ -42,12 +43,15 @@ export function keysOfUser(user: string, how: 'account' | 'run'): string[] {
 }
 export const keyOfGroup = (group: string): string => `Group ${group}`;
 export const isKeyOfRole = (key: string): boolean => /^(Cluster)?Role /.test(key);
+/** Only the number of the objects that have such a key counts, and only up to a point. */
+export const isKeyOfCrowd = (key: string): boolean => key.startsWith('crowd@');
 
 /** Whether one name may be taken for a slip of another. Names that differ only in a number are a series. */
 export function mayMean({ sort, name: written }: Spelling, name: string): boolean {
+  if (sort !== 'role') return written === name || isTypo(written, name);
   const stem = (each: string) => each.replace(/^system[:.-]+/, '');
   if (stem(written) === stem(name)) return true;
-  const isSeries = sort === 'role' && written.replace(/\d+/g, '') === name.replace(/\d+/g, '');
+  const isSeries = written.replace(/\d+/g, '') === name.replace(/\d+/g, '');
   return !isSeries && nearest(written, [name]) !== undefined;
 }
 
@@ -65,6 +69,19 @@ const roleOf = ({ roleKind, roleName, namespace }: Binding) => ({
 });
 const accountOf = (subject: BindingSubject): Addressed | undefined =>
   subject.kind === 'ServiceAccount' ? subject : serviceAccountOf(subject.user ?? '');
+
+/** The accounts that a token Secret or a custom resource names. */
+const accountsNamedBy = ({ kind, field }: KubeObject) =>
+  (/^(ServiceAccount|ConfigMap|CustomResourceDefinition)$/.test(kind) ? [] : field.leaves).flatMap(
+    ({ key, parent, text }) =>
+      text && text !== 'default' && /service-?account/i.test(`${String(parent?.key)} ${String(key)}`) ? text : [],
+  );
+
+/** A reference that finds nothing, with what kustomize would have made of it if it did. */
+const spellingsOf = (name: string, { field, name: own }: KubeObject) => [
+  name,
+  ...(field.document.source.renderer === 'kustomize' ? withAffixesOf(own, name) : []),
+];
 
 /** Some objects, read for their ties. An end is loose unless they, or the layer below them, show that it is not. */
 export class TiedObjects {
@@ -117,12 +134,17 @@ export class TiedObjects {
     const ties: Ties = { has: [], wants: [], spelt: [], misspelt: [] };
     const [workload, binding] = [this.workloads.get(object), this.bindings.get(object)];
     if (workload) this.tieWorkload(workload, ties);
-    if (object.kind === 'ServiceAccount') this.tieAccount(object, ties);
+    if (object.kind === 'ServiceAccount') {
+      this.tieAccount(object, ties);
+      ties.has.push(...having('crowd', object.namespace));
+      ties.spelt.push(...having('account', object.namespace).map((sort) => ({ sort, name: object.name.toLowerCase() })));
+    }
+    if (!workload && !isRbac(object)) ties.wants.push(...accountsNamedBy(object).map((name) => `named ${name}`));
     if (!isRbac(object)) return ties;
     const own = addressOf(object);
     ties.has.push(...having(`same ${object.kind} ${own.name}`, own.namespace));
     ties.wants.push(...wanting(`same ${object.kind} ${own.name}`, own.namespace));
-    if (binding) this.tieBinding(binding, ties);
+    if (binding) this.tieBinding(binding, object, ties);
     else {
       ties.has.push(...having(`${object.kind} ${own.name}`, own.namespace));
       if (!this.shows(`bound ${object.kind}`, own)) ties.spelt.push({ sort: 'role', name: own.name });
@@ -130,28 +152,35 @@ export class TiedObjects {
     return ties;
   }
 
-  private tieWorkload({ object: { name: title }, spec, account: name, namespace }: Workload, ties: Ties): void {
+  private tieWorkload({ object, spec, account: name, namespace }: Workload, ties: Ties): void {
+    const { name: title } = object;
     const beside = name === 'default' ? [title, title.replace(/-[^-]+$/, ''), `${title}-sa`] : [name];
     ties.has.push(`named ${name}`, ...having(`run ${name}`, namespace));
     ties.wants.push(...['default', ...beside].flatMap((each) => wanting(`account ${each}`, namespace)));
     const isLost = name !== 'default' && !this.shows('defined', { name, namespace });
-    if (isLost) ties.misspelt.push(...wanting('account', namespace).map((sort) => ({ sort, name })));
-    if ((isLost || maySchedule(spec)) && !this.shows('granted', { name, namespace }))
+    if (isLost) this.tieLostAccount({ name, namespace }, object, ties);
+    if (isLost || (maySchedule(spec) && !this.shows('granted', { name, namespace })))
       ties.wants.push(...wanting('idle', namespace));
+  }
+
+  private tieLostAccount({ name, namespace }: Addressed, referrer: KubeObject, ties: Ties): void {
+    const isBuilt = referrer.field.document.source.renderer === 'kustomize';
+    ties.wants.push(`named ${name}`, ...wanting('crowd', namespace));
+    for (const sort of wanting('account', isBuilt ? undefined : namespace))
+      ties.misspelt.push(...spellingsOf(name, referrer).map((each) => ({ sort, name: each.toLowerCase() })));
   }
 
   private tieAccount(account: Addressed, ties: Ties): void {
     const { name, namespace } = account;
     ties.has.push(`named ${name}`, ...having(`account ${name}`, namespace));
-    ties.spelt.push(...having('account', namespace).map((sort) => ({ sort, name })));
     if (!this.shows('run', account)) ties.has.push(...having('idle', namespace));
   }
 
-  private tieBinding(binding: Binding, ties: Ties): void {
+  private tieBinding(binding: Binding, object: KubeObject, ties: Ties): void {
     const role = roleOf(binding);
     const address = addressOf(role);
     ties.wants.push(...wanting(`${role.kind} ${role.name}`, address.namespace));
-    if (!this.shows(role.kind, address)) ties.misspelt.push({ sort: 'role', name: role.name });
+    if (!this.shows(role.kind, address)) ties.misspelt.push(...spellingsOf(role.name, object).map((name) => ({ sort: 'role', name })));
     for (const subject of binding.subjects) {
       const { kind, name, namespace } = subject;
       const account = accountOf(subject) ?? serviceAccountOf(name);
@@ -163,7 +192,9 @@ export class TiedObjects {
       if (kind === 'User') ties.wants.push(`User ${name}`);
       // It may be meant for an account of its name in any namespace.
       const isDefined = kind === 'ServiceAccount' && (name === 'default' ? namespace : this.shows('defined', subject));
-      if (!isDefined || hasPlaceholder(namespace)) ties.wants.push(`named ${name}`);
+      if (isDefined && !hasPlaceholder(namespace)) continue;
+      if (kind === 'ServiceAccount') this.tieLostAccount(subject, object, ties);
+      else ties.wants.push(`named ${name.split(/[:/]/).at(-1) ?? ''}`);
     }
   }
 }

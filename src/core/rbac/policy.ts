@@ -1,5 +1,5 @@
 import { Field } from '../documents/field.js';
-import { addTo, objectsIn, type Inventory, type KubeObject } from '../documents/objects.js';
+import { addTo, cached, objectsIn, type Inventory, type KubeObject } from '../documents/objects.js';
 import { withRules } from '../releases/built-in-roles.js';
 import type { Release } from '../releases/release.js';
 import { aggregatedRules, selectorsOf } from './aggregation.js';
@@ -50,6 +50,28 @@ const bitsOf = ({ resources }: RoleRule) =>
 const KINDS = ['ClusterRole', 'Role', 'ClusterRoleBinding', 'RoleBinding'];
 const keyOf = (namespace: string | undefined, name: string) => `${namespace ?? ''}/${name}`;
 
+interface BuiltInRbac {
+  readonly roles: readonly Role[];
+  readonly bindings: readonly Binding[];
+  readonly lists: ReadonlyMap<string, readonly string[]>;
+}
+
+const builtIns = new WeakMap<object, Map<string, BuiltInRbac>>();
+
+/** It is read once for the policies of all scopes. */
+function builtInRbac(rbac: object, release: string): BuiltInRbac {
+  const byRelease = cached(builtIns, rbac, () => new Map<string, BuiltInRbac>());
+  return cached(byRelease, release, () => {
+    const objects = objectsIn(Field.of(rbac, `built into Kubernetes ${release}`, 'built-in').document);
+    const lists = new Map<string, readonly string[]>();
+    return {
+      roles: objects.flatMap((object) => (object.kind.endsWith('Role') ? readRole(object, '', lists) : [])),
+      bindings: objects.flatMap((object) => (object.kind.endsWith('Binding') ? readBinding(object, '') : [])),
+      lists,
+    };
+  });
+}
+
 /** A release's built-in RBAC with the input applied over it, indexed by subject. */
 export class Policy {
   readonly resources: Resources;
@@ -80,10 +102,11 @@ export class Policy {
       : options.gated
         ? withRules(data.rbac, { [SCHEDULER_USER]: data.gatedRules })
         : data.rbac;
-    const builtIn = objectsIn(Field.of(rbac, `built into Kubernetes ${name}`, 'built-in').document);
-    const bindings = new Map<string, Binding>();
-    const lists = new Map<string, readonly string[]>();
-    for (const object of [...builtIn, ...KINDS.flatMap((kind) => inventory.ofKind(kind, RBAC_GROUP))]) {
+    const builtIn = builtInRbac(rbac, name);
+    const bindings = new Map(builtIn.bindings.map((binding) => [keyOf(binding.namespace, binding.name), binding]));
+    const lists = new Map(builtIn.lists);
+    for (const role of builtIn.roles) this.roles.set(keyOf(role.namespace, role.name), role);
+    for (const object of KINDS.flatMap((kind) => inventory.ofKind(kind, RBAC_GROUP))) {
       const binding = object.kind.endsWith('Binding') ? readBinding(object, options.namespace) : undefined;
       const stored = ['built-in', 'cluster'].includes(object.field.document.source.origin);
       const refusals = stored ? [] : refusalsOf(object, release.minor);

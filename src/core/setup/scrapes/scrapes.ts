@@ -1,7 +1,7 @@
 import type { Field } from '../../documents/field.js';
 import { describeObject } from '../../documents/objects.js';
 import { isGap, type Gap } from '../../statement.js';
-import { podMetadataOf, servicesIn, type Neighbourhood } from '../network/services.js';
+import { podMetadataOf, type Neighbourhood } from '../network/services.js';
 import { chartScrapes } from './chart-values.js';
 import { jobScrapes } from './jobs.js';
 import { isMonitored, podMonitorScrapes, serviceMonitorScrapes } from './monitors.js';
@@ -15,7 +15,7 @@ import {
   type Scrape,
   type Stated,
 } from './scrape.js';
-import { frontOf, isAnotherProgram, type Front, type ScrapeTarget } from './target.js';
+import { frontsOf, isAnotherProgram, type Front, type ScrapeTarget } from './target.js';
 
 /** The annotations are a convention, which only a job gives a meaning. */
 function annotated(metadata: Field, name: string, fallback?: Stated<number>): Scrape[] {
@@ -67,7 +67,7 @@ export interface Scraping {
 
 /** All that the input has which asks a scheduler for its metrics, or is meant to. */
 export function scrapingOf(target: ScrapeTarget, around: Neighbourhood): Scraping {
-  const fronts = servicesIn(around).flatMap((service) => frontOf(service, target, around) ?? []);
+  const fronts = frontsOf(target, around);
   const ofJobs = jobScrapes(fronts, target, around);
   const stated = [
     ...serviceMonitorScrapes(fronts, target, around),

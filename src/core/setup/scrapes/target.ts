@@ -1,6 +1,6 @@
 // A scheduler as a scraper's discovery sees it: a pod with labels, or a process of the control plane's nodes.
 import { Field } from '../../documents/field.js';
-import { describeObject, type KubeObject } from '../../documents/objects.js';
+import { describeObject, type KubeObject, type ObjectIndex } from '../../documents/objects.js';
 import { hasLabels } from '../../documents/selector.js';
 import type { Launch } from '../launch.js';
 import {
@@ -80,13 +80,15 @@ export function isAnotherProgram(port: number | undefined, target: ScrapeTarget,
 const mayBeScheduler = ({ object, spec }: Workload) =>
   object.kind === 'Pod' && spec.get('containers').named('kube-scheduler') !== undefined;
 
+const serviceOfSlice = ({ field }: KubeObject) => field.get('metadata', 'labels', 'kubernetes.io/service-name').text;
+
 /** The ports of the Endpoints and EndpointSlices that are written for a Service. */
 function writtenPorts(service: KubeObject, around: Neighbourhood): Field[] {
   const { inventory } = around;
   const isBeside = (object: KubeObject) => mayBeIn(object, statedNamespace(service, around), around);
   const slices = inventory
     .ofKind('EndpointSlice')
-    .filter(({ field }) => field.get('metadata', 'labels', 'kubernetes.io/service-name').text === service.name);
+    .filter((slice) => serviceOfSlice(slice) === service.name);
   const endpoints = inventory.named('Endpoints', service.name).filter(isBeside);
   return [
     ...endpoints.flatMap(({ field }) => field.get('subsets').items),
@@ -132,7 +134,7 @@ export function missedBy(selector: Field, name: string, { launch, labels, namesp
 export const isPodKnown = ({ labels, launch }: ScrapeTarget): boolean =>
   labels !== undefined || launch?.isProcess === true;
 
-export function frontOf(service: KubeObject, target: ScrapeTarget, around: Neighbourhood): Front | undefined {
+function frontOf(service: KubeObject, target: ScrapeTarget, around: Neighbourhood): Front | undefined {
   const { labels, workload, isClusterOwn, namespace } = target;
   const spec = service.field.get('spec');
   const selector = spec.get('selector');
@@ -155,4 +157,29 @@ export function frontOf(service: KubeObject, target: ScrapeTarget, around: Neigh
   if (!isMeant || backendsOf(service, around).some((other) => !mayBeScheduler(other) || target.launch))
     return undefined;
   return { service, ports, lost: isPodKnown(target) ? missedBy(selector, describeObject(service), target) : undefined };
+}
+
+/** What may make a Service a front: its name, a label that it selects, or a selector that is absent or names the scheduler. */
+const clueIndex: ObjectIndex = ({ name, field }) => {
+  const selector = field.get('spec', 'selector');
+  const isOpen = !selector.entries.length || asksForOwnScheduler(selector);
+  const labels = selector.entries.map(([key, { text }]) => (text === undefined ? '' : `${key}=${text}`));
+  return [`/${name}`, ...labels, ...(isOpen ? [''] : [])];
+};
+
+export function frontsOf(target: ScrapeTarget, around: Neighbourhood): Front[] {
+  const { inventory } = around;
+  const own = target.workload?.object.name ?? '';
+  const withEndpoints = [
+    ...inventory.ofKind('Endpoints').map(({ name }) => name),
+    ...inventory.ofKind('EndpointSlice').map(serviceOfSlice),
+  ];
+  const clues = [
+    '',
+    ...[own, `${own}-metrics`, ...withEndpoints].map((name = '') => `/${name}`),
+    ...(target.labels?.entries ?? []).map(([key, { text = '' }]) => `${key}=${text}`),
+  ];
+  return inventory
+    .lookUp('Service', clueIndex, clues)
+    .flatMap((service) => (service.group ? [] : (frontOf(service, target, around) ?? [])));
 }
