@@ -1,34 +1,11 @@
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { toYamlDocuments } from '../src/core/documents/emit.js';
+import { Fleet } from '../src/core/engine/fleet.js';
 import { conclude, examine } from '../src/core/engine/judge.js';
 import { reportOf } from '../src/core/engine/report-of.js';
 import { survey } from '../src/core/engine/survey.js';
+import { fleets, sessionOf, source } from './support/fleets.js';
 import { account, binding, crd, object, role, rule, workload } from './support/manifests.js';
-
-/** `from` are the paths that apply it. */
-const source = (name, objects, { from, ...more } = {}) => ({
-  name,
-  path: `/repo/${name}`,
-  origin: 'file',
-  text: toYamlDocuments([objects].flat()),
-  appliedFrom: from?.map((path) => `/repo/${path}`),
-  ...more,
-});
-
-const sessionOf = (sources, more = {}) => ({
-  input: {
-    sources,
-    named: new Set(),
-    files: { entries: [], read: () => undefined, write: () => undefined },
-    failedRenders: [],
-    gaps: [],
-  },
-  project: { severities: new Map(), plugins: new Map() },
-  certificates: { read: () => undefined, isKeyOf: () => false },
-  learnt: [],
-  now: new Date(),
-  ...more,
-});
 
 const reportOn = (session, options) => reportOf(conclude(session, examine(session, options)));
 const filesOfScopes = (...sources) =>

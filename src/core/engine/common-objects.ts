@@ -95,8 +95,8 @@ function isManifest({ source, objects, broken, isRead, hasUnreadRbac }: Part): b
   );
 }
 
-/** Past this many spare roles `meantRole` may stop comparing spellings, so it must see them all. */
-const MANY_SPELLINGS = 1000;
+/** Near this many spare roles `meantRole` stops comparing spellings, so it must see them all. */
+const MANY_SPELLINGS = 1800;
 
 type Spellings = Map<string, Map<string, KubeObject[]>>;
 

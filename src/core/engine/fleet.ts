@@ -14,6 +14,7 @@ import type { Part } from './parts.js';
 import { keyOfEdits, keyOfFault, runRule } from './run-rules.js';
 import type { Narrowed, ScopeReader } from './scope-reader.js';
 import type { Session } from './session.js';
+import type { SurveyedScope } from './survey.js';
 
 /** Makes the reader of a set of files. */
 type ReadScope = (files: FileSet, narrowed?: Narrowed) => ScopeReader;
@@ -83,7 +84,7 @@ const outlineOf = ({ policy, release, clusterRelease, assumes, unreadRbac }: Sco
     unreadRbac.flatMap(({ source, objects }) => (objects?.length === 0 ? [] : [source.name, objects?.length])),
   ]);
 
-const faultsIn = ({ scope }: ScopeReader) => RULES.flatMap((rule) => runRule(rule, scope).faults);
+const faultsIn = (scope: Scope) => RULES.flatMap((rule) => runRule(rule, scope).faults);
 
 const gistOf = (fault: RaisedFault) =>
   [keyOfFault(fault), fault.severity, fault.message, fault.assumes?.map(({ kind }) => kind), keyOfEdits(fault)].join();
@@ -166,34 +167,36 @@ export class Fleet {
   }
 
   /** Whether the last readers have given the faults of whole scopes. If not, new ones must be asked for. */
-  confirm(): boolean {
+  confirm(scopes: readonly SurveyedScope[]): boolean {
     if (this.followers.some(({ narrowing }) => narrowing.isShort)) return false;
-    if (this.samples().every((follower) => this.isAsWhole(follower))) return true;
+    const judged = new Map(scopes.map((scope) => [scope.reader, scope]));
+    const faultsOf = (reader: ScopeReader) => faultsIn(judged.get(reader) ?? reader.scope);
+    if (this.samples(faultsOf).every(({ reader, model }) => this.isAsWhole(reader, faultsOf(model)))) return true;
     const isCut = this.followers.some(({ narrowing }) => narrowing.cut.size);
     this.leavesOut = isCut ? 'no-binding-of-its-roles' : 'nothing';
     return false;
   }
 
   /** The first to follow each model, and the first to have each sort of fault that its model has not. */
-  private samples(): Follower[] {
+  private samples(faultsOf: (reader: ScopeReader) => RaisedFault[]): Follower[] {
     const known = new Map<ScopeReader, Set<string>>();
     const sorts = this.followers.flatMap((follower) => {
       const { reader, model, narrowing } = follower;
-      const ofModel = cached(known, model, () => new Set(faultsIn(model).map(gistOf)));
+      const ofModel = cached(known, model, () => new Set(faultsOf(model).map(gistOf)));
       // What a role means to all who hold it may be known only from a binding that is left out.
       const sortOf = (fault: RaisedFault) =>
         narrowing.isInCutRole(fault.at) ? gistOf(fault) : `${fault.rule.name} ${fault.code} ${fault.severity}`;
-      const news = faultsIn(reader).filter((fault) => !ofModel.has(gistOf(fault)));
+      const news = faultsOf(reader).filter((fault) => !ofModel.has(gistOf(fault)));
       return [model, ...news.map(sortOf)].map((sort) => ({ sort, follower }));
     });
     return [...new Set(distinct(sorts, ({ sort }) => sort).map(({ follower }) => follower))];
   }
 
-  private isAsWhole({ reader, model }: Follower): boolean {
+  private isAsWhole(reader: ScopeReader, ofModel: readonly RaisedFault[]): boolean {
     const whole = this.readWhole?.(reader.files);
-    const inherited = faultsIn(model).filter((fault) => reader.leavesToModel(fault));
-    const found = new Set([...faultsIn(reader), ...inherited].map(gistOf));
-    const expected = new Set(whole && faultsIn(whole).map(gistOf));
+    const inherited = ofModel.filter((fault) => reader.leavesToModel(fault));
+    const found = new Set([...faultsIn(reader.scope), ...inherited].map(gistOf));
+    const expected = new Set(whole && faultsIn(whole.scope).map(gistOf));
     return found.size === expected.size && [...expected].every((gist) => found.has(gist));
   }
 }

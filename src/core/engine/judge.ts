@@ -52,7 +52,7 @@ export interface ExamineOptions extends SurveyOptions {
 export function examine(session: Session, options: ExamineOptions = {}): Examination {
   for (;;) {
     const examination = examineOnce(session, options);
-    if (options.fleet?.confirm() ?? true) return examination;
+    if (options.fleet?.confirm(examination.scopes) ?? true) return examination;
   }
 }
 

@@ -8,7 +8,7 @@ import { nearest } from '../documents/suggest.js';
 import { isTypo, withAffixesOf } from '../documents/typos.js';
 import { RBAC_GROUP, readBinding, type Binding, type BindingSubject } from '../rbac/objects.js';
 import { serviceAccountOf } from '../rbac/request.js';
-import { refusalsOf } from '../rbac/validation.js';
+import { refusalsOf, voidsObject } from '../rbac/validation.js';
 import { maySchedule } from '../setup/other-schedulers.js';
 import { workloadsIn, type Workload } from '../setup/workload.js';
 
@@ -105,7 +105,7 @@ export class TiedObjects {
     }
     for (const { kind, roleName: name } of this.bindings.values())
       if (kind === 'RoleBinding') this.facts.add(fact('confined', { name, namespace: '' }));
-    for (const object of applied.values()) if (!refusalsOf(object, Infinity).length) this.learn(object);
+    for (const object of applied.values()) if (!below || !refusalsOf(object, Infinity).some(voidsObject)) this.learn(object);
   }
 
   private learn(object: KubeObject): void {
