@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Draft } from '../core/engine/draft.js';
 import { withFixes, writableFixes, type FixOptions } from '../core/engine/fix.js';
+import { Fleet } from '../core/engine/fleet.js';
 import { conclude, examine, examineUpgrade, type Judgement } from '../core/engine/judge.js';
 import { reportOf } from '../core/engine/report-of.js';
 import type { Session } from '../core/engine/session.js';
@@ -48,7 +49,7 @@ export async function check(options: CheckOptions): Promise<Report> {
     kubernetesVersion: options.kubernetesVersion ?? (upgradeTo ? undefined : built),
   });
   const examineDraft = (draft: Draft) =>
-    upgradeTo ? examineUpgrade(session, draft, upgradeTo) : examine(session, { draft });
+    upgradeTo ? examineUpgrade(session, draft, upgradeTo) : examine(session, { draft, fleet: new Fleet() });
   const baseline = baselineOf(options, session);
   const judge = (draft: Draft) => {
     const judgement = conclude(session, examineDraft(draft));
