@@ -1,21 +1,10 @@
 // What a controller's manifests show that it cannot work without, although its code is not known.
 import type { Field } from '../documents/field.js';
-import { ruleAllows } from '../rbac/matching.js';
 import { authenticated, type AccessRequest } from '../rbac/request.js';
 import { meantRule } from '../rbac/slips/slips.js';
 import type { Workload } from '../setup/workload.js';
+import { allowsSome, ELECTION_VERBS, electionFlag } from './controllers.js';
 import { togetherAssumed, type Scope } from './scope.js';
-
-const ELECTION_ON = /^--?(leader-elect|enable-leader-election|leader-election|enableLeaderElection)(=true)?$/;
-export const ELECTION_VERBS = ['get', 'create', 'update'];
-
-/** The flag with which one of these containers turns leader election on as the pod's own account. */
-export function electionFlag(containers: readonly Field[]): Field | undefined {
-  const words = containers.flatMap((container) => [...container.get('command').items, ...container.get('args').items]);
-  return words.some(({ text }) => text?.includes('kubeconfig'))
-    ? undefined
-    : words.find(({ text }) => ELECTION_ON.test(text ?? ''));
-}
 
 /** What in the input shows that a workload needs a right which its role was to give it. */
 export function shownNeed(
@@ -25,7 +14,7 @@ export function shownNeed(
 ): { at: Field; text: string } | undefined {
   const { verb, group, resource, subresource } = right;
   const { policy } = scope;
-  // Which objects the program asks for is not known, so a rule for any name may be enough.
+  // A rule whose names are all patterns allows nothing.
   const isDenied = (each: string) =>
     !policy
       .bindingsOf(authenticated(user))
@@ -35,7 +24,7 @@ export function shownNeed(
           .some(
             (rule) =>
               (!rule.resourceNames.length || meantRule(policy, rule).resourceNames.length > 0) &&
-              ruleAllows({ ...rule, resourceNames: [] }, { ...right, verb: each }),
+              allowsSome(rule, { ...right, verb: each }),
           ),
       );
   const lacks = (each: string) => [each, '*'].includes(verb) && isDenied(each);

@@ -1,11 +1,10 @@
+import { allowsSome, ELECTION_VERBS, electionFlag, meantRulesOf } from '../diagnosis/controllers.js';
 import { denialOf } from '../diagnosis/failure.js';
 import { ownBindings, rightsAssumed } from '../diagnosis/rights.js';
 import type { Fault, Rule } from '../diagnosis/rule.js';
-import { ELECTION_VERBS, electionFlag } from '../diagnosis/shown-needs.js';
 import { describeObject } from '../documents/objects.js';
-import { groupMatches, resourceMatches, verbMatches } from '../rbac/matching.js';
-import { authenticated, requestFor } from '../rbac/request.js';
-import { meantRule } from '../rbac/slips/slips.js';
+import { resourceMatches, verbMatches } from '../rbac/matching.js';
+import { requestFor } from '../rbac/request.js';
 
 const OLD_LOCK = requestFor('update', 'configmaps');
 
@@ -20,20 +19,13 @@ export const controllerLease = {
     return workloads.flatMap(({ spec, user, object, namespace, staticPod }): Fault[] => {
       const at = electionFlag(spec.get('containers').items.filter(({ value }) => !schedulers.has(value)));
       if (!at || staticPod || !ownBindings(policy, user).length) return [];
-      // A slip in the rule for leases is reported where it is.
-      const rules = policy
-        .bindingsOf(authenticated(user))
-        .flatMap((binding) => policy.rulesOf(binding).map((rule) => meantRule(policy, rule)));
+      const rules = meantRulesOf(policy, user);
       const lacking = ELECTION_VERBS.filter((verb) => {
         const request = requestFor(verb, 'leases.coordination.k8s.io');
-        if (isExplained(denialOf(user, { ...request, namespace }))) return false;
-        return !rules.some(
-          (rule) =>
-            verbMatches(rule, request) &&
-            groupMatches(rule, request) &&
-            resourceMatches(rule, request) &&
-            !(verb === 'create' && rule.resourceNames.length),
+        const isAllowed = rules.some(
+          (rule) => allowsSome(rule, request) && !(verb === 'create' && rule.resourceNames.length),
         );
+        return !isAllowed && !isExplained(denialOf(user, { ...request, namespace }));
       });
       if (!lacking.length || rightsAssumed(scope, policy, user).length) return [];
       const mayBeOld = rules.some((rule) => resourceMatches(rule, OLD_LOCK) && verbMatches(rule, OLD_LOCK));

@@ -1,4 +1,5 @@
 import type { Cause } from '../diagnosis/causes.js';
+import { electionFlag } from '../diagnosis/controllers.js';
 import { denialOf, denialsOf } from '../diagnosis/failure.js';
 import { fixByBindings } from '../diagnosis/granting-fix.js';
 import { deniedError } from '../diagnosis/grants.js';
@@ -48,13 +49,16 @@ function assumptionsOf(
 }
 
 function judge(workload: Workload, setup: SchedulerSetup | undefined, scope: Scope, isExplained: IsExplained): Fault[] {
-  const { accountAt: at, user, object, staticPod } = workload;
-  if (staticPod || (!setup && at.nonEmpty)) return [];
+  const { accountAt: at, account, namespace, spec, user, object, staticPod } = workload;
+  if (staticPod || (!setup && account !== 'default')) return [];
   const spare = spareAccount(workload, scope, setup !== undefined);
   if (
     setup ? !hasWrongAccount(workload, setup, spare, scope) || isExplained(denialOf(user, LIST_NODES), setup) : !spare
   )
     return [];
+  // A patch may lack the field too, but no patch has the account with it.
+  const meant = scope.inventory.find('ServiceAccount', namespace, spare ?? '');
+  const needsRights = meant && fileOf(meant.field) === fileOf(spec) && electionFlag(spec.get('containers').items);
   const reason = at.nonEmpty ? `names the account ${at.nonEmpty}` : 'has no serviceAccountName';
   const unused = spare ? `, while the account ${spare} has the rights and nothing uses it` : '';
   const summary = `Set serviceAccountName: ${spare ?? ''}`;
@@ -62,7 +66,7 @@ function judge(workload: Workload, setup: SchedulerSetup | undefined, scope: Sco
     {
       code: at.nonEmpty ? 'wrong-account' : 'no-account',
       args: { workload: describeObject(object), user, meant: spare },
-      severity: setup ? 'error' : 'warning',
+      severity: (setup ?? needsRights) ? 'error' : 'warning',
       at,
       label: at.exists ? undefined : 'no serviceAccountName here',
       message: `${describeObject(object)} ${reason}, so it runs as ${user}, which is given no rights${unused}.`,
@@ -76,7 +80,7 @@ function judge(workload: Workload, setup: SchedulerSetup | undefined, scope: Sco
             summary,
             [{ op: 'set', at, value: spare }],
             describeObject(object),
-            ownBindings(scope.policy, serviceAccountUser(workload.namespace, spare)),
+            ownBindings(scope.policy, serviceAccountUser(namespace, spare)),
             scope.policy,
           )
         : undefined,
@@ -133,7 +137,7 @@ export const forgottenServiceAccount = {
   name: 'forgotten-service-account',
   summary: 'A workload runs as default, while the rights are given to another account',
   about:
-    'Creating a ServiceAccount does not make a pod use it. For a scheduler whose account is in the input this is an error; for other workloads, whose needs are unknown, a warning. It also warns of bindings that still name `default` beside a workload that has an account of its own, without rights.',
+    'Creating a ServiceAccount does not make a pod use it. This is an error for a scheduler whose account is in the input, and for a workload that turns leader election on and ships with its account. For other workloads, whose needs are unknown, it is a warning. It also warns of bindings that still name `default` beside a workload that has an account of its own, without rights.',
   supersedes: [missingPermission, serviceAccountNotFound],
   check(scope, isExplained) {
     const setups = new Map(scope.setups.map((setup) => [setup.launch.pod?.workload, setup]));

@@ -8,6 +8,7 @@ import { configVersion } from './config-version.js';
 import { connectionFailed } from './connection-failed.js';
 import { containerCannotStart } from './container-cannot-start.js';
 import { controllerLease } from './controller-lease.js';
+import { controllerPermission } from './controller-permission.js';
 import { extenderNeedsItself } from './extender-needs-itself.js';
 import { extenderResources } from './extender-resources.js';
 import { extenderUnreachable } from './extender-unreachable.js';
@@ -110,6 +111,7 @@ export const RULES: readonly Rule[] = [
   unmatchedResourceName,
   unmatchedUrl,
   controllerLease,
+  controllerPermission,
   sharedLease,
   leaseTiming,
   replicasWithoutElection,

@@ -10,6 +10,7 @@ import { authenticated } from '../rbac/request.js';
 import { voidsObject, type Refusal } from '../rbac/validation.js';
 import { assuming, type Assumption } from '../statement.js';
 import { controllerLease } from './controller-lease.js';
+import { controllerPermission } from './controller-permission.js';
 import { missingPermission } from './missing-permission.js';
 import { roleNotFound } from './role-not-found.js';
 
@@ -44,7 +45,7 @@ export const invalidRbac = {
   about:
     'A refused object grants nothing. An unknown field is a warning: kubectl refuses it, while Helm and older clients drop it.',
   traits: { malformedInput: true },
-  supersedes: [missingPermission, roleNotFound, controllerLease],
+  supersedes: [missingPermission, roleNotFound, controllerLease, controllerPermission],
   check: (scope) =>
     scope.policy.refused.flatMap((refused) =>
       refused.refusals.map((refusal): Fault => {

@@ -5,7 +5,6 @@ import { ownBindings } from '../diagnosis/rights.js';
 import type { Fault, Rule } from '../diagnosis/rule.js';
 import { togetherAssumed, type Scope } from '../diagnosis/scope.js';
 import { isWritten, type Edit } from '../documents/edit.js';
-
 import { describeObject, distinct } from '../documents/objects.js';
 import { hasPlaceholder } from '../documents/placeholders.js';
 import { distance } from '../documents/suggest.js';
@@ -14,8 +13,8 @@ import { ruleAllows } from '../rbac/matching.js';
 import type { Binding, BindingSubject } from '../rbac/objects.js';
 import type { Policy } from '../rbac/policy.js';
 import { serviceAccountUser } from '../rbac/request.js';
-
 import { controllerLease } from './controller-lease.js';
+import { controllerPermission } from './controller-permission.js';
 import { missingPermission } from './missing-permission.js';
 
 const ACCOUNTS = 'system:serviceaccounts';
@@ -143,7 +142,7 @@ export const misspeltSubject = {
   summary: "A binding's subject narrowly misses an account or one of Kubernetes' groups",
   about:
     "The API server does not look a subject up. It is an error when a subject names an account that is not in the input, and is one slip away from an account beside it that a workload runs as, or lacks what kustomize added to that account's name. A User or a Group such as `system:serviceaccount:shop`, for `system:serviceaccounts:shop`, gives a warning.",
-  supersedes: [missingPermission, controllerLease],
+  supersedes: [missingPermission, controllerLease, controllerPermission],
   check: (scope) =>
     scope.policy.bindings.flatMap((binding) =>
       (isWritten(binding.at) ? binding.subjects : []).flatMap((subject) =>

@@ -14,6 +14,7 @@ import { isBuiltIn, namesUser, type Binding, type Role } from '../rbac/objects.j
 import { absentFromCluster } from '../setup/volumes.js';
 import type { Assumption } from '../statement.js';
 import { controllerLease } from './controller-lease.js';
+import { controllerPermission } from './controller-permission.js';
 import { missingPermission } from './missing-permission.js';
 
 const IMMUTABLE =
@@ -101,7 +102,7 @@ export const roleNotFound = {
   summary: 'A binding refers to a role that does not exist',
   about:
     'The API server accepts such a binding, and it grants nothing. The role may exist only in the cluster, so this is a warning, unless a workload depends on it and either the cluster was read or the input shows which role was meant.',
-  supersedes: [missingPermission, controllerLease],
+  supersedes: [missingPermission, controllerLease, controllerPermission],
   check: (scope, isExplained) =>
     scope.policy.dangling
       .filter((binding) => !isBuiltIn(binding) && !isExplained({ kind: 'role-missing', binding }))

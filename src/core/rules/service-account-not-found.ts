@@ -24,7 +24,8 @@ interface MeantAccount extends Account {
   readonly isEvident: boolean;
 }
 
-const isPartOf = (part: string, name: string) => name.startsWith(`${part}-`) || name.endsWith(`-${part}`);
+/** A release's name goes in front of a name, and a word such as `sa` after it. */
+const isPartOf = (part: string, name: string) => name.replace(/-[^-]+$/, '') === part || name.endsWith(`-${part}`);
 
 function meantAccount({ account, namespace, object }: Workload, scope: Scope): MeantAccount | undefined {
   const { inventory, policy, runAs } = scope;
@@ -35,6 +36,9 @@ function meantAccount({ account, namespace, object }: Workload, scope: Scope): M
     some[0] && distinct(some, ({ user }) => user).length === 1 ? { ...some[0], isEvident } : undefined;
   const isPlaced = ({ field }: Workload['object']) => !scope.namespaceAssumed(field).length;
   const few = <T>(all: readonly T[]) => (all.length > FEW ? [] : all);
+
+  // A workload without a namespace may be applied to that of its account.
+  if (!isPlaced(object) && inventory.named('ServiceAccount', account).length) return undefined;
 
   const near = accounts.near(namespace, account);
   const renamed = accounts.renamed(object.field, account).filter((each) => each.namespace === namespace);
@@ -47,14 +51,16 @@ function meantAccount({ account, namespace, object }: Workload, scope: Scope): M
     isPartOf(account, name) ||
     isPartOf(name, account) ||
     (!areOfSeries(account, name) && nearest(account, [name]) !== undefined);
-  const isBound = ({ user, object: { field } }: Account) =>
-    ownBindings(policy, user).length > 0 && fileOf(field) === fileOf(object.field);
+  const isBound = ({ user }: Account) => ownBindings(policy, user).length > 0;
+  const together = spare.filter((each) => fileOf(each.object.field) === fileOf(object.field));
+  // The bindings agree with the workload, or else with the account.
+  const isOutOfStep = (each: Account) => isBound(each) !== policy.subjectsNamed(account).length > 0;
   return (
     only([...near, ...renamed].filter(isSpare), true) ??
     only(elsewhere.filter(isSpare), true) ??
     only(near, false) ??
     only(spare.filter(isLike), false) ??
-    only(ownBindings(policy, serviceAccountUser(namespace, account)).length ? [] : spare.filter(isBound), false)
+    only(together.filter(isOutOfStep), false)
   );
 }
 

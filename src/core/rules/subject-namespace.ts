@@ -15,6 +15,7 @@ import type { Policy } from '../rbac/policy.js';
 import { serviceAccountOf } from '../rbac/request.js';
 import type { Workload } from '../setup/workload.js';
 import { controllerLease } from './controller-lease.js';
+import { controllerPermission } from './controller-permission.js';
 import { missingPermission } from './missing-permission.js';
 
 function redirect(
@@ -99,7 +100,7 @@ export const subjectNamespace = {
   summary: "A binding names a workload's account in another namespace, or as a User",
   about:
     "`kubectl -n`, Helm and Kustomize move a workload and its account, but they may leave the namespace that is written in a subject unchanged. It is an error when the workload's namespace is stated and no account of the subject's own name is in the input.",
-  supersedes: [missingPermission, controllerLease],
+  supersedes: [missingPermission, controllerLease, controllerPermission],
   check(scope, isExplained) {
     const accounts = [
       ...new Map(

@@ -1,9 +1,9 @@
+import { electionFlag } from '../diagnosis/controllers.js';
 import { anyOf, symptom } from '../diagnosis/failure.js';
 import { fixByBindings, rightsThrough } from '../diagnosis/granting-fix.js';
 import { ownBindings } from '../diagnosis/rights.js';
 import type { Fault, Rule } from '../diagnosis/rule.js';
 import type { Scope } from '../diagnosis/scope.js';
-import { electionFlag } from '../diagnosis/shown-needs.js';
 import { isWritten } from '../documents/edit.js';
 import { toJson } from '../documents/json-values.js';
 import { cached, describeObject, distinct, type Inventory } from '../documents/objects.js';

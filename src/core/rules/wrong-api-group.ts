@@ -9,13 +9,14 @@ import { misgroupedEntries } from '../rbac/dead-entries.js';
 import { isSameAction } from '../rbac/request.js';
 import { meantRule } from '../rbac/slips/slips.js';
 import { controllerLease } from './controller-lease.js';
+import { controllerPermission } from './controller-permission.js';
 
 export const wrongApiGroup = {
   name: 'wrong-api-group',
   summary: 'A rule lists a resource under an API group that does not have it',
   about:
     'The API server accepts such a rule, and it matches no request. The core group is `""`, a group has no version, and `extensions` has been empty since 1.22. A custom group is reported only if its name narrowly misses a known one that has the resource, or if the role has the resource and its status under two groups. A misspelt group is weighed as for `unknown-resource`. Any other is a warning, unless a log shows the denial.',
-  supersedes: [controllerLease],
+  supersedes: [controllerLease, controllerPermission],
   check(scope, isExplained) {
     const { policy, release } = scope;
     const misgrouped = [...policy.roles.values()].flatMap((role) =>

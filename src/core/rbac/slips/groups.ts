@@ -3,7 +3,7 @@ import { distance } from '../../documents/suggest.js';
 import type { RoleRule } from '../objects.js';
 import type { KnownResource } from '../resources.js';
 import { joined, type Misreading } from './slip.js';
-import type { Vocabulary } from './vocabulary.js';
+import { pluralOf, type Vocabulary } from './vocabulary.js';
 
 const VERSION = /(^|\/)v\d+((alpha|beta)\d+)?$/;
 const typeOf = (written: string) => written.replace(/\/.*/s, '');
@@ -47,9 +47,12 @@ function hasOtherDomain(written: string, { at }: RoleRule, { group, definedAt }:
 /** The groups that the rule's own resources show to be meant. */
 function shownByResources(written: string, rule: RoleRule, words: Vocabulary): string[] {
   const homes = distinct(rule.resources.map(typeOf)).map((type) => words.resources.named(type));
-  if (!homes.some(({ length }) => length)) return [];
   const isForeign = !words.exists(written);
   const near = isForeign ? words.groupsNear(written) : [];
+  // Without a definition, an object of the resource's kind shows its group.
+  const hasObject = (group: string) =>
+    [...words.kindsIn(group)].some((kind) => rule.resources.map(typeOf).includes(pluralOf(kind)));
+  if (!homes.some(({ length }) => length)) return near.filter(hasObject);
   const isMeant = (home: KnownResource) =>
     (isForeign && (near.includes(home.group) || isFormOf(written, home) || hasOtherDomain(written, rule, home))) ||
     (home.definedAt !== undefined && isSplitFrom(written, rule, home));

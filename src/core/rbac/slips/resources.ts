@@ -2,7 +2,7 @@ import { distinct } from '../../documents/objects.js';
 import { distance, listed } from '../../documents/suggest.js';
 import type { KnownResource } from '../resources.js';
 import { joined, type Misreading } from './slip.js';
-import type { Vocabulary } from './vocabulary.js';
+import { pluralOf, type Vocabulary } from './vocabulary.js';
 
 /** A kubelet asks for these, though no API serves them. */
 const OF_KUBELET = ['metrics', 'stats', 'log', 'spec', 'pods', 'healthz', 'configz', 'checkpoint'];
@@ -46,7 +46,7 @@ function misreadUnknown(word: string, groups: readonly string[], words: Vocabula
   const lower = word.toLowerCase();
   const isKind = !lower.endsWith('s') && groups.some((group) => words.kindsIn(group).has(lower));
   if (!isKind && !/^[A-Z]/.test(word)) return undefined;
-  const plural = lower.endsWith('s') ? lower : `${lower.replace(/(?<![aeiou])y$/, 'ie')}s`;
+  const plural = lower.endsWith('s') ? lower : pluralOf(lower);
   return {
     code: word === lower ? 'singular' : 'upper-case',
     why: `${isKind ? `${word} is the name of a kind, and ` : ''}a rule takes the plural in lower case`,

@@ -9,7 +9,7 @@ import { misreadGroup } from './groups.js';
 import { misreadName, misreadUrl } from './names.js';
 import { misreadResource } from './resources.js';
 import type { Misreading, RuleList, Slip } from './slip.js';
-import { misreadMethod, misreadVerb } from './verbs.js';
+import { misplacedVerb, misreadMethod, misreadVerb } from './verbs.js';
 import { Vocabulary } from './vocabulary.js';
 
 interface RuleReading {
@@ -60,7 +60,7 @@ function read(policy: Policy, rule: RoleRule): RuleReading {
   // Each list is read by what the ones before it mean.
   judge('apiGroups', (group) => misreadGroup(group, rule, words));
   judge('resources', (resource) => misreadResource(resource, meant.apiGroups, words));
-  judge('verbs', (verb) => misreadVerb(verb, () => isOrdinary(policy, meant)));
+  judge('verbs', (verb) => misreadVerb(verb, () => isOrdinary(policy, meant)) ?? misplacedVerb(verb, meant));
   if (rule.resourceNames.length && isOrdinary(policy, meant))
     judge('resourceNames', (name) => misreadName(name, meant));
   return { slips, meant };

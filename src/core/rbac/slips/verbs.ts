@@ -62,6 +62,21 @@ export function misreadVerb(written: string, isOrdinary: () => boolean): Misread
   return verbs && { code: 'other-word', why, meant: verbs, advice };
 }
 
+/** Nothing of these is stored, so each is asked for with one verb. Admission asks for `finalizers`. */
+const ONE_VERB = {
+  create: /^((token|(self|local)?subject(access|rules)?)reviews|pods\/(binding|eviction)|serviceaccounts\/token)$/,
+  update: /\/finalizers$/,
+};
+
+/** One of Kubernetes' verbs, in a rule whose resources all take another one alone. */
+export function misplacedVerb(written: string, { resources, verbs }: RoleRule): Misreading | undefined {
+  if (!VERBS.includes(written) || !resources.length || verbs.includes('*')) return undefined;
+  const [only] = Object.entries(ONE_VERB).find(([, pattern]) => resources.every((each) => pattern.test(each))) ?? [];
+  if (!only || verbs.some((verb) => verb === only || !VERBS.includes(verb))) return undefined;
+  const advice = `Write ${only} if it is needed, or remove the rule.`;
+  return { code: `only-${only}`, why: `the only verb that is asked for there is ${only}`, meant: [only], advice };
+}
+
 /** The verb of a request for a URL is its HTTP method. kube-rbac-proxy asks with create and update too. */
 export function misreadMethod(written: string, { verbs }: RoleRule): Misreading | undefined {
   if (written === 'get' || verbs.includes('get') || verbs.includes('*')) return undefined;

@@ -4,6 +4,10 @@ import { TypoIndex } from '../../documents/typos.js';
 import { PLUGIN_RESOURCES } from '../plugin-resources.js';
 import type { KnownResource, Resources } from '../resources.js';
 
+/** The plural that a kind most likely has. */
+export const pluralOf = (kind: string): string =>
+  `${kind.replace(/(?<![aeiou])y$/, 'ie').replace(/(ss|x|[cs]h)$/, '$1e')}s`;
+
 /** The words that people write for a resource, in lower case. */
 function aliasesOf({ name, kind, singular, shortNames = [] }: KnownResource): string[] {
   const singulars = [kind.toLowerCase(), singular ?? '', name.replace(/s$/, '')].filter(Boolean);
@@ -49,17 +53,19 @@ export class Vocabulary {
     );
   }
 
+  private get kindsByGroup(): Map<string, Set<string>> {
+    if (this.kinds) return this.kinds;
+    const kinds = (this.kinds = new Map<string, Set<string>>());
+    for (const { group, kind, field } of this.inventory.objects) {
+      cached(kinds, group, () => new Set<string>()).add(kind.toLowerCase());
+      if (kind === 'APIService') cached(kinds, field.get('spec', 'group').text ?? '', () => new Set<string>()).add('');
+    }
+    return kinds;
+  }
+
   /** The kinds of the input's objects in a group, in lower case. */
   kindsIn(group: string): ReadonlySet<string> {
-    if (!this.kinds) {
-      const kinds = (this.kinds = new Map<string, Set<string>>());
-      for (const { group, kind, field } of this.inventory.objects) {
-        cached(kinds, group, () => new Set<string>()).add(kind.toLowerCase());
-        if (kind === 'APIService')
-          cached(kinds, field.get('spec', 'group').text ?? '', () => new Set<string>()).add('');
-      }
-    }
-    return this.kinds.get(group) ?? new Set();
+    return this.kindsByGroup.get(group) ?? new Set();
   }
 
   /** The resources of a group, or with `*` of any, for which a word is another name. */
@@ -83,7 +89,11 @@ export class Vocabulary {
     return closest.length || word.length < 9 ? closest : within(2);
   }
 
+  /** The groups of the release, or of the input's definitions and objects, for which a word is a slip. */
   groupsNear(word: string): string[] {
-    return (this.groupTypos ??= new TypoIndex([...this.byGroup.keys()].map((group) => [group, group]))).near(word);
+    this.groupTypos ??= new TypoIndex(
+      [...this.byGroup.keys(), ...this.kindsByGroup.keys()].map((group) => [group, group]),
+    );
+    return this.groupTypos.near(word);
   }
 }

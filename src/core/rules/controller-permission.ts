@@ -1,0 +1,180 @@
+import {
+  allowsSome,
+  electionFlag,
+  Holdings,
+  meantRulesOf,
+  ownWords,
+  requestOn,
+  shippedResources,
+  type Holding,
+  type ShippedResource,
+} from '../diagnosis/controllers.js';
+import { denialOf } from '../diagnosis/failure.js';
+import { rightsAssumed } from '../diagnosis/rights.js';
+import type { Fault, IsExplained, Rule } from '../diagnosis/rule.js';
+import type { Scope } from '../diagnosis/scope.js';
+import { isWritten } from '../documents/edit.js';
+import type { Field } from '../documents/field.js';
+import { fileOf } from '../documents/locate.js';
+import { cached, describeObject, distinct, groupBy } from '../documents/objects.js';
+import { listed, listedFew } from '../documents/suggest.js';
+import type { RoleRule } from '../rbac/objects.js';
+import { requestFor, type AccessRequest } from '../rbac/request.js';
+import type { Workload } from '../setup/workload.js';
+
+const WRITES = ['update', 'patch'];
+const WATCHES = ['list', 'watch'];
+
+/** What a controller lacks for one CRD. `rule` is the one that shows the need. */
+interface CrdLack extends Pick<ShippedResource, 'resource' | 'spec'> {
+  readonly code: 'crd-unreachable' | 'crd-not-watched' | 'status-not-written';
+  readonly workload: Workload;
+  readonly requests: readonly AccessRequest[];
+  readonly rule?: RoleRule;
+}
+
+/** A wildcard does not show what a role is for. */
+const isExplicit = ({ rule }: Holding) => ![...rule.verbs, ...rule.resources].some((word) => word.includes('*'));
+
+function crdLack({ resource, spec }: ShippedResource, controllers: readonly Workload[], holdings: Holdings): CrdLack[] {
+  const on = (verbs: readonly string[], subresource?: string) =>
+    verbs.map((verb) => requestOn(resource, verb, subresource));
+  const held = (requests: readonly AccessRequest[]) => holdings.allowing(requests).filter(({ user }) => user);
+  const reconciling = [...on(WRITES, 'status'), ...on(['update'], 'finalizers')];
+  const [only, other] = controllers;
+  if (!held([...on(['get', 'create', ...WATCHES, ...WRITES]), ...reconciling]).length) {
+    const rule = holdings.allowing(reconciling).find(isExplicit)?.rule;
+    return only && !other
+      ? [{ code: 'crd-unreachable', resource, spec, workload: only, requests: on(WATCHES), rule }]
+      : [];
+  }
+  const lackShownBy = (code: CrdLack['code'], requests: AccessRequest[], shown: AccessRequest[]): CrdLack[] => {
+    const holders = requests.length ? held(shown).filter(isExplicit) : [];
+    const workload = controllers.find(({ user }) => holders.some((each) => each.user === user));
+    const rule = holders.find(({ user }) => user === workload?.user)?.rule;
+    return workload ? [{ code, resource, spec, workload, requests, rule }] : [];
+  };
+  const unwatched = on(WATCHES).filter((request) => !held([request]).length);
+  const hasStatus = spec.get('versions').items.some((version) => version.get('subresources', 'status').exists);
+  const unwritten = hasStatus && !held(on(WRITES, 'status')).length ? on(WRITES, 'status') : [];
+  return [
+    ...lackShownBy('crd-not-watched', unwatched, reconciling),
+    ...lackShownBy('status-not-written', unwritten, on(['update'], 'finalizers')),
+  ];
+}
+
+function crdFault(lead: CrdLack, lacks: readonly CrdLack[], { policy }: Scope): Fault {
+  const { code, workload, rule, spec } = lead;
+  const { user } = workload;
+  const resources = lacks.map(({ resource }) => resource.name);
+  const verbs = distinct(lacks.flatMap(({ requests }) => requests.map(({ verb }) => verb)));
+  const [who, what] = [describeObject(workload.object), listedFew(resources)];
+  const defined = spec.get('names', 'plural');
+  const fault = {
+    code,
+    args: { user, resources },
+    severity: 'warning',
+    at: rule?.at.get('resources') ?? defined,
+  } as const;
+  if (code === 'crd-not-watched')
+    return {
+      ...fault,
+      message: `${who} has a controller's rights to the status or the finalizers of ${what}, but may not ${verbs.join(' or ')} the objects, so its cache would never fill.`,
+      remedy: `Allow get, list and watch on ${what}.`,
+    };
+  if (code === 'status-not-written')
+    return {
+      ...fault,
+      message: `${who} has a controller's right to the finalizers of ${what}, but nothing in the input may write the status, which is a subresource of its own.`,
+      remedy: `Allow update and patch on ${listedFew(resources.map((name) => `${name}/status`))}, if the controller reports a status.`,
+    };
+  const [binding] = rule ? policy.bindingsTo(rule.role) : [];
+  const message = `${who} ships with the CustomResourceDefinition of ${what}, for which neither it nor any other account of the input has a right.`;
+  if (!rule)
+    return {
+      ...fault,
+      at: defined,
+      message,
+      remedy: `Allow ${user} to get, list and watch ${what}, if it is their controller. With kubebuilder, add the RBAC markers and run make manifests.`,
+    };
+  const subjects = binding?.at.get('subjects');
+  return {
+    ...fault,
+    at: subjects?.items[0] ?? subjects ?? rule.role.at.get('metadata', 'name'),
+    message: `${message} ${describeObject(rule.role)} has a controller's rights to ${lead.resource.name}, but ${binding ? `${describeObject(binding)} names no account of the input` : 'nothing binds it'}.`,
+    remedy: `Bind ${describeObject(rule.role)} to the ServiceAccount ${workload.account} in ${workload.namespace}.`,
+    chain: [{ at: defined, text: 'the CustomResourceDefinition' }],
+  };
+}
+
+/** Whether a workload is sure to be denied all of some requests, for no reason that another finding gives. */
+function isDenied(workload: Workload, requests: readonly AccessRequest[], scope: Scope, isExplained: IsExplained) {
+  const { user, namespace, staticPod, spec } = workload;
+  const rules = meantRulesOf(scope.policy, user);
+  return (
+    !staticPod &&
+    isWritten(spec) &&
+    !requests.some((request) => rules.some((rule) => allowsSome(rule, request))) &&
+    !rightsAssumed(scope, scope.policy, user).length &&
+    !requests.some((request) => isExplained(denialOf(user, { ...request, namespace })))
+  );
+}
+
+function crdFaults(scope: Scope, isExplained: IsExplained): Fault[] {
+  const controllers = new Map<unknown, Workload[]>();
+  let holdings: Holdings | undefined;
+  const lacks = shippedResources(scope).flatMap((shipped) => {
+    const beside = cached(controllers, fileOf(shipped.spec), () =>
+      shipped.workloads.filter(({ spec }) => electionFlag(spec.get('containers').items)),
+    );
+    return beside.length ? crdLack(shipped, beside, (holdings ??= new Holdings(scope))) : [];
+  });
+  const denied = lacks.filter(({ workload, requests }) => isDenied(workload, requests, scope, isExplained));
+  return [...groupBy(denied, ({ code, workload }) => `${code} ${workload.user}`).values()].flatMap((same) => {
+    const lead = same.find(({ rule }) => rule) ?? same[0];
+    return lead ? crdFault(lead, same, scope) : [];
+  });
+}
+
+const REVIEWS = ['tokenreviews.authentication.k8s.io', 'subjectaccessreviews.authorization.k8s.io'];
+
+/** What makes a container ask the API server who reads its metrics: kube-rbac-proxy, or the flags of kubebuilder's scaffold. */
+function reviewsAt(container: Field): Field | undefined {
+  const words = ownWords([container]);
+  const find = (pattern: RegExp) => words.find(({ text }) => pattern.test(text ?? ''));
+  if (container.get('image').text?.includes('kube-rbac-proxy'))
+    return find(/^--(client-ca-file|oidc-issuer|config-file|ignore-paths)/) ? undefined : find(/^--upstream/);
+  return find(/^--metrics-secure=false/) || !find(/^--health-probe-bind-address/)
+    ? undefined
+    : find(/^--metrics-bind-address=[\d.]*:8443$/);
+}
+
+function metricsFaults(workload: Workload, scope: Scope, isExplained: IsExplained): Fault[] {
+  const { spec, user, object } = workload;
+  const at = spec.get('containers').items.map(reviewsAt).find(Boolean);
+  const lacking = at
+    ? REVIEWS.filter((each) => isDenied(workload, [requestFor('create', each)], scope, isExplained))
+    : [];
+  if (!lacking.length) return [];
+  return [
+    {
+      code: 'no-reviews',
+      args: { user, resources: lacking },
+      severity: 'warning',
+      at,
+      message: `${describeObject(object)} serves its metrics in the way that checks who asks, but ${user} may not create ${listed(lacking)}, so every scrape would fail.`,
+      remedy: 'Bind the built-in ClusterRole system:auth-delegator to the account with a ClusterRoleBinding.',
+    },
+  ];
+}
+
+export const controllerPermission = {
+  name: 'controller-permission',
+  summary: 'A controller lacks a right that its own manifests call for',
+  about:
+    "A controller's needs are in its code, so this is always a warning, and has no fix. It is reported for a workload that turns leader election on and ships in one file, chart or kustomization with a CRD: if no account has a right to that CRD, or if the workload has rights to its status or finalizers, while no account may list and watch it or write its status. It is also reported if metrics are served through kube-rbac-proxy, or on kubebuilder's port 8443, without the right to create token and access reviews.",
+  check: (scope, isExplained) => [
+    ...crdFaults(scope, isExplained),
+    ...scope.workloads.flatMap((workload) => metricsFaults(workload, scope, isExplained)),
+  ],
+} satisfies Rule;
