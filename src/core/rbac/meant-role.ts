@@ -1,25 +1,42 @@
 import type { Field } from '../documents/field.js';
 import { cached, groupBy } from '../documents/objects.js';
-import type { Source } from '../documents/source.js';
 import { nearest } from '../documents/suggest.js';
-import { TypoIndex, withAffixesOf } from '../documents/typos.js';
+import { areOfSeries, TypoIndex, withAffixesOf } from '../documents/typos.js';
 import { isBuiltIn, type Binding, type Role } from './objects.js';
 import type { Policy } from './policy.js';
 
-const unboundRoles = new WeakMap<Policy, Role[]>();
-/** Past this many, comparing spellings costs too much. */
-const MAX_COMPARED = 2000;
+/** Among more roles than this, only a single slip is looked for, which an index finds. */
+const MAX_COMPARED = 300;
 
-const builtRoles = new WeakMap<Policy, Map<Source, Role[]>>();
+/** Built-in names start with `system:`, which people leave out, add, or write with a dash. */
+const stem = (name: string) => name.replace(/^system[:.-]+/, '');
+const reachOf = (kind: string, namespace = '') => (kind === 'ClusterRole' ? kind : `${kind} ${namespace}`);
+
+/** The roles that a dangling binding may mean: the built-in ones, and those that nothing binds. */
+function spareRoles(policy: Policy) {
+  const all = [...policy.roles.values()].filter((role) => isBuiltIn(role) || !policy.bindingsTo(role).length);
+  return {
+    byName: groupBy(all, ({ name }) => name),
+    byStem: groupBy(all, ({ kind, namespace, name }) => `${reachOf(kind, namespace)} ${stem(name)}`),
+    byReach: groupBy(all, ({ kind, namespace }) => reachOf(kind, namespace)),
+    bySource: groupBy(all, ({ at }) => at.document.source),
+  };
+}
+
+const spares = new WeakMap<Policy, ReturnType<typeof spareRoles>>();
 const indexes = new WeakMap<Role[], TypoIndex<Role>>();
+const indexOf = (roles: Role[]) => cached(indexes, roles, () => new TypoIndex(roles.map((role) => [role.name, role])));
 
-/** The unbound role in a kustomization's output that a binding there would name, had its reference been exact. */
-function renamedRole(policy: Policy, spare: readonly Role[], at: Field, roleName: string): Role | undefined {
-  const { source } = at.document;
-  if (source.renderer !== 'kustomize') return undefined;
-  const own = cached(builtRoles, policy, () => groupBy(spare, (role) => role.at.document.source)).get(source) ?? [];
-  const index = cached(indexes, own, () => new TypoIndex(own.map((role) => [role.name, role])));
-  const [role, rival] = index.closest(withAffixesOf(at.get('metadata', 'name').text ?? '', roleName));
+function nearestRole(roleName: string, roles: Role[]): Role | undefined {
+  if (roles.length > MAX_COMPARED) return indexOf(roles).near(roleName)[0];
+  const names = roles.map(({ name }) => name).filter((name) => !areOfSeries(name, roleName));
+  const spelling = nearest(roleName, names);
+  return roles.find(({ name }) => name === spelling);
+}
+
+/** The role in a kustomization's output that a binding there would name, had its reference been exact. */
+function renamedRole(roleName: string, binding: Field, roles: Role[]): Role | undefined {
+  const [role, rival] = indexOf(roles).closest(withAffixesOf(binding.get('metadata', 'name').text ?? '', roleName));
   return rival ? undefined : role;
 }
 
@@ -28,25 +45,13 @@ export function meantRole(
   policy: Policy,
   { roleKind, roleName, namespace, at }: Pick<Binding, 'roleKind' | 'roleName' | 'namespace'> & { readonly at?: Field },
 ): Role | undefined {
-  const spare =
-    unboundRoles.get(policy) ??
-    [...policy.roles.values()].filter((role) => isBuiltIn(role) || !policy.bindingsTo(role).length);
-  unboundRoles.set(policy, spare);
-  const reachable = spare.filter(
-    (role) => role.kind === roleKind && (roleKind === 'ClusterRole' || role.namespace === namespace),
-  );
-  // Built-in names start with `system:`, which people leave out, add, or write with a dash.
-  const stem = (name: string) => name.replace(/^system[:.-]+/, '');
-  // Names that differ in a number are a series, not a slip.
-  const others = reachable
-    .map(({ name }) => name)
-    .filter((name) => name.replace(/\d+/g, '') !== roleName.replace(/\d+/g, ''));
-  const spelling =
-    others.find((name) => stem(name) === stem(roleName)) ??
-    (others.length > MAX_COMPARED ? undefined : nearest(roleName, others));
+  const { byName, byStem, byReach, bySource } = cached(spares, policy, () => spareRoles(policy));
+  const reach = reachOf(roleKind, namespace);
+  const source = at?.document.source;
   return (
-    spare.find(({ name }) => name === roleName) ??
-    reachable.find(({ name }) => name === spelling) ??
-    (at && renamedRole(policy, spare, at, roleName))
+    byName.get(roleName)?.[0] ??
+    byStem.get(`${reach} ${stem(roleName)}`)?.[0] ??
+    nearestRole(roleName, byReach.get(reach) ?? []) ??
+    (at && source?.renderer === 'kustomize' ? renamedRole(roleName, at, bySource.get(source) ?? []) : undefined)
   );
 }

@@ -1,4 +1,5 @@
 import { accountsOf, type Account } from '../diagnosis/accounts.js';
+import { electionFlag } from '../diagnosis/controllers.js';
 import { denialOf } from '../diagnosis/failure.js';
 import { fixByBindings } from '../diagnosis/granting-fix.js';
 import { ownBindings } from '../diagnosis/rights.js';
@@ -27,7 +28,7 @@ interface MeantAccount extends Account {
 /** A release's name goes in front of a name, and a word such as `sa` after it. */
 const isPartOf = (part: string, name: string) => name.replace(/-[^-]+$/, '') === part || name.endsWith(`-${part}`);
 
-function meantAccount({ account, namespace, object }: Workload, scope: Scope): MeantAccount | undefined {
+function meantAccount({ account, namespace, object, spec, user }: Workload, scope: Scope): MeantAccount | undefined {
   const { inventory, policy, runAs } = scope;
   const accounts = accountsOf(scope);
   const isBeside = (each: Account) => !togetherAssumed(scope, object.field, each.object.field).length;
@@ -51,16 +52,18 @@ function meantAccount({ account, namespace, object }: Workload, scope: Scope): M
     isPartOf(account, name) ||
     isPartOf(name, account) ||
     (!areOfSeries(account, name) && nearest(account, [name]) !== undefined);
-  const isBound = ({ user }: Account) => ownBindings(policy, user).length > 0;
+  const isBound = (each: Account) => ownBindings(policy, each.user).length > 0;
   const together = spare.filter((each) => fileOf(each.object.field) === fileOf(object.field));
   // The bindings agree with the workload, or else with the account.
   const isOutOfStep = (each: Account) => isBound(each) !== policy.subjectsNamed(account).length > 0;
+  const lacksRights = () => electionFlag(spec.get('containers').items) && !ownBindings(policy, user).length;
   return (
     only([...near, ...renamed].filter(isSpare), true) ??
     only(elsewhere.filter(isSpare), true) ??
     only(near, false) ??
     only(spare.filter(isLike), false) ??
-    only(together.filter(isOutOfStep), false)
+    only(together.filter(isOutOfStep), false) ??
+    only(lacksRights() ? elsewhere.filter((each) => !runAs(each.user).length) : [], false)
   );
 }
 
@@ -69,18 +72,19 @@ function judge(workload: Workload, scope: Scope): Fault[] {
   const { policy, unreadRbac } = scope;
   const meant = meantAccount(workload, scope);
   if (!meant) return [];
+  const unread = unreadRbac.filter(
+    ({ source }) =>
+      !togetherAssumed(scope, at, { source, start: 0, end: 0 }).length && source.text.includes('ServiceAccount'),
+  );
+  // A template or a variant beside the workload has the name.
+  const namesIn = (text: string) => Array.from(text.matchAll(/\bname"?: *["']?([\w.-]+)/g), ([, name]) => name);
+  if (unread.some(({ source }) => source !== fileOf(at) && namesIn(source.text).includes(account))) return [];
   const bindings = ownBindings(policy, meant.user);
   const isHere = meant.namespace === namespace;
   // Where bindings agree with the workload, it is the account that is out of step, or there are two.
   const isNamedByBindings = ownBindings(policy, user).length > 0;
   const isAccountWrong = !bindings.length && policy.subjectsNamed(account).length > 0;
-  const mayExist =
-    !meant.isEvident ||
-    (isNamedByBindings && bindings.length > 0) ||
-    unreadRbac.some(
-      ({ source }) =>
-        !togetherAssumed(scope, at, { source, start: 0, end: 0 }).length && source.text.includes('ServiceAccount'),
-    );
+  const mayExist = !meant.isEvident || (isNamedByBindings && bindings.length > 0) || unread.length > 0;
   const remedy = !isHere
     ? 'A pod can use only an account of its own namespace: move one of the two.'
     : isAccountWrong
