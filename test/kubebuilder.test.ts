@@ -1,4 +1,4 @@
-// Each slip in a new operator is one finding, of the right rule and severity.
+// Each fault in a new operator, as the real kustomize builds it, is one finding of the right rule and severity.
 import { describe, expect, test } from 'vitest';
 import { checkFiles, summaryOf } from './support/files.js';
 import { KUBEBUILDER } from './support/kubebuilder.js';
@@ -6,27 +6,16 @@ import { toolsPath } from './support/real.js';
 
 function withSlip(name, from, to) {
   const path = Object.keys(KUBEBUILDER).find((each) => each.endsWith(`/${name}.yaml`));
-  expect(KUBEBUILDER[path]).toContain(from);
+  expect(KUBEBUILDER[path]).toMatch(from);
   return { ...KUBEBUILDER, [path]: KUBEBUILDER[path].replace(from, to) };
 }
-
-/** The objects in one file and one namespace, as a release ships them. */
-const bundled = (files) => [
-  {
-    'install.yaml': Object.entries(files)
-      .flatMap(([path, text]) => (/default|kustomization/.test(path) ? [] : text))
-      .join('---\n'),
-  },
-  { namespace: 'system' },
-];
-const built = (files) => [files, { env: { PATH: toolsPath } }];
 
 const OWN = '"garden.example.test"], resources: [cacti]';
 const under = (group) => `"${group}"], resources: [cacti]`;
 const ACCOUNT = 'serviceAccountName: controller-manager';
 const SUBJECT = 'name: controller-manager';
 
-const IN_OBJECTS = [
+const FAULTS = [
   ['role', '[cacti]', '[cactus]', 'error unknown-resource'],
   ['role', '[cacti]', '[Cactus]', 'error unknown-resource'],
   ['role', '[cacti]', '[cactuses]', 'error unknown-resource'],
@@ -56,7 +45,7 @@ const IN_OBJECTS = [
   ['role', 'create, get, update]', 'create], resourceNames: [leaf]', 'warning unmatched-resource-name'],
   ['role_binding', 'name: manager-role}', 'name: manger-role}', 'error role-not-found'],
   ['role_binding', SUBJECT, 'name: controller-manger', 'error misspelt-subject'],
-  ['role_binding', 'namespace: system', 'namespace: default', 'error subject-namespace'],
+  ['role_binding', 'namespace: system', 'namespace: default', 'error misspelt-subject'],
   ['role_binding', 'kind: ServiceAccount', 'kind: User', 'warning subject-namespace'],
   ['leader_election_role', '[leases]', '[lease]', 'error unknown-resource'],
   ['leader_election_role', 'coordination', 'cordination', 'error wrong-api-group'],
@@ -79,27 +68,27 @@ const IN_OBJECTS = [
   ['manager', ACCOUNT, `${ACCOUNT}\n      automountServiceAccountToken: false`, 'error token-not-mounted'],
   ['manager', ACCOUNT, 'serviceAccountName: controller-manger', 'error service-account-not-found'],
   ['manager', ACCOUNT, 'serviceAccountName: operator', 'warning service-account-not-found'],
-  ['manager', ACCOUNT, '', 'warning forgotten-service-account'],
-];
-
-/** kustomize renames only the references that are exact, so here each slip also loses the prefix. */
-const IN_REFERENCES = [
-  ['manager', ACCOUNT, 'serviceAccountName: controller-manger', 'error service-account-not-found'],
+  ['manager', ACCOUNT, '', 'error forgotten-service-account'],
+  ['manager', ACCOUNT, 'serviceAccountName: default', 'error forgotten-service-account'],
   ['manager', ACCOUNT, 'serviceAccountName: manager', 'error service-account-not-found'],
   ['service_account', SUBJECT, 'name: controller-manger', 'error service-account-not-found'],
-  ['role_binding', SUBJECT, 'name: controller-manger', 'error misspelt-subject'],
-  ['role_binding', 'namespace: system', 'namespace: sytem', 'error misspelt-subject'],
-  ['role_binding', 'name: manager-role}', 'name: manger-role}', 'error role-not-found'],
-  ['leader_election_role_binding', 'kind: Role,', 'kind: ClusterRole,', 'error role-not-found'],
+  ['service_account', SUBJECT, 'name: operator', 'warning service-account-not-found'],
+  ['default/kustomization', '../rbac, ', '', 'warning service-account-not-found'],
+  ['role', /.*cacti.*\n/g, '', 'warning controller-permission'],
+  ['role', 'update, watch', 'update', 'warning controller-permission'],
+  ['role', /.*cacti\/status.*\n/, '', 'warning controller-permission'],
+  ['role', 'finalizers], verbs: [update', 'finalizers], verbs: [patch', 'warning unknown-verb'],
+  ['role_binding', SUBJECT, 'name: default', 'warning controller-permission'],
+  ['role_binding', 'name: manager-role}', 'name: metrics-reader}', 'warning controller-permission'],
+  ['garden.example.test_cacti', 'subresources: {status: {}}, ', '', 'warning controller-permission'],
+  ['metrics_auth_role', '[create]', '[get]', 'warning unknown-verb'],
+  ['metrics_auth_role_binding', SUBJECT, 'name: prometheus', 'warning controller-permission'],
 ];
 
-describe.each([
-  ['as one file', bundled, IN_OBJECTS, true],
-  ['as kustomize builds it', built, IN_REFERENCES, toolsPath],
-])('a kubebuilder project %s', (_, inputOf, slips, canRun) => {
-  const findingsOf = async (files) => summaryOf(await checkFiles(...inputOf(files)));
-  test.skipIf(!canRun)('passes', async () => expect(await findingsOf(KUBEBUILDER)).toEqual([]));
-  test.skipIf(!canRun).each(slips)('%s with %j as %j', async (name, from, to, finding) =>
+describe.skipIf(!toolsPath)('a kubebuilder project', () => {
+  const findingsOf = async (files) => summaryOf(await checkFiles(files, { env: { PATH: toolsPath } }));
+  test('passes', async () => expect(await findingsOf(KUBEBUILDER)).toEqual([]));
+  test.each(FAULTS)('%s with %s as %j', async (name, from, to, finding) =>
     expect(await findingsOf(withSlip(name, from, to))).toEqual([finding]),
   );
 });

@@ -1,6 +1,7 @@
 // An operator's manifests in the layout of kubebuilder v4, in which a test changes one thing.
 const RBAC = 'rbac.authorization.k8s.io';
 const ALL = 'create, delete, get, list, patch, update, watch';
+const SCHEMA = '{type: object, properties: {status: {type: object, properties: {height: {type: integer}}}}}';
 
 const role = (kind, name, rules, labels = '{}') =>
   `apiVersion: ${RBAC}/v1\nkind: ${kind}\nmetadata: {name: ${name}, labels: ${labels}}\nrules:\n${rules.map((rule) => `- {${rule}}\n`).join('')}`;
@@ -64,7 +65,7 @@ spec:
   names: {kind: Cactus, listKind: CactusList, plural: cacti, singular: cactus}
   scope: Namespaced
   versions:
-  - {name: v1, served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema: {type: object}}}
+  - {name: v1, served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema: ${SCHEMA}}}
 `,
   'config/manager/kustomization.yaml': 'resources: [manager.yaml]\n',
   'config/manager/manager.yaml': `apiVersion: v1
@@ -81,7 +82,7 @@ spec:
     spec:
       serviceAccountName: controller-manager
       containers:
-      - {name: manager, image: controller:latest, command: [/manager], args: [--leader-elect]}
+      - {name: manager, image: controller:latest, command: [/manager], args: [--leader-elect, --health-probe-bind-address=:8081]}
 `,
   'config/rbac/kustomization.yaml': `resources: [${Object.keys(rbac).join(', ')}]\n`,
   ...Object.fromEntries(Object.entries(rbac).map(([name, text]) => [`config/rbac/${name}`, text])),

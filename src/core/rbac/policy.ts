@@ -153,10 +153,7 @@ export class Policy {
     const role = this.roleOf(binding);
     rules = role && (this.effectiveRules.get(role) ?? role.rules);
     if (role?.kind === 'ClusterRole' && selectorsOf(role).length && !this.effectiveRules.has(role)) {
-      rules = aggregatedRules(
-        role,
-        [...this.roles.values()].filter(({ kind }) => kind === 'ClusterRole'),
-      );
+      rules = aggregatedRules(role, this.roles);
       this.effectiveRules.set(role, rules);
     }
     this.effectiveRules.set(binding, rules ?? []);

@@ -1,67 +1,15 @@
-import {
-  allowsSome,
-  electionFlag,
-  Holdings,
-  meantRulesOf,
-  ownWords,
-  requestOn,
-  shippedResources,
-  type Holding,
-  type ShippedResource,
-} from '../diagnosis/controllers.js';
+import { allowsSome, meantRulesOf, ownWords } from '../diagnosis/controllers.js';
+import { crdLacks, type CrdLack } from '../diagnosis/crd-lacks.js';
 import { denialOf } from '../diagnosis/failure.js';
 import { rightsAssumed } from '../diagnosis/rights.js';
 import type { Fault, IsExplained, Rule } from '../diagnosis/rule.js';
 import type { Scope } from '../diagnosis/scope.js';
 import { isWritten } from '../documents/edit.js';
 import type { Field } from '../documents/field.js';
-import { fileOf } from '../documents/locate.js';
-import { cached, describeObject, distinct, groupBy } from '../documents/objects.js';
+import { describeObject, distinct, groupBy } from '../documents/objects.js';
 import { listed, listedFew } from '../documents/suggest.js';
-import type { RoleRule } from '../rbac/objects.js';
 import { requestFor, type AccessRequest } from '../rbac/request.js';
 import type { Workload } from '../setup/workload.js';
-
-const WRITES = ['update', 'patch'];
-const WATCHES = ['list', 'watch'];
-
-/** What a controller lacks for one CRD. `rule` is the one that shows the need. */
-interface CrdLack extends Pick<ShippedResource, 'resource' | 'spec'> {
-  readonly code: 'crd-unreachable' | 'crd-not-watched' | 'status-not-written';
-  readonly workload: Workload;
-  readonly requests: readonly AccessRequest[];
-  readonly rule?: RoleRule;
-}
-
-/** A wildcard does not show what a role is for. */
-const isExplicit = ({ rule }: Holding) => ![...rule.verbs, ...rule.resources].some((word) => word.includes('*'));
-
-function crdLack({ resource, spec }: ShippedResource, controllers: readonly Workload[], holdings: Holdings): CrdLack[] {
-  const on = (verbs: readonly string[], subresource?: string) =>
-    verbs.map((verb) => requestOn(resource, verb, subresource));
-  const held = (requests: readonly AccessRequest[]) => holdings.allowing(requests).filter(({ user }) => user);
-  const reconciling = [...on(WRITES, 'status'), ...on(['update'], 'finalizers')];
-  const [only, other] = controllers;
-  if (!held([...on(['get', 'create', ...WATCHES, ...WRITES]), ...reconciling]).length) {
-    const rule = holdings.allowing(reconciling).find(isExplicit)?.rule;
-    return only && !other
-      ? [{ code: 'crd-unreachable', resource, spec, workload: only, requests: on(WATCHES), rule }]
-      : [];
-  }
-  const lackShownBy = (code: CrdLack['code'], requests: AccessRequest[], shown: AccessRequest[]): CrdLack[] => {
-    const holders = requests.length ? held(shown).filter(isExplicit) : [];
-    const workload = controllers.find(({ user }) => holders.some((each) => each.user === user));
-    const rule = holders.find(({ user }) => user === workload?.user)?.rule;
-    return workload ? [{ code, resource, spec, workload, requests, rule }] : [];
-  };
-  const unwatched = on(WATCHES).filter((request) => !held([request]).length);
-  const hasStatus = spec.get('versions').items.some((version) => version.get('subresources', 'status').exists);
-  const unwritten = hasStatus && !held(on(WRITES, 'status')).length ? on(WRITES, 'status') : [];
-  return [
-    ...lackShownBy('crd-not-watched', unwatched, reconciling),
-    ...lackShownBy('status-not-written', unwritten, on(['update'], 'finalizers')),
-  ];
-}
 
 function crdFault(lead: CrdLack, lacks: readonly CrdLack[], { policy }: Scope): Fault {
   const { code, workload, rule, spec } = lead;
@@ -87,6 +35,15 @@ function crdFault(lead: CrdLack, lacks: readonly CrdLack[], { policy }: Scope): 
       ...fault,
       message: `${who} has a controller's right to the finalizers of ${what}, but nothing in the input may write the status, which is a subresource of its own.`,
       remedy: `Allow update and patch on ${listedFew(resources.map((name) => `${name}/status`))}, if the controller reports a status.`,
+    };
+  if (code === 'status-not-served')
+    return {
+      ...fault,
+      at: defined,
+      message: `${who} may write the status of ${what}, but the CustomResourceDefinition has a status without that subresource, so such a request gets "not found".`,
+      remedy:
+        'Add subresources: {status: {}} to its versions, which is the marker +kubebuilder:subresource:status. If the controller updates the whole object, remove the right.',
+      chain: rule && [{ at: rule.at.get('resources'), text: 'the right to the status' }],
     };
   const [binding] = rule ? policy.bindingsTo(rule.role) : [];
   const message = `${who} ships with the CustomResourceDefinition of ${what}, for which neither it nor any other account of the input has a right.`;
@@ -121,15 +78,7 @@ function isDenied(workload: Workload, requests: readonly AccessRequest[], scope:
 }
 
 function crdFaults(scope: Scope, isExplained: IsExplained): Fault[] {
-  const controllers = new Map<unknown, Workload[]>();
-  let holdings: Holdings | undefined;
-  const lacks = shippedResources(scope).flatMap((shipped) => {
-    const beside = cached(controllers, fileOf(shipped.spec), () =>
-      shipped.workloads.filter(({ spec }) => electionFlag(spec.get('containers').items)),
-    );
-    return beside.length ? crdLack(shipped, beside, (holdings ??= new Holdings(scope))) : [];
-  });
-  const denied = lacks.filter(({ workload, requests }) => isDenied(workload, requests, scope, isExplained));
+  const denied = crdLacks(scope).filter(({ workload, requests }) => isDenied(workload, requests, scope, isExplained));
   return [...groupBy(denied, ({ code, workload }) => `${code} ${workload.user}`).values()].flatMap((same) => {
     const lead = same.find(({ rule }) => rule) ?? same[0];
     return lead ? crdFault(lead, same, scope) : [];
@@ -172,7 +121,7 @@ export const controllerPermission = {
   name: 'controller-permission',
   summary: 'A controller lacks a right that its own manifests call for',
   about:
-    "A controller's needs are in its code, so this is always a warning, and has no fix. It is reported for a workload that turns leader election on and ships in one file, chart or kustomization with a CRD: if no account has a right to that CRD, or if the workload has rights to its status or finalizers, while no account may list and watch it or write its status. It is also reported if metrics are served through kube-rbac-proxy, or on kubebuilder's port 8443, without the right to create token and access reviews.",
+    "A controller's needs are in its code, so this is always a warning, and has no fix. It is reported for a workload that turns leader election on and ships in one file, chart or kustomization with a CRD: if no account has a right to that CRD, or if the workload has rights to its status or finalizers, while no account may list and watch it or write its status, or the CRD does not serve that status. It is also reported if metrics are served through kube-rbac-proxy, or on kubebuilder's port 8443, without the right to create token and access reviews.",
   check: (scope, isExplained) => [
     ...crdFaults(scope, isExplained),
     ...scope.workloads.flatMap((workload) => metricsFaults(workload, scope, isExplained)),
