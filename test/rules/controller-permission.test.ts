@@ -40,6 +40,7 @@ ruleCases('controller-permission', {
     'a rule for every group': shipped(controller(rule('get list watch', '*', '*'))),
     'a CRD that another account has': shipped(controller(), another(WATCH)),
     'a status that another account writes': shipped(controller(WATCH, FINALIZERS), another(STATUS)),
+    'an operator that makes roles for others': shipped(controller(rule('*', 'roles', 'rbac.authorization.k8s.io'))),
     'a CRD in another file': { 'a.yaml': controller(), 'b.yaml': definition() },
     'a workload that shows no sign of being a controller': shipped(running({})),
     'a controller whose rights are not in the input': shipped(workload({ container: { args: ['--leader-elect'] } })),

@@ -14,6 +14,14 @@ ruleCases('service-account-not-found', {
     'a namesake that is in use': { 'a.yaml': [workload(), workload({ namespace: 'shop' }), account('batch', 'shop')] },
     'a namesake in another folder': { 'a.yaml': workload(), 'b/c.yaml': account('batch', 'shop') },
     'an account that names no namespace': { 'a.yaml': [workload(), { ...account(), metadata: { name: 'batch' } }] },
+    'a workload that names no namespace': {
+      'a.yaml': [
+        { ...workload(), metadata: { name: 'batch' } },
+        account(),
+        account('batch-job', 'default'),
+        account('batch', 'shop'),
+      ],
+    },
     'a placeholder': naming('${ACCOUNT}'),
   },
   invalid: {

@@ -167,6 +167,7 @@ remedyCases(
     ['pods/port-forward', '"pods/portforward"'],
     ['things/finalizer', '"things/finalizers"', 'other.org'],
     ['Things', 'likely things', 'other.org'],
+    ['deployments/logs', 'Allow pods/log,', 'apps'],
     ['pods/*', 'Name each subresource'],
     ['pod*', 'Name each resource'],
   ].map(([resource, remedy, group]) => [rule('get', resource, group), remedy]),

@@ -33,6 +33,7 @@ ruleCases('unmatched-resource-name', {
 
 remedyCases('unmatched-resource-name', [
   [named('get', 'widgets', '*', 'example.com'), 'leave resourceNames out'],
+  [named('get', 'secrets', 'leaf-[0-9]'), 'each name in full'],
   [named('get', 'secrets', ''), 'Name the objects'],
   [named('get', 'secrets', 'lab/leaf'), 'Write leaf'],
   [named('get', 'secrets', 'leaf, root'), '"leaf" and "root"'],

@@ -32,6 +32,9 @@ ruleCases('wrong-api-group', {
       'b.yaml': object('Widget', 'w', 'lab', {}, 'examples.com/v1'),
     },
     "the plugins' own group for a built-in name": holding(rule('get', 'podgroups', 'scheduling.x-k8s.io')),
+    'constrained impersonation': holding(
+      rule('impersonate:serviceaccount', 'serviceaccounts', 'authentication.k8s.io'),
+    ),
     'a second spelling beside the right one': holding(rule('get', 'pods', '', { apiGroups: ['', 'core'] })),
   },
   invalid: {
@@ -40,6 +43,17 @@ ruleCases('wrong-api-group', {
       severity: 'warning',
       says: /deployments under "apps"/,
       marks: 'apiGroups:',
+    },
+    'a group that only an object shows': {
+      files: {
+        ...holding(rule('get', 'certificates', 'certmanager.io')),
+        'b.yaml': object('Certificate', 'leaf', 'lab', {}, 'cert-manager.io/v1'),
+      },
+      severity: 'warning',
+      says: /under "cert-manager.io"/,
+      marks: 'apiGroups:',
+      fixed: (text) => !text.includes('certmanager'),
+      widens: true,
     },
     'a version in the group': {
       files: { 'a.yaml': role('a', 'lab', rule('get', 'deployments', 'apps/v1')) },
@@ -74,6 +88,7 @@ remedyCases(
     ['v1', 'pods', ''],
     ['core', '*', ''],
     ['app', '*', 'apps'],
+    ['network.k8s.io', 'ingresses', 'networking.k8s.io'],
     ['Batch', 'jobs', 'batch'],
     ['rbac.authorisation.k8s.io', 'roles', 'rbac.authorization.k8s.io'],
     ['rbac.k8s.io', 'roles', 'rbac.authorization.k8s.io'],

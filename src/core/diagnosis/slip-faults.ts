@@ -170,7 +170,7 @@ function judge(role: Role, all: readonly Slip[], scope: Scope, isExplained: IsEx
 
 /** One wrong word is one fault in a role, however many rules and subresources have it. So are all its patterns. */
 const causeOf = ({ code, list, written }: Slip) =>
-  ['glob', 'not-a-method', 'only-create', 'only-update'].includes(code)
+  ['glob', 'not-a-method', 'only-create', 'only-get', 'only-update'].includes(code)
     ? code
     : list === 'resources'
       ? written.replace(code === 'subresource' ? /.*\//s : /\/.*/s, '')

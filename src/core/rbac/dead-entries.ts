@@ -1,7 +1,7 @@
 // Resources that a rule lists, and that no request can match there. check, verify and the fixes all go by this.
 import { rightsOf, VERBS } from './grant.js';
 import { ruleAllows, verbMatches } from './matching.js';
-import type { Binding, RoleRule } from './objects.js';
+import { constrainsImpersonation, type Binding, type RoleRule } from './objects.js';
 import type { Policy } from './policy.js';
 import { requestFor, ruleResource, type AccessRequest } from './request.js';
 import { slipsIn } from './slips/slips.js';
@@ -32,7 +32,7 @@ function lacks({ resources }: Policy, group: string, written: string): boolean {
 
 /** The known resources that a rule lists under groups that lack them, unless its role allows them elsewhere. */
 export function misgroupedEntries(policy: Policy, rule: RoleRule): DeadEntry[] {
-  return rule.resources.flatMap((written) => {
+  return (constrainsImpersonation(rule) ? [] : rule.resources).flatMap((written) => {
     const homes = policy.resources.named(written.split('/')[0] ?? '');
     if (!rule.apiGroups.length || !rule.apiGroups.every((group) => lacks(policy, group, written))) return [];
     const entries = homes.map(({ group }) => entryOf(rule, written, group, written));

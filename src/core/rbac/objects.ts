@@ -42,6 +42,10 @@ export interface Binding extends Named {
 export const namesUser = ({ subjects }: Binding, user: string): boolean =>
   subjects.some((subject) => subject.user === user);
 
+/** Verbs such as `impersonate:user-info` are asked for users, accounts and nodes in the group authentication.k8s.io. */
+export const constrainsImpersonation = ({ verbs }: RoleRule): boolean =>
+  verbs.some((verb) => verb.startsWith('impersonate:'));
+
 /** Whether a role, rule or binding is one that the API server creates, as generated or as read from a cluster. */
 export function isBuiltIn({ at: { document } }: { at: Field }): boolean {
   const { origin } = document.source;

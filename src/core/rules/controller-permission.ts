@@ -78,7 +78,15 @@ function isDenied(workload: Workload, requests: readonly AccessRequest[], scope:
 }
 
 function crdFaults(scope: Scope, isExplained: IsExplained): Fault[] {
-  const denied = crdLacks(scope).filter(({ workload, requests }) => isDenied(workload, requests, scope, isExplained));
+  // An operator that may make any role can give the rights to a workload that it starts.
+  const escalation = requestFor('escalate', 'roles.rbac.authorization.k8s.io');
+  const delegates = ({ code, rule, workload }: CrdLack) =>
+    code === 'crd-unreachable' &&
+    !rule &&
+    meantRulesOf(scope.policy, workload.user).some((own) => allowsSome(own, escalation));
+  const denied = crdLacks(scope).filter(
+    (lack) => !delegates(lack) && isDenied(lack.workload, lack.requests, scope, isExplained),
+  );
   return [...groupBy(denied, ({ code, workload }) => `${code} ${workload.user}`).values()].flatMap((same) => {
     const lead = same.find(({ rule }) => rule) ?? same[0];
     return lead ? crdFault(lead, same, scope) : [];

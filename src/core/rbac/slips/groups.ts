@@ -1,6 +1,6 @@
 import { distinct } from '../../documents/objects.js';
 import { distance } from '../../documents/suggest.js';
-import type { RoleRule } from '../objects.js';
+import { constrainsImpersonation, type RoleRule } from '../objects.js';
 import type { KnownResource } from '../resources.js';
 import { joined, type Misreading } from './slip.js';
 import { pluralOf, type Vocabulary } from './vocabulary.js';
@@ -17,7 +17,9 @@ function isFormOf(written: string, { group, definedAt }: KnownResource): boolean
     `${name}.${end}`,
     group.replace('k8s.io', end),
   ]);
-  return forms.includes(written) || (group.includes('.') && distance(written, group) < 2);
+  const [label = '', ...rest] = written.split('.');
+  const isCutShort = label.length > 3 && name.startsWith(label) && rest.join() === domain.join();
+  return forms.includes(written) || isCutShort || (group.includes('.') && distance(written, group) < 2);
 }
 
 /** A controller's role has a resource and its status in one group. This one has each in another. */
@@ -78,7 +80,7 @@ function misplaced(written: string, { apiGroups, resources }: RoleRule, words: V
 }
 
 export function misreadGroup(written: string, rule: RoleRule, words: Vocabulary): Misreading | undefined {
-  if (written === '*') return undefined;
+  if (written === '*' || constrainsImpersonation(rule)) return undefined;
   if (rule.resources.some((each) => words.resources.find(written, typeOf(each)))) return undefined;
   if (words.isClosed(written)) return misplaced(written, rule, words);
   const several = joined(written, (word) => misreadGroup(word, rule, words));

@@ -6,7 +6,7 @@ import { joined, type Misreading } from './slip.js';
 /** For a rule whose resources are all stored objects. Signers and add-ons' virtual resources do have names with `*`. */
 export function misreadName(written: string, { verbs, resourceNames, at }: RoleRule): Misreading | undefined {
   if (!verbs.every((verb) => verb === '*' || VERBS.includes(verb))) return undefined;
-  if (/[*?]|^\^|\$$/.test(written)) {
+  if (/[*?]|\.\+|\[\w-\w|^\^|\$$/.test(written)) {
     const advice = written === '*' ? 'To allow every name, leave resourceNames out.' : 'List each name in full.';
     return { code: 'glob', why: 'names are compared as they stand, and no object has that one', meant: [], advice };
   }

@@ -115,7 +115,7 @@ function misreadGlob(written: string, groups: readonly string[], words: Vocabula
   const own = subresourcesOf(resource).filter((each) => !resource?.definedAt || each !== 'scale');
   const meant =
     below === '*' ? distinct([...own, ...(resource ? [] : ['status'])]).map((each) => `${name}/${each}`) : [name];
-  const examples = resource || below === '*' ? `, such as ${listed(meant.slice(0, 3))}` : '';
+  const examples = resource ? `, such as ${listed(meant.slice(0, 3))}` : '';
   return {
     code: 'glob',
     why: '* is a wildcard only on its own, or for the resource as in */status',
@@ -144,6 +144,10 @@ export function misreadResource(written: string, groups: readonly string[], word
     if (reading) return reading;
   }
   if (below === undefined || more.length) return more.length ? undefined : ofType;
+  if (resource && ['apps', 'batch'].includes(resource.group) && /^(logs?|exec|attach|portforward)$/.test(below)) {
+    const advice = `Allow pods/${below.replace(/s$/, '')}, under the group "".`;
+    return { code: 'of-pods', why: 'only pods have that subresource', meant: [], advice };
+  }
   const subresource = meantSubresource(below, resource) ?? below;
   if (ofType) return { ...ofType, meant: ofType.meant.map((name) => `${name}/${subresource}`) };
   return subresource === below

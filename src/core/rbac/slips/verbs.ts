@@ -31,6 +31,11 @@ function misspelt(word: string, isOrdinary: boolean): string[] {
   if (known.includes(word)) return [word];
   // An add-on may ask for `set`, `match` or `find`.
   const startsAlike = (verb: string) => word.slice(0, 2).includes(verb.charAt(0));
+  const lettersOf = (text: string) => Array.from(text).sort().join('');
+  const isFormOf = (verb: string) =>
+    lettersOf(verb) === lettersOf(word) || verb.replace(/e$/, '') === word.replace(/(ing|ed|es)$/, '');
+  const form = isOrdinary ? VERBS.find(isFormOf) : undefined;
+  if (form) return [form];
   return known.filter(
     (verb) => ((isOrdinary && VERBS.includes(verb) && word !== 'set') || startsAlike(verb)) && distance(word, verb) < 2,
   );
@@ -62,9 +67,10 @@ export function misreadVerb(written: string, isOrdinary: () => boolean): Misread
   return verbs && { code: 'other-word', why, meant: verbs, advice };
 }
 
-/** Nothing of these is stored, so each is asked for with one verb. Admission asks for `finalizers`. */
+/** None of these is a stored object, so each is asked for with one verb. Admission asks for `finalizers`. */
 const ONE_VERB = {
   create: /^((token|(self|local)?subject(access|rules)?)reviews|pods\/(binding|eviction)|serviceaccounts\/token)$/,
+  get: /^pods\/log$/,
   update: /\/finalizers$/,
 };
 
