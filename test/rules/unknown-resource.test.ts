@@ -170,5 +170,5 @@ remedyCases(
     ['deployments/logs', 'Allow pods/log,', 'apps'],
     ['pods/*', 'Name each subresource'],
     ['pod*', 'Name each resource'],
-  ].map(([resource, remedy, group]) => [rule('get', resource, group), remedy]),
+  ].map(([resource, remedy, group]) => [rule('get update', resource, group), remedy]),
 );

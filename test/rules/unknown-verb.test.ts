@@ -56,7 +56,7 @@ remedyCases('unknown-verb', [
   [rule('describe', 'pods'), 'get, list'],
   [rule('updtea', 'pods'), '"update"'],
   [rule('list watch', 'pods/log'), 'Write get'],
-  [rule('get', 'tokenreviews', 'authentication.k8s.io'), 'Write create'],
+  [rule('delete', 'pods/eviction'), 'Write create'],
   [rule('exec', 'pods'), 'create on pods/exec'],
   [rule('get*', 'pods'), 'Name each verb'],
   [rule('', 'pods', '', { verbs: ['get, list'] }), '"get" and "list"'],
