@@ -92,9 +92,23 @@ export const isBuiltInPlugin = (config: Field): boolean => /^\/?builtin$/.test(c
 
 export const objectsOfFile = (source: Source): KubeObject[] => parse(source).documents.flatMap(objectsIn);
 
+/** The files that it lists as resources. */
+export const resourcesOf = ({ root, files }: Layer): Source[] =>
+  ['resources.*', 'bases.*'].flatMap((path) => fieldsAt(root, path)).flatMap(({ text = '' }) => files.get(text) ?? []);
+
 /** The layer and every one below it, each once. */
 export function layersFrom<L extends { readonly folders: ReadonlyMap<string, L> }>(top: L): L[] {
   const layers = new Set([top]);
   for (const { folders } of layers) for (const layer of folders.values()) layers.add(layer);
   return [...layers];
+}
+
+/** The same use, with each file as `current` gives it. */
+export function withFiles({ layer, folders, inflated }: LayerUse, current: (file: Source) => Source): LayerUse {
+  const files = new Map([...layer.files].map(([path, file]) => [path, current(file)]));
+  return {
+    layer: { root: layer.root, plugins: layer.plugins, files },
+    folders: new Map([...folders].map(([path, inner]) => [path, withFiles(inner, current)])),
+    inflated,
+  };
 }
