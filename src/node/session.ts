@@ -81,7 +81,12 @@ async function readCluster(
   return snapshot;
 }
 
-export async function openSession(options: SessionOptions, needs: ClusterPart = 'setups'): Promise<Session> {
+/** `isLeftOut` ignores more paths than the project file does. */
+export async function openSession(
+  options: SessionOptions,
+  needs: ClusterPart = 'setups',
+  isLeftOut?: (path: string) => boolean,
+): Promise<Session> {
   if (options.namespace === '') throw new SchedkitError('usage', 'the namespace is empty');
   const file = projectFileOf(options);
   const project = file === undefined ? NO_PROJECT : readProjectConfig(file, options.cwd);
@@ -92,7 +97,8 @@ export async function openSession(options: SessionOptions, needs: ClusterPart = 
   );
   const kubernetesVersion = options.clusterVersion ?? ofScheduler ?? defaultRelease(learnt);
   const isVersionAssumed = (options.clusterVersion ?? ofScheduler) === undefined;
-  const input = await readInput(options, project.isIgnored, { kubernetesVersion, isVersionAssumed, learnt });
+  const isIgnored = (path: string) => project.isIgnored(path) || (isLeftOut?.(path) ?? false);
+  const input = await readInput(options, isIgnored, { kubernetesVersion, isVersionAssumed, learnt });
   const cluster = options.live && (await readCluster(options.live, options, input, needs));
   const { namespace, image, featureGates, now = new Date() } = options;
   const clusterRelease = stated ?? cluster?.release ?? release;

@@ -13,6 +13,8 @@ import type { RenderContext } from './generator.js';
 import { isAtOrUnder } from './repository.js';
 import { NEVER_INPUT } from './walk.js';
 
+type ChartAccess = Pick<RenderContext, 'store' | 'isInside'>;
+
 /** A file on disk, or the bytes of one that is packed. */
 export type ChartFile = Entry | Buffer;
 type ChartFiles = ReadonlyMap<string, ChartFile>;
@@ -38,7 +40,7 @@ export const chartsIn = (chart: ChartTree): ChartTree[] => [chart, ...chart.subc
 export function sourceIn(
   { files, shownAs }: Pick<ChartTree, 'files' | 'shownAs'>,
   path: string,
-  { store }: RenderContext,
+  { store }: ChartAccess,
 ): Source | undefined {
   const file = files.get(path);
   if (Buffer.isBuffer(file)) return sourceOfBytes(join(shownAs, path), file, 'generated');
@@ -56,7 +58,7 @@ function absentChart(dependency: Field, name: string): ChartTree {
   return { name, shownAs: name, origin: 'absent', files, dependencies: [], subcharts: [], strayLinks: [] };
 }
 
-function filesOfFolder(folder: Entry, { isInside }: RenderContext): { files: ChartFiles; strayLinks: string[] } {
+function filesOfFolder(folder: Entry, { isInside }: ChartAccess): { files: ChartFiles; strayLinks: string[] } {
   const top = realpathSync.native(folder.path);
   const files = new Map<string, ChartFile>();
   const strayLinks: string[] = [];
@@ -84,7 +86,7 @@ function filesOfFolder(folder: Entry, { isInside }: RenderContext): { files: Cha
 function chartOf(
   all: ChartFiles,
   own: Pick<ChartTree, 'shownAs' | 'origin' | 'strayLinks'>,
-  context: RenderContext,
+  context: ChartAccess,
   above: readonly string[],
 ): ChartTree {
   const files = new Map<string, ChartFile>();
@@ -125,7 +127,7 @@ function chartOf(
   return { ...own, name, files, subcharts, dependencies: dependencies?.items ?? [] };
 }
 
-export function readChart(folder: Entry, context: RenderContext, above: readonly string[] = []): ChartTree {
+export function readChart(folder: Entry, context: ChartAccess, above: readonly string[] = []): ChartTree {
   const { files, strayLinks } = filesOfFolder(folder, context);
   return chartOf(files, { shownAs: folder.name, origin: 'folder', strayLinks }, context, above);
 }
