@@ -284,13 +284,14 @@ describe('what cannot be read', () => {
   const chart = (text) => ({ 'c/Chart.yaml': 'apiVersion: v2\nname: c\nversion: 1.0.0\n', 'c/templates/a.yaml': text });
   const BROKEN = 'apiVersion: v1\nkind: Role\nrules: [\n';
   const refused = [{ ...cluster(PODS)[0], apiVersion: 'rbac.authorization.k8s.io/v1beta1' }, cluster(PODS)[1]];
-  const release = object(
-    'HelmRelease',
-    'a',
-    'lab',
-    { spec: { chart: { spec: { chart: 'a' } } } },
-    'helm.toolkit.fluxcd.io/v2',
-  );
+  const release = (version) =>
+    object(
+      'HelmRelease',
+      'a',
+      'lab',
+      { spec: { chart: { spec: { chart: 'a', version } } } },
+      'helm.toolkit.fluxcd.io/v2',
+    );
 
   test.each([
     ['a new template', cluster(PODS), { 'all.yaml': template('get') }],
@@ -298,7 +299,10 @@ describe('what cannot be read', () => {
     ['a new chart without helm', cluster(PODS), chart('')],
     ['a changed chart without helm', chart(template('get')), chart(template('list'))],
     ['a refused role', cluster(PODS), refused],
-    ['a chart from elsewhere', cluster(PODS), [release]],
+    ['a broken file', cluster(PODS), { 'all.yaml': BROKEN }],
+    ['an encrypted file', cluster(PODS), { 'all.yaml': '\0GITCRYPT\0' }],
+    ['another version of a chart from elsewhere', [release('1.0.0')], [release('2.0.0')]],
+    ['a chart from elsewhere', cluster(PODS), [release('1.0.0')]],
     [
       'a file that is now ignored',
       cluster(PODS),
@@ -320,9 +324,61 @@ describe('what cannot be read', () => {
     );
   });
 
-  test('a broken file is an error with its place', async () => {
-    await expect(compared(cluster(PODS), { 'all.yaml': BROKEN })).rejects.toThrow(/^new\/all.yaml:\d, on the new side/);
-    await expect(compared({ 'all.yaml': BROKEN }, cluster(PODS))).rejects.toThrow(/^old\/all.yaml:\d, on the old side/);
+  test('a loss in a file that was read is unconfirmed beside one that may have taken it over', async () => {
+    const result = await compared(cluster(PODS), { 'all.yaml': cluster(), 'b.yaml': template('get') });
+    expect(result.subjects).toMatchObject([{ lost: [{ resource: 'pods', isUnconfirmed: true }] }]);
+    expect(formatDiff(result)).toContain('- get pods cluster-wide (unconfirmed)');
+  });
+
+  test('what is mended may have given the same before', async () =>
+    expect(await compared({ 'all.yaml': BROKEN }, cluster(PODS))).toMatchObject({
+      subjects: [{ gained: [{ isUnconfirmed: true }] }],
+      notChecked: [{ code: 'broken', side: 'old', why: expect.stringMatching(/^old\/all.yaml:\d/), mayHideLoss: true }],
+    }));
+
+  test('a role that is not in the input may allow what its predecessor did', async () =>
+    expect(await compared(cluster(PODS), [binding('ClusterRole/r')])).toMatchObject({
+      subjects: [{ lost: [{ resource: 'pods', isUnconfirmed: true }] }],
+      notChecked: [{ code: 'unknown-role', what: 'ClusterRole r', side: 'new' }],
+    }));
+
+  describe.skipIf(!toolsPath)('a chart that is rendered in part', () => {
+    const partial = ({ version = '1.0.0', values = 'own: 1\n', rbac = toYamlDocuments(cluster(PODS)) }) => ({
+      'c/Chart.yaml': `apiVersion: v2\nname: c\nversion: 1.0.0\ndependencies: [{name: db, version: ${version}}]\n`,
+      'c/values.yaml': values,
+      'c/templates/account.yaml': [account()],
+      'c/templates/rbac.yaml': rbac,
+    });
+    test.each([
+      ['a value of its own', { values: 'own: 2\n' }, [], false],
+      ['a rule', { rbac: cluster() }, ['batch - get pods'], false],
+      ["a dependency's version", { version: '2.0.0' }, [], true],
+      ["a dependency's value", { values: 'db: { rbac: true }\n' }, [], true],
+      ['a template that now fails', { rbac: `{{ fail "no" }}\n${toYamlDocuments(cluster(PODS))}` }, [], true],
+    ])('with a change of %s', async (_, change, changes, mayHideGain) => {
+      const result = await compared(partial({}), partial(change));
+      expect(changesOf(result)).toEqual(changes);
+      expect(result.notChecked.some((gap) => gap.mayHideGain)).toBe(mayHideGain);
+    });
+  });
+
+  test.skipIf(!toolsPath).each([
+    ['# A comment moves the line.\n', 'v1', undefined],
+    ['', 'v2', true],
+  ])('a remote base is compared by its address %#', async (head, ref, mayHideGain) => {
+    const tree = (above, version) => ({
+      'kustomization.yaml': `${above}resources:\n  - https://example.com/base?ref=${version}\n  - a.yaml\n`,
+      'a.yaml': cluster(PODS),
+    });
+    const { notChecked } = await compared(tree('', 'v1'), tree(head, ref));
+    expect(notChecked[0].code).toBe('left-out');
+    expect(notChecked[0].mayHideGain).toBe(mayHideGain);
+  });
+
+  test('a broken file that is named is an error with its place', async () => {
+    await expect(compared(cluster(PODS), { 'all.yaml': BROKEN }, { new: 'new/all.yaml' })).rejects.toThrow(
+      /^on the new side \(new\/all.yaml\): new\/all.yaml:\d/,
+    );
     await expect(compared({ a: '' }, { a: '' })).rejects.toThrow('found no Kubernetes object');
   });
 });
@@ -499,6 +555,30 @@ describe('revisions', () => {
     const { subjects } = await diff({ cwd, env, old: 'HEAD', new: '.', values: ['ci.yaml'] });
     expect(subjects).toMatchObject([
       { gained: [{ resource: 'nodes' }], lost: [{ resource: 'pods', cause: { file: 'templates/a.yaml' } }] },
+    ]);
+  });
+
+  test('what git ignores is not compared with a revision, unless it is named', async () => {
+    const cwd = repository({ 'a.yaml': [account()], '.gitignore': 'dist/\n' });
+    write(cwd, { 'dist/all.yaml': cluster(PODS), 'new.yaml': local(rule('list', 'pods')) });
+    expect(changesOf(await diff({ cwd, env, old: 'HEAD', new: '.' }))).toEqual([IN_MORE]);
+    expect(changesOf(await diff({ cwd, env, old: 'HEAD', new: 'dist' }))).toEqual(['batch + get pods']);
+  });
+
+  test.skipIf(!toolsPath)('a revision takes the downloaded dependencies, if it asks for the same', async () => {
+    const chart = (name, more = '') => `apiVersion: v2\nname: ${name}\nversion: 1.0.0\n${more}`;
+    const asking = (version) => ({
+      'c/Chart.yaml': chart('c', `dependencies: [{name: db, version: ${version}}]\n`),
+      'c/templates/a.yaml': [account()],
+      '.gitignore': '*.tgz\n',
+    });
+    const cwd = repository(asking('0.9.0'), asking('1.0.0'));
+    const db = folder({ 'db/Chart.yaml': chart('db'), 'db/templates/a.yaml': cluster(PODS) });
+    mkdirSync(join(cwd, 'c/charts'));
+    execFileSync('tar', ['-czf', join(cwd, 'c/charts/db-1.0.0.tgz'), 'db'], { cwd: db });
+    expect(await diff({ cwd, env, old: 'HEAD', new: '.' })).toMatchObject({ subjects: [], notChecked: [] });
+    expect((await diff({ cwd, env, old: 'HEAD~1', new: '.' })).subjects).toMatchObject([
+      { gained: [{ resource: 'pods', isUnconfirmed: true }] },
     ]);
   });
 

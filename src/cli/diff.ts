@@ -15,7 +15,8 @@ interface DiffFlags extends InputFlags {
 const mayHideGain = ({ notChecked }: Comparison) => notChecked.some((gap) => gap.mayHideGain);
 const hasGain = (result: Comparison) => mayHideGain(result) || result.subjects.some(({ gained }) => gained.length);
 const hasLoss = (result: Comparison) =>
-  result.subjects.some(({ lost }) => lost.length) || result.notChecked.some(({ code }) => code === 'withheld');
+  result.subjects.some(({ lost }) => lost.length) ||
+  result.notChecked.some((gap) => gap.mayHideLoss ?? gap.mayHideGain);
 
 const CONDITIONS: Readonly<Record<string, (result: Comparison) => boolean>> = {
   gain: hasGain,

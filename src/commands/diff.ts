@@ -1,17 +1,18 @@
-import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, normalize, relative, resolve, sep } from 'node:path';
+import { existsSync, realpathSync } from 'node:fs';
+import { isAbsolute, join, normalize, relative, resolve, sep } from 'node:path';
 import { compare } from '../core/comparison/compare.js';
 import type { Comparison } from '../core/comparison/comparison.js';
 import { onBoth, type Both } from '../core/comparison/pair-up.js';
 import type { ComparedInput } from '../core/comparison/side.js';
-import type { FailedRender } from '../core/diagnosis/scope.js';
-import { isWorthReading } from '../core/engine/parts.js';
+import { decodeText } from '../core/documents/text.js';
+import { allObjectsIn, isWorthReading } from '../core/engine/parts.js';
+import type { Session } from '../core/engine/session.js';
 import { SchedkitError } from '../core/errors.js';
-import { slashed } from '../node/input/file-store.js';
+import { bytesOf, chartsIn, readChart } from '../node/input/chart-tree.js';
+import { FileStore, readNamedFile, slashed } from '../node/input/file-store.js';
 import { NO_PROJECT, projectFileOf, readProjectConfig } from '../node/input/project-config.js';
-import { isAtOrUnder } from '../node/input/repository.js';
+import { insideOf, isAtOrUnder } from '../node/input/repository.js';
 import { isOnDisk, locateRevisions, type LocatedSide } from '../node/input/sides.js';
-import { filesUnder } from '../node/input/walk.js';
 import { inWorkspace } from '../node/processes/workspace.js';
 import { openSession, requireRendered, type SessionOptions } from '../node/session.js';
 
@@ -23,15 +24,27 @@ export interface DiffOptions extends Omit<SessionOptions, 'paths' | 'live'> {
   readonly paths?: readonly string[];
 }
 
-/** The files of a chart are left to helm, so the session has not read them. */
-function contentOf({ definition, files }: FailedRender): string {
-  const texts = [definition, ...files].map(({ text }) => text);
-  const folder = dirname(definition.path ?? '');
-  const walk = { isIgnored: () => false, onUnreadable: () => undefined };
-  for (const name of basename(definition.name) === 'Chart.yaml' ? readdirSync(folder).sort() : [])
-    for (const { path } of name === '.git' ? [] : filesUnder({ path: join(folder, name), name }, walk))
-      texts.push(readFileSync(path, 'latin1'));
-  return texts.join('\0').replaceAll('\r\n', '\n');
+/** With those of its subcharts. */
+function chartFilesIn(path: string, isInside: (path: string) => boolean): Map<string, string> {
+  const charts = chartsIn(readChart({ path, name: '.' }, { store: new FileStore(isInside), isInside }));
+  return new Map(
+    charts
+      .flatMap(({ files, shownAs }) =>
+        [...files].map(([within, file]) => {
+          const name = slashed(join(shownAs, within));
+          return [name, decodeText(bytesOf(file))] as const;
+        }),
+      )
+      .sort(([a], [b]) => (a < b ? -1 : 1)),
+  );
+}
+
+/** A file that was named is all that its side has, so nothing can be compared without it. */
+function requireUnbroken({ input }: Session): void {
+  const sources = input.sources.filter(
+    ({ path, origin }) => origin === 'stdin' || (origin === 'file' && input.named.has(path)),
+  );
+  allObjectsIn({ ...input, sources, failedRenders: [] });
 }
 
 /** Where a side finds a file that an option names. A revision takes its own copy, if it has one. */
@@ -83,8 +96,10 @@ async function readSide(name: string, side: LocatedSide, options: DiffOptions, c
     projectConfig: projectConfig && here(projectConfig),
     hostRoot: hostRoot && here(hostRoot),
   };
-  const session = await openSession(ofSide);
+  const named = paths.map((path) => resolve(side.cwd, path));
+  const session = await openSession(ofSide, 'setups', (path) => !!side.gitIgnored?.has(path) && !named.includes(path));
   requireRendered(session);
+  requireUnbroken(session);
   const root = slashed(normalize(side.root)).replace(/(.)\/$/, '$1');
   const projectFile = projectFileOf(ofSide);
   const project = projectFile === undefined ? NO_PROJECT : readProjectConfig(projectFile, side.cwd);
@@ -92,7 +107,19 @@ async function readSide(name: string, side: LocatedSide, options: DiffOptions, c
     const path = resolve(side.cwd, root, file);
     return project.isIgnored(path) && existsSync(path);
   };
-  return { name, session, root, contentOf, ignores, omitted };
+  const textOf = (file: string) =>
+    existsSync(resolve(side.cwd, file)) ? readNamedFile(file, side.cwd).text : undefined;
+  const chartFiles = (folder: string) => chartFilesIn(folder, insideOf(named));
+  return {
+    name,
+    session,
+    root,
+    ignores,
+    omitted,
+    textOf,
+    chartFiles,
+    values: ofSide.values?.flatMap((file) => textOf(file) ?? []) ?? [],
+  };
 }
 
 async function compareSides(sides: Both<LocatedSide>, options: DiffOptions, cwd: string): Promise<Comparison> {

@@ -6,7 +6,7 @@ import { onBoth, type Both } from './pair-up.js';
 import { schedulerChanges } from './schedulers.js';
 import type { ComparedInput, SurveyedInput } from './side.js';
 import { subjectChanges } from './subjects.js';
-import { notCompared, requireUnbroken } from './unread.js';
+import { unreadOn } from './unread.js';
 
 /** The gaps in which a scheduler may be, although no RBAC is. */
 const HIDES_SCHEDULER = ['template', 'scheduler-template', 'script', 'unknown-launcher'];
@@ -21,32 +21,30 @@ function withheld(count: number, word: string): NotCompared[] {
 
 export function compare(inputs: Both<ComparedInput>): Comparison {
   const sides = onBoth(inputs, (input) => ({ ...input, ...survey(input.session) }));
-  requireUnbroken(sides);
-  const unread = notCompared(sides);
-  if (!hasContent(sides.old) && !hasContent(sides.new) && !unread.length)
+  const unread = unreadOn(sides);
+  if (!hasContent(sides.old) && !hasContent(sides.new) && !unread.gaps.length)
     throw new SchedkitError(
       'nothing-recognised',
       `found no Kubernetes object and no scheduler setup in ${inputs.old.name} or in ${inputs.new.name}`,
     );
 
-  const subjects = subjectChanges(sides);
+  const { subjects, withheldLosses, gaps: ofRoles } = subjectChanges(sides, unread);
   const { schedulers, gaps } = schedulerChanges(sides);
   // What the new side does not show is known to be gone only if all that has changed there could be read.
-  const hidesRights = unread.some(({ mayHideGain }) => mayHideGain);
-  const hidesSchedulers =
-    hidesRights || unread.some(({ side, code = '' }) => side === 'new' && HIDES_SCHEDULER.includes(code));
+  const hidesSchedulers = unread.gaps.some(
+    ({ side, code = '', mayHideGain }) => mayHideGain ?? (side === 'new' && HIDES_SCHEDULER.includes(code)),
+  );
   const shown = schedulers.filter(({ status }) => !hidesSchedulers || status !== 'removed');
   return {
     schemaVersion: 1,
     ...onBoth(sides, ({ name, read }) => ({ name, read })),
-    subjects: hidesRights
-      ? subjects.flatMap((each) => (each.gained.length || each.renamedFrom ? { ...each, lost: [] } : []))
-      : subjects,
+    subjects,
     schedulers: shown,
     notChecked: [
-      ...unread,
+      ...unread.gaps,
+      ...ofRoles,
       ...gaps,
-      ...withheld(hidesRights ? subjects.flatMap(({ lost }) => lost).length : 0, 'right'),
+      ...withheld(withheldLosses, 'right'),
       ...withheld(schedulers.length - shown.length, 'scheduler'),
     ],
   };

@@ -31,6 +31,8 @@ export interface RightsChange extends RightsEntry {
   readonly hasMoreExceptions?: true;
   /** For a gain: how it leads to more rights. Each is a clause that follows "It can". */
   readonly escalation?: readonly string[];
+  /** Something that was not read on the other side may give the same right. It is listed under `notChecked`. */
+  readonly isUnconfirmed?: true;
   readonly cause: ChangeCause;
   /** The lines that make the same change in other overlays. */
   readonly otherCauses?: readonly ChangeCause[];
@@ -86,6 +88,8 @@ export interface NotCompared extends NotChecked {
   readonly side: SideName | 'both';
   /** It may hold RBAC, and is new or has changed. */
   readonly mayHideGain?: true;
+  /** It may have held RBAC, and is gone or can now be read. */
+  readonly mayHideLoss?: true;
 }
 
 export interface Comparison {

@@ -104,7 +104,10 @@ export class Outliner {
     const reasons = escalation && escalation.slice(0, this.most).join('; ');
     return {
       sign,
-      text: this.entry(change) + (variants ? `, with ${this.few(variants)}` : ''),
+      text:
+        this.entry(change) +
+        (variants ? `, in ${variants.length > 1 ? 'variants' : 'variant'} ${this.few(variants)}` : '') +
+        (change.isUnconfirmed ? ' (unconfirmed)' : ''),
       warning: reasons && `leads to more rights: it can ${reasons}${escalation.length > this.most ? '; and more' : ''}`,
       details: [
         ...(kept.length ? [`${sign === '+' ? 'had' : 'keeps'} ${kept.join('; ')}${rest}`] : []),
@@ -140,14 +143,16 @@ export class Outliner {
 
   private gaps(notChecked: readonly NotCompared[]): OutlineItem[] {
     const inOrder = notChecked.toSorted((a, b) => Number(!a.mayHideGain) - Number(!b.mayHideGain));
-    const groups = groupBy(inOrder, ({ why, side, mayHideGain }) => toJson([why, side, mayHideGain]));
+    const groups = groupBy(inOrder, (gap) => JSON.stringify([gap.why, gap.side, gap.mayHideGain, gap.mayHideLoss]));
     return [...groups.values()].flatMap(([first, ...others]) => {
       if (!first) return [];
       const names = this.few([first, ...others].map(({ what }) => what));
       return {
         sign: '?',
         text: `${names} (${SIDES[first.side]}): ${this.quote(first.why)}`,
-        warning: first.mayHideGain && 'this is new or has changed, and may hide a gain',
+        warning:
+          (first.mayHideGain && 'this is new or has changed, and may hide a gain') ??
+          (first.mayHideLoss && 'this may hide a loss, and may have given what is shown as a gain'),
         details: [],
       };
     });

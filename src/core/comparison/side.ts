@@ -1,6 +1,5 @@
 import type { Session } from '../engine/session.js';
 import type { Surveyed } from '../engine/survey.js';
-import type { FailedRender } from '../diagnosis/scope.js';
 import type { Gap } from '../statement.js';
 
 /** One of the two inputs. */
@@ -10,8 +9,12 @@ export interface ComparedInput {
   readonly session: Session;
   /** The folder or file that the names of its sources start with, and that the other side's may not. */
   readonly root: string;
-  /** All that a chart or a kustomization is made of, by which one that cannot be rendered is seen to be unchanged. */
-  readonly contentOf: (render: FailedRender) => string;
+  /** The texts in a chart's folder, by their paths from there. The session has left them to helm. */
+  readonly chartFiles: (folder: string) => ReadonlyMap<string, string>;
+  /** The texts of the values files that every chart is given. */
+  readonly values: readonly string[];
+  /** The text of a file, by the name that a report shows. */
+  readonly textOf: (name: string) => string | undefined;
   /** Whether it has a file or a folder, given by its path from the root, that its project file leaves out. */
   readonly ignores: (path: string) => boolean;
   /** What is missing from the session, each with something that changes when its content does. */

@@ -1,7 +1,7 @@
 // The rights that each subject gains and loses, over all clusters and overlays.
 import { isEqual } from 'es-toolkit/predicate';
 import { fileOf, keyOfPlace } from '../documents/locate.js';
-import { addTo, cached, distinct } from '../documents/objects.js';
+import { addTo, cached } from '../documents/objects.js';
 import type { Source } from '../documents/source.js';
 import { Policy } from '../rbac/policy.js';
 import { serviceAccountOf } from '../rbac/request.js';
@@ -9,12 +9,13 @@ import { locationOf } from '../report/describe.js';
 import type { Location } from '../report/report.js';
 import { accountChanges, declaredAccounts } from './accounts.js';
 import type { Blame } from './blame.js';
-import type { ChangeCause, RightsChange, SideName, SubjectChange } from './comparison.js';
+import type { ChangeCause, NotCompared, RightsChange, SubjectChange } from './comparison.js';
 import { Holdings, subjectOfKey, userKey, withGroups, type HolderKey } from './holdings.js';
 import { onBoth, type Both } from './pair-up.js';
 import { scopePairs, type ScopeOfFiles } from './scope-pairs.js';
 import type { SurveyedInput } from './side.js';
 import { surplusOf, type Surplus } from './surplus.js';
+import type { Unread } from './unread.js';
 
 type SubjectHeading = Omit<SubjectChange, 'gained' | 'lost'>;
 
@@ -90,7 +91,7 @@ function variantsBySource({ members }: ScopeOfFiles): Map<Source, string> {
 
 /** One change, with all the places that make it. */
 interface GatheredChange {
-  readonly change: Omit<Surplus, 'blame' | 'from'>;
+  readonly change: Omit<RightsChange, 'cause'>;
   readonly causes: ChangeCause[];
   readonly variants: Set<string>;
 }
@@ -107,42 +108,82 @@ function rankOf({ gained, lost }: SubjectChange): number {
   return [gained[0]?.escalation, gained.length, lost.length, true].findIndex(Boolean);
 }
 
-/** Those with a gain that leads to more come first, then those with another gain, and then those with a loss. */
-export function subjectChanges(sides: Both<SurveyedInput>): SubjectChange[] {
-  const subjects = new Map<string, { heading: SubjectHeading; changes: Both<Map<string, GatheredChange>> }>();
-  const locations = onBoth(sides, () => new Map<string, Location>());
-  const causeOf = ({ kind, at }: Blame, side: SideName) => ({
-    kind,
-    ...cached(locations[side], keyOfPlace(at), () => locationOf(at)),
-  });
-  for (const scopes of scopePairs(sides)) {
-    const variantOf = onBoth(scopes, variantsBySource);
-    for (const { heading, surplus } of changesIn(scopes)) {
-      const { changes } = cached(subjects, JSON.stringify({ ...heading, members: undefined }), () => ({
-        heading,
-        changes: onBoth(sides, () => new Map<string, GatheredChange>()),
-      }));
-      for (const side of ['new', 'old'] as const) {
-        for (const { blame, from, ...change } of surplus[side]) {
-          const { binding, role, aggregatedFrom, ...what } = change;
-          const { causes, variants } = cached(changes[side], JSON.stringify(what), () => ({
-            change,
-            causes: [],
-            variants: new Set<string>(),
-          }));
-          const cause = causeOf(blame, side);
-          if (!causes.some((each) => isEqual(each, cause))) causes.push(cause);
-          for (const source of distinct([blame.at, ...from].map(fileOf), (each) => each)) {
-            const variant = variantOf[side].get(source);
-            if (variant !== undefined) variants.add(variant);
-          }
+/** Merges the changes of all scopes, so that one which several overlays have is shown once. */
+class Ledger {
+  private readonly subjects = new Map<
+    string,
+    { heading: SubjectHeading; changes: Both<Map<string, GatheredChange>> }
+  >();
+  private readonly locations = { old: new Map<string, Location>(), new: new Map<string, Location>() };
+  /** By the side that lacks them. */
+  private readonly unknownRoles = { old: new Set<string>(), new: new Set<string>() };
+  private readonly withheld = new Set<string>();
+  /** Whether the other side may have, unseen, what a side shows. */
+  private readonly isInDoubt: Both<boolean>;
+
+  constructor(private readonly unread: Unread) {
+    const { gaps } = unread;
+    this.isInDoubt = { old: gaps.some((gap) => gap.mayHideGain), new: gaps.some((gap) => gap.mayHideLoss) };
+  }
+
+  add({ heading, surplus }: ScopeChange, variantOf: Both<ReadonlyMap<Source, string>>): void {
+    const subject = JSON.stringify({ ...heading, members: undefined });
+    const { changes } = cached(this.subjects, subject, () => ({
+      heading,
+      changes: onBoth(surplus, () => new Map<string, GatheredChange>()),
+    }));
+    for (const side of ['new', 'old'] as const) {
+      for (const { blame, from, unknownThere, ...change } of surplus[side]) {
+        const key = JSON.stringify({ ...change, binding: undefined, role: undefined, aggregatedFrom: undefined });
+        const sources = [blame.at, ...from].map(fileOf);
+        if (side === 'old' && sources.some(this.unread.mayRemain)) {
+          this.withheld.add(subject + key);
+          continue;
         }
+        for (const role of unknownThere) this.unknownRoles[side === 'old' ? 'new' : 'old'].add(role);
+        const { causes, variants } = cached(changes[side], key, () => ({
+          change: this.isInDoubt[side] || unknownThere.length ? { ...change, isUnconfirmed: true as const } : change,
+          causes: [],
+          variants: new Set<string>(),
+        }));
+        const { kind, at } = blame;
+        const cause = { kind, ...cached(this.locations[side], keyOfPlace(at), () => locationOf(at)) };
+        if (!causes.some((each) => isEqual(each, cause))) causes.push(cause);
+        for (const variant of sources.flatMap((source) => variantOf[side].get(source) ?? [])) variants.add(variant);
       }
     }
   }
-  const all = [...subjects.values()].map(({ heading, changes }) => {
-    const { old: lost, new: gained } = onBoth(changes, (gathered) => [...gathered.values()].flatMap(finished));
-    return { ...heading, gained: gained.sort(escalatingFirst), lost };
-  });
-  return all.sort((a, b) => rankOf(a) - rankOf(b));
+
+  /** Those with a gain that leads to more come first, then those with another gain, and then those with a loss. */
+  get result(): SubjectChanges {
+    const subjects = [...this.subjects.values()].flatMap(({ heading, changes }) => {
+      const { old: lost, new: gained } = onBoth(changes, (gathered) => [...gathered.values()].flatMap(finished));
+      const isChanged = gained.length || lost.length || heading.renamedFrom;
+      return isChanged ? { ...heading, gained: gained.sort(escalatingFirst), lost } : [];
+    });
+    const { old, new: next } = this.unknownRoles;
+    const gaps = [...new Set([...next, ...old])].map((what): NotCompared => ({
+      code: 'unknown-role',
+      what,
+      why: 'it is bound, but is not in the input, so it may allow what is marked as unconfirmed',
+      side: old.has(what) && next.has(what) ? 'both' : old.has(what) ? 'old' : 'new',
+    }));
+    return { subjects: subjects.sort((a, b) => rankOf(a) - rankOf(b)), withheldLosses: this.withheld.size, gaps };
+  }
+}
+
+interface SubjectChanges {
+  readonly subjects: SubjectChange[];
+  /** How many rights the new side does not show, although it may have them in what could not be read. */
+  readonly withheldLosses: number;
+  readonly gaps: NotCompared[];
+}
+
+export function subjectChanges(sides: Both<SurveyedInput>, unread: Unread): SubjectChanges {
+  const ledger = new Ledger(unread);
+  for (const scopes of scopePairs(sides)) {
+    const variantOf = onBoth(scopes, variantsBySource);
+    for (const change of changesIn(scopes)) ledger.add(change, variantOf);
+  }
+  return ledger.result;
 }

@@ -21,10 +21,12 @@ export interface Party {
 }
 
 /** A change whose line has not been looked up yet. */
-export interface Surplus extends Omit<RightsChange, 'cause' | 'otherCauses' | 'variants'> {
+export interface Surplus extends Omit<RightsChange, 'cause' | 'otherCauses' | 'variants' | 'isUnconfirmed'> {
   readonly blame: Blame;
   /** The binding and the rule. */
   readonly from: readonly Field[];
+  /** The roles that the other side binds in its place, and that are not in the input. */
+  readonly unknownThere: readonly string[];
 }
 
 const MOST_EXCEPTIONS = 50;
@@ -73,7 +75,7 @@ function unknownRoles(held: HeldRoles, namespace: string | undefined, here: Part
     if (others.some(({ byName }) => byName.has(unknownRole)) || others.some((each) => each.rights().covers(EVERYTHING)))
       return [];
     const blame = blameBinding(membership, there.holdings);
-    return { verbs: [], unknownRole, namespace, ...namesOf(membership), blame, from: [binding.at] };
+    return { verbs: [], unknownRole, namespace, ...namesOf(membership), blame, from: [binding.at], unknownThere: [] };
   });
 }
 
@@ -88,6 +90,9 @@ function knownRights(held: HeldRoles, namespace: string | undefined, here: Party
     .beyond(before?.rights())
     .filter((right) => !isHeldThere(right) && !clusterWide?.rights().covers(right));
 
+  const unknownThere = others.flatMap(({ byName }) =>
+    [...byName].flatMap(([name, { binding }]) => (there.holdings.policy.roleOf(binding) ? [] : name)),
+  );
   const describe = (same: readonly WrittenRight[]): Surplus[] => {
     const [first] = same;
     const membership = first && held.byRole.get(first.bound);
@@ -104,6 +109,7 @@ function knownRights(held: HeldRoles, namespace: string | undefined, here: Party
         aggregatedFrom: rule.role === bound ? undefined : describeObject(rule.role),
         blame: blameRight(first, membership, here.holdings, there.holdings),
         from: [membership.binding.at, rule.at],
+        unknownThere,
       },
     ];
   };

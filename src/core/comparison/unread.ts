@@ -1,66 +1,100 @@
 // What could not be read on either side, and whether the difference between them may lie there.
+import { omissionsOf } from '../diagnosis/omissions.js';
 import { holdsRbac } from '../diagnosis/rights.js';
-import type { BrokenFile } from '../diagnosis/scope.js';
 import { toJson } from '../documents/json-values.js';
-import { describePlace } from '../documents/locate.js';
-import { describeObject, distinct } from '../documents/objects.js';
-import { partsOf } from '../engine/parts.js';
-import { SchedkitError } from '../errors.js';
+import { describePlace, fileOf } from '../documents/locate.js';
+import { describeObject, distinct, groupBy } from '../documents/objects.js';
+import type { Source } from '../documents/source.js';
+import { partsOf, type Part } from '../engine/parts.js';
 import { voidsObject } from '../rbac/validation.js';
 import type { Gap } from '../statement.js';
 import type { NotCompared, SideName } from './comparison.js';
 import { onBoth, type Both } from './pair-up.js';
 import { withoutRoot, type SurveyedInput } from './side.js';
+import {
+  contentOfInstaller,
+  contentOfItem,
+  contentOfOmissions,
+  contentOfRender,
+  contentOfText,
+} from './unread-content.js';
 
 interface GapOfSide extends Gap {
   /** For what may hold RBAC: something that is equal on the two sides if it has not changed. */
   readonly content?: string;
+  /** The source of which it is a part. */
+  readonly source?: Source;
+  /** Other gaps say the same, unless its content has changed. */
+  readonly isRepeat?: boolean;
+}
+
+export interface Unread {
+  readonly gaps: readonly NotCompared[];
+  /** Whether the new side may still have what a source of the old side had, although it does not show it. */
+  readonly mayRemain: (source: Source) => boolean;
 }
 
 /** An object has a controller install something that is not in the input. */
 const NOT_INSTALLED = ['not-followed', 'scheduler-not-rendered'];
+/** These are about a chart whose output is compared, and which `partlyRendered` answers for. */
+const OF_RENDERED_CHART = ['missing-dependency', 'chart-release'];
 
-const brokenFilesOf = ({ session }: SurveyedInput) => partsOf(session.input).parts.flatMap(({ broken }) => broken);
-const textOf = ({ at }: BrokenFile) => at.source.text.replaceAll('\r\n', '\n');
-
-/** A broken file stops the comparison, unless both sides have it as it is. */
-export function requireUnbroken(sides: Both<SurveyedInput>): void {
-  const broken = onBoth(sides, brokenFilesOf);
-  const texts = onBoth(broken, (files) => new Set(files.map(textOf)));
-  for (const side of ['new', 'old'] as const) {
-    const file = broken[side].find((each) => !texts.old.has(textOf(each)) || !texts.new.has(textOf(each)));
-    if (!file) continue;
-    const place = `${describePlace(file.at)}, on the ${side} side (${sides[side].name})`;
-    throw new SchedkitError('unreadable', `${place}: ${file.cause}. ${file.remedy}`);
-  }
-}
+const firstLines = (why: string) => why.replace(/\s+/g, ' ').slice(0, 300);
 
 function refusedObjects({ scopes }: SurveyedInput): GapOfSide[] {
   const refused = scopes.flatMap(({ policy }) => policy.refused);
   return distinct(refused, ({ object }) => object).flatMap(({ object, refusals }) => {
-    const refusal = refusals.find(voidsObject);
-    if (!refusal) return [];
-    const what = `${describeObject(object)} (${describePlace(refusal.at)})`;
+    if (!refusals.some(voidsObject)) return [];
+    const source = fileOf(object.field);
+    const what = `${describeObject(object)} in ${source.name}`;
     const why = 'the API server would refuse it; run schedkit check';
-    return { code: 'refused', what, why, content: toJson(object.field.value) };
+    return { code: 'refused', what, why, source, content: toJson(object.field.value) };
   });
+}
+
+function brokenFiles({ source, broken: [first] }: Part): GapOfSide[] {
+  if (!first) return [];
+  const why = `${describePlace(first.at)}: ${first.cause}`;
+  return [{ code: 'broken', what: source.name, why, source, content: contentOfText(source.text) }];
+}
+
+function partlyRendered(source: Source, side: SurveyedInput): GapOfSide[] {
+  const omissions = omissionsOf(source);
+  if (!omissions) return [];
+  const { failure, assumption } = omissions;
+  const why = failure ? firstLines(failure.why) : `a part of it was not rendered; ${assumption.settle}`;
+  const content = contentOfOmissions(source, side);
+  return [{ code: 'partly-rendered', what: source.name, why, source, content, isRepeat: !failure }];
 }
 
 function gapsOf(side: SurveyedInput): GapOfSide[] {
   const { input } = side.session;
-  const contents = new Map([
-    ...partsOf(input).parts.flatMap(({ source: { name, text }, hasUnreadRbac }) =>
-      hasUnreadRbac ? [[name, text.replaceAll('\r\n', '\n')] as const] : [],
-    ),
-    ...input.failedRenders.map((render) => [render.name, side.contentOf(render)] as const),
-  ]);
+  const { parts } = partsOf(input);
+  const objects = parts.flatMap((part) => part.objects);
+  const installers = groupBy(objects, describeObject);
+  const sources = new Map(input.sources.map((source) => [source.name, source]));
+  const renders = new Map(input.failedRenders.map((render) => [render.name, render]));
   const ofReading = new Set(input.gaps);
-  const contentOf = (gap: Gap) =>
-    ofReading.has(gap) || NOT_INSTALLED.includes(gap.code) ? withoutRoot(gap.what, side) : contents.get(gap.what);
+
+  const withContent = (gap: Gap): GapOfSide => {
+    const { code, what } = gap;
+    const [source, render] = [sources.get(what), code === 'not-rendered' ? renders.get(what) : undefined];
+    if (render) return { ...gap, why: firstLines(render.why), content: contentOfRender(render, side) };
+    if (NOT_INSTALLED.includes(code)) {
+      const contents = installers.get(what)?.map((object) => contentOfInstaller(object, objects));
+      return { ...gap, content: contents?.sort().join() ?? withoutRoot(what, side) };
+    }
+    if (ofReading.has(gap) && !OF_RENDERED_CHART.includes(code))
+      return { ...gap, content: contentOfItem(what, side) ?? withoutRoot(what, side) };
+    const isTemplate = code.endsWith('template');
+    const mayHoldRbac = source && (isTemplate ? holdsRbac(source.text) : ['binary', 'not-yaml'].includes(code));
+    return mayHoldRbac ? { ...gap, source, content: contentOfText(source.text) } : gap;
+  };
   return [
-    ...side.gaps.map((gap) => ({ ...gap, content: contentOf(gap) })),
+    ...distinct(side.gaps, ({ code, what, why }) => `${code} ${what} ${why}`).map(withContent),
+    ...input.sources.flatMap((source) => partlyRendered(source, side)),
     ...side.omitted,
-    ...brokenFilesOf(side).map(({ at }) => ({ code: 'broken', what: describePlace(at), why: 'it is not valid YAML' })),
+    ...parts.flatMap(brokenFiles),
     ...refusedObjects(side),
   ];
 }
@@ -75,20 +109,38 @@ function newlyIgnored({ old, new: next }: Both<SurveyedInput>): NotCompared[] {
 }
 
 /** What both sides lack is listed once. */
-export function notCompared(sides: Both<SurveyedInput>): NotCompared[] {
-  const keyOf = ({ code, what }: Gap, side: SideName) => `${code} ${withoutRoot(what, sides[side])}`;
-  const gaps = onBoth(sides, (input, side) => distinct(gapsOf(input), (gap) => `${keyOf(gap, side)} ${gap.why}`));
+export function unreadOn(sides: Both<SurveyedInput>): Unread {
+  const keyOf = ({ code, what, content }: GapOfSide, side: SideName) =>
+    // What is named by its line stays the same when that moves.
+    `${code} ${/:\d+$/.test(what) && content !== undefined ? content : withoutRoot(what, sides[side])}`;
+  const gaps = onBoth(sides, gapsOf);
   const keys = onBoth(gaps, (all, side) => new Set(all.map((gap) => keyOf(gap, side))));
-  const unchanged = new Set(gaps.old.map(({ content }) => content));
-  const ofNew = gaps.new.map((gap): NotCompared => {
-    const { code, what, why, content } = gap;
+  const contents = onBoth(gaps, (all) => new Set(all.map(({ content }) => content)));
+  const isUnlike = ({ content }: GapOfSide, other: SideName) => content !== undefined && !contents[other].has(content);
+
+  const ofNew = gaps.new.flatMap((gap): NotCompared[] => {
+    const { code, what, why, isRepeat } = gap;
     const side = keys.old.has(keyOf(gap, 'new')) ? 'both' : 'new';
-    return { code, what, why, side, ...(content !== undefined && !unchanged.has(content) && { mayHideGain: true }) };
+    if (isUnlike(gap, 'old')) return [{ code, what, why, side, mayHideGain: true }];
+    return isRepeat ? [] : [{ code, what, why, side }];
   });
-  const ofOld = gaps.old.filter((gap) => !keys.new.has(keyOf(gap, 'old')));
-  return [
-    ...newlyIgnored(sides),
-    ...ofNew,
-    ...ofOld.map(({ code, what, why }) => ({ code, what, why, side: 'old' as const })),
-  ];
+  const ofOld = gaps.old.flatMap((gap): NotCompared[] => {
+    const { code, what, why, isRepeat } = gap;
+    if (keys.new.has(keyOf(gap, 'old'))) return [];
+    if (isUnlike(gap, 'new')) return [{ code, what, why, side: 'old', mayHideLoss: true }];
+    return isRepeat ? [] : [{ code, what, why, side: 'old' }];
+  });
+  const all = [...newlyIgnored(sides), ...ofNew, ...ofOld];
+
+  const isHiding = all.some(({ mayHideGain }) => mayHideGain);
+  const spoilt = new Set(gaps.new.flatMap((gap) => (isUnlike(gap, 'old') ? (gap.source ?? []) : [])));
+  const intact = new Set(
+    sides.new.session.input.sources.flatMap((source) =>
+      spoilt.has(source) ? [] : withoutRoot(source.name, sides.new),
+    ),
+  );
+  return {
+    gaps: all,
+    mayRemain: ({ name, origin }) => isHiding && origin !== 'built-in' && !intact.has(withoutRoot(name, sides.old)),
+  };
 }

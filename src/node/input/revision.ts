@@ -51,6 +51,13 @@ export class GitRepository {
     return ok && /^[\da-f]+\n$/.test(stdout) ? stdout.trim() : undefined;
   }
 
+  /** The files and folders of the work tree that git ignores, by their absolute paths. */
+  async ignoredPaths(): Promise<Set<string>> {
+    const which = ['--others', '--ignored', '--exclude-standard', '--directory'];
+    const listed = await this.output(['-c', 'core.fsmonitor=false', 'ls-files', '-z', ...which]);
+    return new Set(listed.split('\0').flatMap((path) => (path ? resolve(this.top, path) : [])));
+  }
+
   async isShallow(): Promise<boolean> {
     return (await this.output(['rev-parse', '--is-shallow-repository'])).trim() === 'true';
   }

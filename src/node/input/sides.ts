@@ -1,8 +1,11 @@
 // What the two arguments of `diff` stand for: a path, standard input, or a folder of a git revision.
-import { existsSync, realpathSync } from 'node:fs';
-import { basename, isAbsolute, join, relative, resolve } from 'node:path';
+import { copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, realpathSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { onBoth, type Both } from '../../core/comparison/pair-up.js';
+import { toJson } from '../../core/documents/json-values.js';
+import { firstRoot } from '../../core/documents/parse.js';
 import { SchedkitError } from '../../core/errors.js';
+import { readNamedFile } from './file-store.js';
 import { isAtOrUnder, repositoryOf } from './repository.js';
 import { GitRepository, type TreeOmissions } from './revision.js';
 
@@ -13,6 +16,8 @@ export interface LocatedSide {
   readonly root: string;
   /** For a revision: the checkout that `cwd` stands in for, and what it lacks. */
   readonly revision?: TreeOmissions & { readonly top: string };
+  /** For a work tree that is compared with a revision: what git ignores in it, and no revision therefore has. */
+  readonly gitIgnored?: ReadonlySet<string>;
 }
 
 interface SidesOptions {
@@ -50,6 +55,31 @@ function repositoryFor(given: Both<string>, { cwd, env }: SidesOptions): GitRepo
   }
 }
 
+const dependenciesOf = (chart: string) =>
+  ['Chart.yaml', 'Chart.lock'].map((name) =>
+    existsSync(join(chart, name)) ? toJson(firstRoot(readNamedFile(name, chart)).get('dependencies').value ?? []) : '',
+  );
+
+/** A revision gets the archives that `helm dependency build` has put into the work tree, if it asks for the same. */
+function lendDependencies(ignored: ReadonlySet<string>, top: string, copy: string): void {
+  const archives = [...ignored]
+    .flatMap((path) =>
+      basename(path) === 'charts' && existsSync(`${path}/`) ? readdirSync(path).map((name) => join(path, name)) : path,
+    )
+    .filter((path) => path.endsWith('.tgz') && basename(dirname(path)) === 'charts');
+  for (const archive of archives) {
+    const target = join(copy, relative(top, archive));
+    const [chart = '', own = ''] = [archive, target].map((path) => dirname(dirname(path)));
+    // The revision may have a link here that leads out of its copy.
+    const isInCopy = [own, dirname(target)].every((path) => !existsSync(path) || realpathSync.native(path) === path);
+    if (!isInCopy || !existsSync(join(own, 'Chart.yaml')) || lstatSync(target, { throwIfNoEntry: false })) continue;
+    const [[asked, locked], [wanted, pinned]] = [dependenciesOf(chart), dependenciesOf(own)];
+    if (asked !== wanted || (pinned && locked !== pinned)) continue;
+    mkdirSync(dirname(target), { recursive: true });
+    copyFileSync(archive, target);
+  }
+}
+
 /** Exports each side that is a revision into a workspace. The files of both are then named from the repository's top. */
 export async function locateRevisions(
   given: Both<string>,
@@ -78,9 +108,12 @@ export async function locateRevisions(
   // A chart at the top is rendered under its folder's name, so the copy has the same.
   const folders = onBoth(parts, (_, side) => join(workspace, side, basename(top) || 'top'));
   const omissions = new Map<string, TreeOmissions>();
+  const gitIgnored = await repository.ignoredPaths();
   for (const side of ['old', 'new'] as const) {
     const { tree } = parts[side];
-    if (tree) omissions.set(side, await repository.exportTree(tree, folders[side], workspace));
+    if (!tree) continue;
+    omissions.set(side, await repository.exportTree(tree, folders[side], workspace));
+    lendDependencies(gitIgnored, top, folders[side]);
   }
   for (const [side, other] of [['old', 'new'] as const, ['new', 'old'] as const]) {
     const { tree, root } = parts[side];
@@ -90,7 +123,7 @@ export async function locateRevisions(
   }
   return onBoth(parts, ({ root }, side) => {
     const omitted = omissions.get(side);
-    if (!omitted) return root === undefined ? { cwd, root: given[side] } : { cwd: top, root };
+    if (!omitted) return root === undefined ? { cwd, root: given[side] } : { cwd: top, root, gitIgnored };
     const same = root ?? parts.old.root ?? parts.new.root ?? fromTop(cwd) ?? '.';
     return { cwd: folders[side], root: same, revision: { ...omitted, top } };
   });
