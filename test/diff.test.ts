@@ -302,7 +302,7 @@ describe('what cannot be read', () => {
     ['a broken file', cluster(PODS), { 'all.yaml': BROKEN }],
     ['an encrypted file', cluster(PODS), { 'all.yaml': '\0GITCRYPT\0' }],
     ['another version of a chart from elsewhere', [release('1.0.0')], [release('2.0.0')]],
-    ['a chart from elsewhere', cluster(PODS), [release('1.0.0')]],
+    ['a chart from elsewhere', cluster(PODS), { 'release.yaml': [release('1.0.0')] }],
     [
       'a file that is now ignored',
       cluster(PODS),
