@@ -460,6 +460,12 @@ describe('schedulers', () => {
     expect(await compared(second(), rest)).toMatchObject({ notChecked: [{ code: 'config', side: 'new' }] });
   });
 
+  test('a config that the scheduler would refuse is compared as it is written', async () => {
+    const result = await compared(second(), second({ fields: { parallelism: -1 } }));
+    expect(settingsOf(result)).toEqual([['parallelism', undefined, -1, 'parallelism: -1']]);
+    expect(result.notChecked).toMatchObject([{ code: 'config', side: 'new' }]);
+  });
+
   test('a secret that changes is named, and not shown', async () => {
     const side = (word) => ({
       [`${word.length}.yaml`]: config({
@@ -640,6 +646,11 @@ describe('the command', () => {
       subjects: [{ gained: [{ cause: { file: 'stdin' } }] }],
     });
   });
+
+  test('the resources of a new binding share a line', async () =>
+    expect(formatDiff(await compared([account()], [binding('ClusterRole/view', 'lab')]))).toMatch(
+      /\+ get, list, watch \S+, \S+, \S+ and \S+ \(apps\) in lab\n/,
+    ));
 
   test('names stay text', async () => {
     const name = '`` @team | <img src=x>\n# [a](b)\x1b[2J`';

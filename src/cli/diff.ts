@@ -11,6 +11,8 @@ interface DiffFlags extends InputFlags {
   readonly verbose?: boolean;
 }
 
+const SCHEDULER_GAPS = ['config', 'withheld'];
+
 /** What cannot be read may be a gain of any sort. */
 const mayHideGain = ({ notChecked }: Comparison) => notChecked.some((gap) => gap.mayHideGain);
 const hasGain = (result: Comparison) => mayHideGain(result) || result.subjects.some(({ gained }) => gained.length);
@@ -18,13 +20,16 @@ const hasLoss = (result: Comparison) =>
   result.subjects.some(({ lost }) => lost.length) ||
   result.notChecked.some((gap) => gap.mayHideLoss ?? gap.mayHideGain);
 
+const hasSchedulerChange = ({ schedulers, notChecked }: Comparison) =>
+  schedulers.length > 0 || notChecked.some(({ code, side }) => side !== 'both' && SCHEDULER_GAPS.includes(code ?? ''));
+
 const CONDITIONS: Readonly<Record<string, (result: Comparison) => boolean>> = {
   gain: hasGain,
   escalation: (result) =>
     mayHideGain(result) ||
     result.subjects.some(({ gained }) => gained.some((right) => right.escalation ?? right.unknownRole)),
   loss: hasLoss,
-  change: (result) => hasGain(result) || hasLoss(result) || result.schedulers.length > 0,
+  change: (result) => hasGain(result) || hasLoss(result) || hasSchedulerChange(result),
   'not-checked': ({ notChecked }) => notChecked.length > 0,
 };
 

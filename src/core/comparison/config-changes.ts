@@ -104,6 +104,18 @@ function* changesBelow(path: string, nodes: Both<ConfigNode>): Generator<Setting
   } else yield changeOf(path, nodes);
 }
 
+/** For configs whose effective values cannot be known. */
+export function writtenChanges(setups: Both<SchedulerSetup>): SettingChange[] {
+  const { old, new: next } = onBoth(setups, configRootOf);
+  if (!old || !next) return [];
+  return [
+    ...changesBelow(
+      '',
+      onBoth({ old, new: next }, (written) => ({ effective: written, written })),
+    ),
+  ];
+}
+
 export function configChanges(setups: Both<SchedulerSetup>): SettingChange[] {
   const roots = onBoth(setups, (setup) => ({
     effective: Field.of(writtenConfig(setup.config), setup.launch.name, 'generated'),

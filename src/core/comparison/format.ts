@@ -43,9 +43,9 @@ function markdownItem({ sign, text, warning, details }: OutlineItem): string {
   return `- ${label}${text}\n${below.map((line) => `  - ${line}\n`).join('')}`;
 }
 
-function asMarkdown(comparison: Comparison): string {
+function asMarkdown(comparison: Comparison, { verbose }: TextStyle): string {
   const sides = `${codeSpan(comparison.old.name)} → ${codeSpan(comparison.new.name)}`;
-  const blocks = new Outliner(codeSpan, FEW).sections(comparison).flatMap(({ title, items }) => {
+  const blocks = new Outliner(codeSpan, verbose ? Infinity : FEW).sections(comparison).flatMap(({ title, items }) => {
     const [first = '', ...rest] = items.map(markdownItem);
     return [`\n#### ${title}\n${first && '\n'}${first}`, ...rest];
   });
@@ -60,5 +60,5 @@ function asMarkdown(comparison: Comparison): string {
 
 export function formatDiff(comparison: Comparison, format: DiffFormat = 'text', style: TextStyle = {}): string {
   if (format === 'json') return printableJson(comparison, 2);
-  return format === 'markdown' ? asMarkdown(comparison) : asText(comparison, style);
+  return format === 'markdown' ? asMarkdown(comparison, style) : asText(comparison, style);
 }

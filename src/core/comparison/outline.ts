@@ -1,4 +1,5 @@
 // The words of a comparison, for the terminal and for Markdown alike.
+import { chunk } from 'es-toolkit/array';
 import { toJson } from '../documents/json-values.js';
 import { describeObject, groupBy } from '../documents/objects.js';
 import { listed, listedFew, plural } from '../documents/suggest.js';
@@ -37,6 +38,21 @@ const CAUSES: Record<ChangeCause['kind'], string> = {
   account: 'service account',
 };
 const SIDES = { old: 'old side', new: 'new side', both: 'both sides' };
+
+/** How many resources share a line. */
+const MOST_RESOURCES = 4;
+
+/** Changes that differ only in their resource, as those of a new binding do, each as one. */
+function byLine(changes: readonly RightsChange[]): RightsChange[] {
+  const alike = groupBy(changes, (change) =>
+    JSON.stringify({ ...change, resource: !change.resource, cause: { ...change.cause, column: 0, endColumn: 0 } }),
+  );
+  return [...alike.values()]
+    .flatMap((same) => chunk(same, MOST_RESOURCES))
+    .flatMap((same) =>
+      same.slice(0, 1).map((first) => ({ ...first, resource: listed(same.flatMap(({ resource }) => resource ?? [])) })),
+    );
+}
 
 function describeEntry({ verbs, apiGroup, resource = '', resourceName, nonResourceURL }: RightsEntry): string {
   const group = apiGroup ? ` (${apiGroup})` : '';
@@ -117,16 +133,19 @@ export class Outliner {
   }
 
   private itemsOf({ gained, lost }: SubjectChange): OutlineItem[] {
-    return [...gained.map((change) => this.right(change, '+')), ...lost.map((change) => this.right(change, '-'))];
+    return [
+      ...byLine(gained).map((change) => this.right(change, '+')),
+      ...byLine(lost).map((change) => this.right(change, '-')),
+    ];
   }
 
-  private setting({ path, old, new: next, at }: SettingChange): OutlineItem {
+  private setting({ topic, path, old, new: next, at }: SettingChange, isChanged: boolean): OutlineItem {
     const values = [old, next].flatMap((value) =>
       value === undefined ? [] : this.quote(typeof value === 'string' && value ? value : toJson(value)),
     );
     return {
       sign: old === undefined ? '+' : next === undefined ? '-' : '~',
-      text: `${this.quote(path)}: ${values.join(' → ')}`,
+      text: `${this.quote(path)}: ${values.join(' → ')}${!at && isChanged && topic === 'config' ? ', by default' : ''}`,
       details: at ? [`at ${this.place(at, at.side === 'old')}`] : [],
     };
   }
@@ -137,14 +156,19 @@ export class Outliner {
       status === 'changed' ? `in ${this.quote(scheduler.file)}` : `at ${this.place(scheduler, status === 'removed')}`;
     return {
       title: `Scheduler ${this.quote(name)}, ${status} ${where}`,
-      items: changes.map((change) => this.setting(change)),
+      items: changes.map((change) => this.setting(change, status === 'changed')),
     };
   }
 
   private gaps(notChecked: readonly NotCompared[]): OutlineItem[] {
-    const inOrder = notChecked.toSorted((a, b) => Number(!a.mayHideGain) - Number(!b.mayHideGain));
+    const rankOf = (gap: NotCompared) => [gap.mayHideGain, gap.mayHideLoss, gap.side !== 'both', true].indexOf(true);
+    const inOrder = notChecked.toSorted((a, b) => rankOf(a) - rankOf(b));
     const groups = groupBy(inOrder, (gap) => JSON.stringify([gap.why, gap.side, gap.mayHideGain, gap.mayHideLoss]));
-    return [...groups.values()].flatMap(([first, ...others]) => {
+    const isOld = ([first]: readonly NotCompared[]) => first?.side === 'both' && !first.mayHideGain;
+    const unlisted = [...groups.values()].filter(isOld).slice(this.most);
+    const shown = [...groups.values()].slice(0, groups.size - unlisted.length);
+    const rest = `${unlisted.flat().length} more on both sides, which ${this.quote('--verbose')} lists`;
+    const items = shown.flatMap(([first, ...others]): OutlineItem | [] => {
       if (!first) return [];
       const names = this.few([first, ...others].map(({ what }) => what));
       return {
@@ -156,6 +180,7 @@ export class Outliner {
         details: [],
       };
     });
+    return unlisted.length ? [...items, { sign: '?', text: rest, details: [] }] : items;
   }
 }
 

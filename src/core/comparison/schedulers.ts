@@ -11,7 +11,7 @@ import { gateSettings } from '../setup/flags.js';
 import { profileNames, type SchedulerSetup } from '../setup/setup.js';
 import { isCertainError } from '../statement.js';
 import type { NotCompared, SchedulerChange, SettingChange, SideName } from './comparison.js';
-import { configChanges, placeOfChange } from './config-changes.js';
+import { configChanges, placeOfChange, writtenChanges } from './config-changes.js';
 import { onBoth, pairUp, type Both } from './pair-up.js';
 import { withoutRoot, type SurveyedInput } from './side.js';
 
@@ -113,8 +113,8 @@ export function schedulerChanges(sides: Both<SurveyedInput>): { schedulers: Sche
     const { old, new: next } = onBoth(setups, whyNotComparable);
     const why = next ?? old;
     const side = old && next ? 'both' : old ? 'old' : 'new';
-    if (why) gaps.push({ code: 'config', what: `the config of ${name}`, why, side });
-    const changes = [...traitChanges(setups), ...(why ? [] : configChanges(setups))];
+    if (why) gaps.push({ code: 'config', what: `the effective config of ${name}`, why, side });
+    const changes = [...traitChanges(setups), ...(why ? writtenChanges(setups) : configChanges(setups))];
     return changes.length ? [{ name, status: 'changed', ...locationOf(at), changes }] : [];
   });
   const all = [

@@ -118,13 +118,8 @@ class Ledger {
   /** By the side that lacks them. */
   private readonly unknownRoles = { old: new Set<string>(), new: new Set<string>() };
   private readonly withheld = new Set<string>();
-  /** Whether the other side may have, unseen, what a side shows. */
-  private readonly isInDoubt: Both<boolean>;
 
-  constructor(private readonly unread: Unread) {
-    const { gaps } = unread;
-    this.isInDoubt = { old: gaps.some((gap) => gap.mayHideGain), new: gaps.some((gap) => gap.mayHideLoss) };
-  }
+  constructor(private readonly unread: Unread) {}
 
   add({ heading, surplus }: ScopeChange, variantOf: Both<ReadonlyMap<Source, string>>): void {
     const subject = JSON.stringify({ ...heading, members: undefined });
@@ -136,13 +131,15 @@ class Ledger {
       for (const { blame, from, unknownThere, ...change } of surplus[side]) {
         const key = JSON.stringify({ ...change, binding: undefined, role: undefined, aggregatedFrom: undefined });
         const sources = [blame.at, ...from].map(fileOf);
-        if (side === 'old' && sources.some(this.unread.mayRemain)) {
+        const isUnseen = sources.some((source) => this.unread.mayBeUnseen(source, side));
+        if (side === 'old' && isUnseen) {
           this.withheld.add(subject + key);
           continue;
         }
         for (const role of unknownThere) this.unknownRoles[side === 'old' ? 'new' : 'old'].add(role);
+        const isInDoubt = isUnseen || unknownThere.length > 0 || (side === 'old' && this.unread.mayHideGain);
         const { causes, variants } = cached(changes[side], key, () => ({
-          change: this.isInDoubt[side] || unknownThere.length ? { ...change, isUnconfirmed: true as const } : change,
+          change: isInDoubt ? { ...change, isUnconfirmed: true as const } : change,
           causes: [],
           variants: new Set<string>(),
         }));

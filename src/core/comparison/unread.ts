@@ -30,8 +30,9 @@ interface GapOfSide extends Gap {
 
 export interface Unread {
   readonly gaps: readonly NotCompared[];
-  /** Whether the new side may still have what a source of the old side had, although it does not show it. */
-  readonly mayRemain: (source: Source) => boolean;
+  readonly mayHideGain: boolean;
+  /** Whether the other side may have what a source of this side has, although it does not show it. */
+  readonly mayBeUnseen: (source: Source, side: SideName) => boolean;
 }
 
 /** An object has a controller install something that is not in the input. */
@@ -39,7 +40,7 @@ const NOT_INSTALLED = ['not-followed', 'scheduler-not-rendered'];
 /** These are about a chart whose output is compared, and which `partlyRendered` answers for. */
 const OF_RENDERED_CHART = ['missing-dependency', 'chart-release'];
 
-const firstLines = (why: string) => why.replace(/\s+/g, ' ').slice(0, 300);
+const shortened = (why: string) => why.replace(/\s+/g, ' ').slice(0, 300);
 
 function refusedObjects({ scopes }: SurveyedInput): GapOfSide[] {
   const refused = scopes.flatMap(({ policy }) => policy.refused);
@@ -62,7 +63,7 @@ function partlyRendered(source: Source, side: SurveyedInput): GapOfSide[] {
   const omissions = omissionsOf(source);
   if (!omissions) return [];
   const { failure, assumption } = omissions;
-  const why = failure ? firstLines(failure.why) : `a part of it was not rendered; ${assumption.settle}`;
+  const why = failure ? shortened(failure.why) : `a part of it was not rendered; ${assumption.settle}`;
   const content = contentOfOmissions(source, side);
   return [{ code: 'partly-rendered', what: source.name, why, source, content, isRepeat: !failure }];
 }
@@ -79,7 +80,7 @@ function gapsOf(side: SurveyedInput): GapOfSide[] {
   const withContent = (gap: Gap): GapOfSide => {
     const { code, what } = gap;
     const [source, render] = [sources.get(what), code === 'not-rendered' ? renders.get(what) : undefined];
-    if (render) return { ...gap, why: firstLines(render.why), content: contentOfRender(render, side) };
+    if (render) return { ...gap, why: shortened(render.why), content: contentOfRender(render, side) };
     if (NOT_INSTALLED.includes(code)) {
       const contents = installers.get(what)?.map((object) => contentOfInstaller(object, objects));
       return { ...gap, content: contents?.sort().join() ?? withoutRoot(what, side) };
@@ -108,39 +109,44 @@ function newlyIgnored({ old, new: next }: Both<SurveyedInput>): NotCompared[] {
   });
 }
 
+const OTHER_SIDE = { old: 'new', new: 'old' } as const;
+
 /** What both sides lack is listed once. */
 export function unreadOn(sides: Both<SurveyedInput>): Unread {
-  const keyOf = ({ code, what, content }: GapOfSide, side: SideName) =>
-    // What is named by its line stays the same when that moves.
-    `${code} ${/:\d+$/.test(what) && content !== undefined ? content : withoutRoot(what, sides[side])}`;
+  // What is named by its line stays the same when that moves.
+  const keyOf = ({ code, what }: Gap, side: SideName) =>
+    `${code} ${withoutRoot(what, sides[side]).replace(/:\d+$/, '')}`;
+  const keysOf = (all: readonly Gap[], side: SideName) => new Set(all.map((gap) => keyOf(gap, side)));
   const gaps = onBoth(sides, gapsOf);
-  const keys = onBoth(gaps, (all, side) => new Set(all.map((gap) => keyOf(gap, side))));
   const contents = onBoth(gaps, (all) => new Set(all.map(({ content }) => content)));
-  const isUnlike = ({ content }: GapOfSide, other: SideName) => content !== undefined && !contents[other].has(content);
+  const isChanged = ({ content }: GapOfSide, side: SideName) =>
+    content !== undefined && !contents[OTHER_SIDE[side]].has(content);
+  const changed = onBoth(gaps, (all, side) => all.filter((gap) => isChanged(gap, side)));
+  const [keys, changedKeys] = [onBoth(gaps, keysOf), keysOf(changed.new, 'new')];
 
   const ofNew = gaps.new.flatMap((gap): NotCompared[] => {
     const { code, what, why, isRepeat } = gap;
     const side = keys.old.has(keyOf(gap, 'new')) ? 'both' : 'new';
-    if (isUnlike(gap, 'old')) return [{ code, what, why, side, mayHideGain: true }];
+    if (isChanged(gap, 'new')) return [{ code, what, why, side, mayHideGain: true }];
     return isRepeat ? [] : [{ code, what, why, side }];
   });
   const ofOld = gaps.old.flatMap((gap): NotCompared[] => {
     const { code, what, why, isRepeat } = gap;
-    if (keys.new.has(keyOf(gap, 'old'))) return [];
-    if (isUnlike(gap, 'new')) return [{ code, what, why, side: 'old', mayHideLoss: true }];
-    return isRepeat ? [] : [{ code, what, why, side: 'old' }];
+    const key = keyOf(gap, 'old');
+    if (isChanged(gap, 'old') && !changedKeys.has(key)) return [{ code, what, why, side: 'old', mayHideLoss: true }];
+    return isRepeat || keys.new.has(key) ? [] : [{ code, what, why, side: 'old' }];
   });
   const all = [...newlyIgnored(sides), ...ofNew, ...ofOld];
 
-  const isHiding = all.some(({ mayHideGain }) => mayHideGain);
-  const spoilt = new Set(gaps.new.flatMap((gap) => (isUnlike(gap, 'old') ? (gap.source ?? []) : [])));
-  const intact = new Set(
-    sides.new.session.input.sources.flatMap((source) =>
-      spoilt.has(source) ? [] : withoutRoot(source.name, sides.new),
-    ),
-  );
-  return {
-    gaps: all,
-    mayRemain: ({ name, origin }) => isHiding && origin !== 'built-in' && !intact.has(withoutRoot(name, sides.old)),
-  };
+  const isHiding = { old: all.some((gap) => gap.mayHideLoss), new: all.some((gap) => gap.mayHideGain) };
+  const intact = onBoth(sides, (input, side) => {
+    const spoilt = new Set(changed[side].map(({ source }) => source));
+    const sources = input.session.input.sources.filter((source) => !spoilt.has(source));
+    return new Set(sources.map(({ name }) => withoutRoot(name, input)));
+  });
+  const mayBeUnseen = ({ name, origin }: Source, side: SideName) =>
+    isHiding[OTHER_SIDE[side]] &&
+    origin !== 'built-in' &&
+    !intact[OTHER_SIDE[side]].has(withoutRoot(name, sides[side]));
+  return { gaps: all, mayHideGain: isHiding.new, mayBeUnseen };
 }
