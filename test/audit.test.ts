@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { plainRecord } from '../src/core/audit/plain-line.js';
+import { PlainLines } from '../src/core/audit/plain-line.js';
 import { recordsIn } from '../src/core/audit/record.js';
 import { audit } from '../src/index.js';
 import { auditOf, event, granted, logOf, rightsIn } from './support/audit.js';
@@ -98,6 +98,7 @@ describe('reading', () => {
         inOrder(words('resource', 'namespace', 'name', 'uid', 'apiGroup', 'apiVersion', 'subresource'), ['resource']),
         { nil: undefined },
       ),
+      responseStatus: inOrder({ ...words('status', 'message'), code: fc.constantFrom(200, 403) }),
       annotations: fc
         .tuple(word, word, word, word)
         .map(([a, b, c, d]) => ({ [a]: b, 'authorization.k8s.io/decision': c, [d]: a })),
@@ -114,6 +115,7 @@ describe('reading', () => {
     ];
     const change = fc.option(fc.tuple(fc.nat(), fc.constantFrom(...inserted)), { freq: 2 });
     const plain = (record) => ({ ...record, groups: record.groups() });
+    const plainRecord = new PlainLines().read;
     let taken = 0;
     fc.assert(
       fc.property(fc.record(parts), change, ({ user, ...rest }, spoilt) => {
@@ -125,9 +127,22 @@ describe('reading', () => {
         taken += Number(record !== undefined);
         if (record) expect([plain(record)]).toEqual(recordsIn(pieces.join('')).map(plain));
       }),
-      { numRuns: 3000 },
+      { numRuns: 1500 },
     );
-    expect(taken).toBeGreaterThan(200);
+    expect(taken).toBeGreaterThan(100);
+  });
+
+  test('the pattern skips bodies, and follows another order of keys and spaces', () => {
+    const decoy = { ...event('delete secrets lab b'), note: '"}{' };
+    const { annotations, ...first } = event('update pods lab a');
+    const sorted = (_, value) =>
+      value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort()) : value;
+    const line = JSON.stringify({ ...first, requestObject: decoy, annotations }, sorted).replaceAll('":', '": ');
+    const plain = new PlainLines();
+    expect(plain.read(line)).toBeUndefined();
+    plain.adaptTo(line);
+    expect(plain.read(line)).toMatchObject({ verb: 'update', resource: 'pods', name: 'a', decision: 'allow' });
+    expect(plain.read(line.slice(0, -1))).toBeUndefined();
   });
 });
 

@@ -1,7 +1,7 @@
 // The API server writes the log, and says whether the role that comes from it is enough.
 import { request } from 'node:https';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { plainRecord } from '../../src/core/audit/plain-line.js';
+import { PlainLines } from '../../src/core/audit/plain-line.js';
 import { audit } from '../../src/index.js';
 import { launch } from '../../src/node/processes/process.js';
 import { addAccount } from '../../src/sandbox/fixtures.js';
@@ -75,7 +75,8 @@ describeReal('audit', (real) => {
     expect((await audit({ log: plane.auditLog, as: userOf('scheduler') })).identities[0].denied).toEqual([]);
 
     const lines = read(plane.auditLog).trimEnd().split('\n');
-    expect(lines.filter(plainRecord).length / lines.length).toBeGreaterThan(0.8);
+    const { read: readPlain } = new PlainLines();
+    expect(lines.filter((line) => !readPlain(line))).toEqual([]);
   });
 
   test('the least role allows again what the server checks inside a request', async () => {

@@ -114,12 +114,15 @@ test('a path that was never asked for is reported, and stays', async () => {
   ]);
 });
 
-test('a line that is cut off after its object keeps the right', async () => {
+test.each([
+  ['its object', '"responseStatus"', []],
+  ['its status', '"stageTimestamp"', ['update pods in lab']],
+])('a line that is cut off after %s keeps the right', async (_, end, given) => {
   const cwd = folder(granted(rule('get update delete', 'pods')));
-  const text = logOf(['get pods lab a', 'update pods lab a']).slice(0, -30);
+  const text = logOf(['get pods lab a']) + logOf(['update pods lab a']).split(end)[0];
   const report = await audit({ cwd, paths: ['.'], log: { text } });
   expect(unusedIn(report).map(({ args }) => args.rights)).toEqual([['delete pods']]);
-  expect(rightsIn(report.identities[0].objects)).toEqual(['get pods in lab']);
+  expect(rightsIn(report.identities[0].objects)).toEqual(['get pods in lab', ...given]);
 });
 
 test.each([

@@ -86,7 +86,7 @@ export class Ledger {
     const [outcome, request] = [outcomeOf(record), requestIn(record)];
     if (!conduct.schedulerAgent && isSchedulerAgent(record.agent)) conduct.schedulerAgent = detached(record.agent);
     // Only the message tells of a denial of impersonation, or of a right that the handler asks for.
-    const isRefused = record.code === 403 && record.decision !== 'forbid';
+    const isRefused = record.code === 403 && (outcome === 'allowed' || record.message.includes('cannot impersonate'));
     const told = isRefused ? denialsIn(record.message).find(({ user }) => user === conduct.user)?.request : undefined;
     if (told && (outcome === 'allowed' || told.verb === 'impersonate')) conduct.add('denied', told, line, count);
     conduct.add(told?.verb === 'impersonate' ? 'passed-on' : outcome, request, line, count);

@@ -1,4 +1,4 @@
-import { plainRecord } from './plain-line.js';
+import { PlainLines } from './plain-line.js';
 import { recordOfCutLine, recordsIn, type AuditRecord } from './record.js';
 
 /** Lines that gave no event. */
@@ -30,6 +30,7 @@ export class AuditLines {
   /** They have a part of an event. */
   readonly damaged: Skipped = { count: 0, first: 0 };
   readonly foreign: Skipped = { count: 0, first: 0 };
+  private readonly plain = new PlainLines();
   private open: IndentedObject | undefined;
   /** That of the object whose list of events is being read, an item at a time. */
   private listIndent: number | undefined;
@@ -43,7 +44,7 @@ export class AuditLines {
       start = end + 1;
       this.line++;
       if (this.open && this.continues(this.open, written)) continue;
-      const record = plainRecord(written);
+      const record = this.plain.read(written);
       if (record) this.take(record, this.line);
       else this.readOther(written);
     }
@@ -84,6 +85,7 @@ export class AuditLines {
   private parse(text: string, line: number, lines: number): void {
     const records = recordsIn(text);
     for (const record of records) this.take(record, line);
+    if (records.length === 1 && lines === 1) this.plain.adaptTo(text);
     if (records.length) return;
     const skipped = /auditID|audit\.k8s\.io\/v|"stageTimestamp"/.test(text) ? this.damaged : this.foreign;
     const cut = skipped === this.damaged && recordOfCutLine(text);

@@ -78,12 +78,14 @@ function recordsBelow(value: unknown, depth: number): AuditRecord[] {
   return children.flatMap((child) => recordsBelow(child, depth + 1));
 }
 
-/** The server writes who asked for what before the bodies, which is where a log service cuts a long line. */
+/** The server writes who asked for what, and then the status, before the bodies, where a log service cuts a long line. */
+const HEAD = /^[^]{0,8192}?"objectRef":\{[^{}]*\}(,"responseStatus":\{[^]{0,4096}?"code":\d+\})?/;
+
 export function recordOfCutLine(written: string): AuditRecord | undefined {
-  const [head] = /^[^]{0,8192}?"objectRef":\{[^{}]*\}/.exec(written) ?? [];
+  const [head, status] = HEAD.exec(written) ?? [];
   const [record] = head ? recordsIn(`${head}}`) : [];
-  // As at that stage, what came of the request is not known.
-  return record && { ...record, stage: 'RequestReceived' };
+  // Without its status, no more is known of a request than when it was received.
+  return record && (status ? record : { ...record, stage: 'RequestReceived' });
 }
 
 /** The events in a text of JSON, which may stand after a time or a pod's name, and before a comma. */
