@@ -4,6 +4,9 @@ export type { AccessPath, Answer, HeldRule, Holder, Question, Subject } from './
 export { audit, type AuditOptions } from './commands/audit.js';
 export type { AuditedIdentity, AuditReport } from './core/audit/report.js';
 export { check, type CheckOptions } from './commands/check.js';
+export { diff, type DiffOptions } from './commands/diff.js';
+export type * from './core/comparison/comparison.js';
+export { formatDiff, type DiffFormat } from './core/comparison/format.js';
 export { explain, type ExplainOptions } from './commands/explain.js';
 export { learn, type Learned, type LearnOptions } from './commands/learn.js';
 export { k3sSchedulerArgs, render } from './commands/render.js';

@@ -4,6 +4,7 @@ import { printableLines } from '../core/report/printable.js';
 import { addCanI, addWhoCan } from './access.js';
 import { addAudit } from './audit.js';
 import { addCheck, addExplain } from './check.js';
+import { addDiff } from './diff.js';
 import { addLearn } from './learn.js';
 import { addCompletion, addRules, addSchema } from './reference.js';
 import { addRender } from './render.js';
@@ -32,6 +33,7 @@ export function createProgram(): Command {
     addWhy,
     addCanI,
     addWhoCan,
+    addDiff,
     addAudit,
     addRender,
     addRun,
