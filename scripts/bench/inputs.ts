@@ -141,6 +141,13 @@ export function busyAuditLine(index: number): string {
   })}\n`;
 }
 
+/** The same events at the RequestResponse level, with their keys sorted as a log shipper leaves them. */
+export function shippedAuditLine(index: number): string {
+  const event = JSON.parse(busyAuditLine(index)) as object;
+  const entries = Object.entries({ ...event, level: 'RequestResponse', responseObject: workloadOf(index).at(-1) });
+  return `${JSON.stringify(Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1))))}\n`;
+}
+
 /** Nodes in three zones, and pods in ReplicaSets of 50, five to a namespace. All fit, and the first `bound` have a node. */
 export function clusterOf(nodes: number, pods: number, bound = 0): object {
   const times = (length: number, make: (index: number) => object) => Array.from({ length }, (_, index) => make(index));

@@ -1,7 +1,7 @@
 import { rmSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { findTool } from '../tools.js';
-import { auditLine, busyAuditLine, manifestPiece, writePieces } from './inputs.js';
+import { auditLine, busyAuditLine, manifestPiece, shippedAuditLine, writePieces } from './inputs.js';
 import { megabytesOf, schedkit, seconds, timesOf, type Command, type Row } from './measure.js';
 
 const sizeOf = (path: string) => `${Math.round(statSync(path).size / 1e6)} MB`;
@@ -88,8 +88,8 @@ export async function audit(folder: string): Promise<Row[]> {
     folder,
   );
   writePieces(log, busyAuditLine, { bytes: 1e9 });
-  return [
-    ...mixed,
-    ...(await besideJq(log, [['audit, one user in a log', schedkit(0, 'audit', log), 0.5, 200]], folder)),
-  ];
+  const busy = await besideJq(log, [['audit, one user in a log', schedkit(0, 'audit', log), 0.5, 200]], folder);
+  writePieces(log, shippedAuditLine, { bytes: 1e9 });
+  const work = 'audit, one user with bodies and sorted keys in a log';
+  return [...mixed, ...busy, ...(await besideJq(log, [[work, schedkit(0, 'audit', log), 0.5, 200]], folder))];
 }

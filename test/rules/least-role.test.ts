@@ -1,6 +1,9 @@
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { requestFor } from '../../src/core/rbac/request.js';
+import { accessReviewer } from '../../src/index.js';
 import { auditOf, event, findingsOf, granted, PERIOD, rightsIn } from '../support/audit.js';
-import { objectsOf } from '../support/files.js';
+import { folder, objectsOf } from '../support/files.js';
 import { ACCOUNT, denial, rule, second } from '../support/manifests.js';
 
 const rightsFor = async (events, files, options) =>
@@ -164,6 +167,33 @@ test('of a wildcard for paths, only the metrics stay unseen', async () =>
     'get /logs/a',
     'get /metrics',
   ]));
+
+test('the least role allows each request of a log again, and no other verb', () => {
+  const oneOf = (...words) => fc.constantFrom(...words);
+  const request = fc.record({
+    verb: oneOf('get', 'update', 'delete'),
+    resource: oneOf('secrets', 'pods', 'pods/status', 'deployments.apps', 'deployments.apps/scale'),
+    namespace: oneOf('lab', 'shop'),
+    name: oneOf(...'abcde'),
+  });
+  return fc.assert(
+    fc.asyncProperty(fc.array(request, { minLength: 1, maxLength: 30, size: 'max' }), async (made) => {
+      const events = made.map(({ verb, resource, namespace, name }) => `${verb} ${resource} ${namespace} ${name}`);
+      const { objects } = (await auditOf(events)).identities[0];
+      const review = await accessReviewer({ cwd: folder({ 'role.yaml': objects }), paths: ['.'] });
+      const isAllowed = ({ verb, resource, namespace, name }) =>
+        review({ spec: { user: ACCOUNT, resourceAttributes: { ...requestFor(verb, resource), namespace, name } } });
+      for (const each of made) {
+        const isSame = (verb) => (other) =>
+          other.verb === verb && other.resource === each.resource && other.namespace === each.namespace;
+        expect(isAllowed(each)).toBe(true);
+        for (const verb of ['get', 'update', 'delete', 'list', 'create'])
+          if (!made.some(isSame(verb))) expect(isAllowed({ ...each, verb })).toBe(false);
+      }
+    }),
+    { numRuns: 15 },
+  );
+});
 
 describe('a scheduler', () => {
   const RARE = ['create pods/binding', 'delete pods', 'patch pods/status', 'update persistentvolumes'];

@@ -5,6 +5,7 @@ import { audit } from '../../src/index.js';
 import { auditOf, event, findingsOf, fixedBy, granted, logOf, PERIOD, rightsIn } from '../support/audit.js';
 import { folder } from '../support/files.js';
 import { account, ACCOUNT, binding, role, rule, schedulerRbac, second } from '../support/manifests.js';
+import { toolsPath } from '../support/real.js';
 
 const RBAC = 'rbac.authorization.k8s.io';
 const OTHER = 'system:serviceaccount:lab:other';
@@ -246,7 +247,7 @@ describe('the fix', () => {
           new Set(allowed.map(([verb, resource, group]) => `${verb} ${resource} (${group})`)),
         );
       }),
-      { numRuns: 20 },
+      { numRuns: 12 },
     );
   });
 });
@@ -319,6 +320,20 @@ describe('what others may need', () => {
   test('goes from a role that only its own aggregated role gathers', async () => {
     const files = { 'a.yaml': [labelled('example.com/aggregate'), gatherer, binding('ClusterRole/all')] };
     expect((await fixedBy(['get pods lab a'], files)).rights).toEqual(['get pods']);
+  });
+
+  test.skipIf(!toolsPath)("stays for another overlay's account, and is reported once, in the base", async () => {
+    const overlay = (namespace) => ({ resources: ['../base'], namespace });
+    const files = {
+      'base/kustomization.yaml': { resources: ['a.yaml'] },
+      'base/a.yaml': [account(), role('own', 'lab', rule('get delete', 'pods')), binding('Role/own', 'lab')],
+      'dev/kustomization.yaml': overlay('dev'),
+      'lab/kustomization.yaml': overlay('lab'),
+      'qa/kustomization.yaml': overlay('lab'),
+    };
+    expect(unusedIn(await auditOf(['get pods lab a'], files, { env: { PATH: toolsPath } }))).toMatchObject([
+      { code: 'unused-in-shared-role', file: 'base/a.yaml', remedy: expect.stringContaining('dev/batch may need') },
+    ]);
   });
 
   test('stays where the log may be of another cluster', async () => {

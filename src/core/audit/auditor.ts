@@ -106,7 +106,7 @@ export class Auditor {
   }
 
   /** Where no one is audited, whom one could ask about. */
-  private choiceOfUser(period: string): RaisedFault {
+  private choiceOfUser(period: string, hasAccounts: boolean): RaisedFault {
     const users = busiestUsers(this.ledger).map(({ user, requests }) => `${user} (${requests})`);
     const count = `${this.ledger.hasMoreUsers ? 'more than ' : ''}${plural(users.length, 'user')}`;
     return {
@@ -114,8 +114,8 @@ export class Auditor {
       code: 'choose-user',
       args: {},
       severity: 'info',
-      message: `The log has requests of ${count} ${period}${users.length ? ': ' : ''}${listedFew(users, MOST_SUGGESTED)}.`,
-      remedy: 'Choose one with --as USER, or give the manifests of one.',
+      message: `The log has requests of ${count} ${period}${users.length ? ': ' : ''}${listedFew(users, MOST_SUGGESTED)}.${hasAccounts ? ' It has none of any account of the input, so no right is called unused.' : ''}`,
+      remedy: `Choose one with --as USER, or give the manifests of one${hasAccounts ? ' with the namespace and the release name that it was installed under' : ''}.`,
     };
   }
 
@@ -153,7 +153,7 @@ export class Auditor {
         ...ungrantedFaults(usage, inspection),
         leastRoleFault(usage, identity.objects, identity.requests, period),
       ]),
-      ...(audited.size ? [] : [this.choiceOfUser(period)]),
+      ...(audited.size ? [] : [this.choiceOfUser(period, ofInput.size > 0)]),
     ];
     return {
       ...surveyed,

@@ -2,8 +2,8 @@
 import type { Scope } from '../diagnosis/scope.js';
 import { isPatchable, isWritten } from '../documents/edit.js';
 import { childOf } from '../documents/field.js';
-import { keyOfPlace } from '../documents/locate.js';
-import { cached, describeObject, distinct } from '../documents/objects.js';
+import { describePlace, fileOf, keyOfPlace } from '../documents/locate.js';
+import { cached, describeObject, distinct, groupBy } from '../documents/objects.js';
 import { listedFew } from '../documents/suggest.js';
 import { isBuiltIn, type Binding, type BindingSubject, type RoleRule } from '../rbac/objects.js';
 import { selects } from '../documents/selector.js';
@@ -17,23 +17,37 @@ export interface Holding {
 
 export interface BoundRule {
   readonly rule: RoleRule;
-  readonly holdings: Holding[];
+  readonly holdings: readonly Holding[];
 }
 
-/** The rules that someone wrote, and that a binding gives. */
-export function boundRules(scopes: readonly Scope[]): BoundRule[] {
-  const byPlace = new Map<string, BoundRule>();
-  const byRule = new Map<RoleRule, BoundRule>();
+const contentOf = ({ verbs, apiGroups, resources, resourceNames, nonResourceURLs }: RoleRule) =>
+  JSON.stringify([verbs, apiGroups, resources, resourceNames, nonResourceURLs]);
+
+/** Several overlays may build one rule from the same lines. */
+const originOf = ({ at }: RoleRule) => (fileOf(at).writtenAt ? describePlace(at) : keyOfPlace(at));
+
+/** The rules that someone wrote, and that a binding gives to one of some users. */
+export function boundRules(scopes: readonly Scope[], isWanted: (user: string) => boolean): BoundRule[] {
+  const holdingsOf = new Map<RoleRule, Holding[]>();
   for (const scope of scopes) {
     for (const binding of scope.policy.bindings) {
       for (const rule of scope.policy.rulesOf(binding)) {
         if (!isWritten(rule.at) && !isPatchable(rule.at)) continue;
-        const held = cached(byRule, rule, () => cached(byPlace, keyOfPlace(rule.at), () => ({ rule, holdings: [] })));
-        for (const subject of binding.subjects) held.holdings.push({ subject, binding, scope });
+        const holdings = cached(holdingsOf, rule, () => []);
+        for (const subject of binding.subjects) holdings.push({ subject, binding, scope });
       }
     }
   }
-  return [...byPlace.values()];
+  const isHeld = (rule: RoleRule) =>
+    holdingsOf.get(rule)?.some(({ subject: { user } }) => user !== undefined && isWanted(user));
+  // Finding an origin takes time, so only equal rules are compared.
+  return [...groupBy(holdingsOf.keys(), contentOf).values()]
+    .filter((alike) => alike.some(isHeld))
+    .flatMap((alike) => (alike.length > 1 ? [...groupBy(alike, originOf).values()] : [alike]))
+    .flatMap((same) => {
+      const rule = same.find(isHeld);
+      return rule ? { rule, holdings: same.flatMap((each) => holdingsOf.get(each) ?? []) } : [];
+    });
 }
 
 /** Whether a role's rules go into one that anyone may be bound to: a built-in role, or one that is not in sight. */

@@ -30,6 +30,7 @@ function serverShape(): LineShape {
   const text = (name: string) => `"(?<${name}>${BARE})"`;
   const decision = `"${DECISION.replaceAll('.', '\\.')}"`;
   const annotations = `(?:(?!${decision})"${BARE}": ?${STRING}${AFTER_MEMBER})*`;
+  const extra = String.raw`\{(?:${STRING}: ?${LIST}${AFTER_MEMBER})*\}`;
   return {
     kind: STRING,
     apiVersion: STRING,
@@ -38,7 +39,7 @@ function serverShape(): LineShape {
     stage: text('stage'),
     requestURI: `"(?<uri>${ESCAPED})"`,
     verb: text('verb'),
-    user: { username: text('user'), uid: STRING, groups: `(?<groups>${LIST})`, extra: body(0) },
+    user: { username: text('user'), uid: STRING, groups: `(?<groups>${LIST})`, extra },
     sourceIPs: LIST,
     userAgent: text('agent'),
     objectRef: {

@@ -136,4 +136,6 @@ function faultsOfRule(bound: BoundRule, inspection: Inspection): RaisedFault[] {
 }
 
 export const unusedFaults = (inspection: Inspection): RaisedFault[] =>
-  boundRules(inspection.scopes).flatMap((bound) => faultsOfRule(bound, inspection));
+  boundRules(inspection.scopes, (user) => inspection.audited.has(user)).flatMap((bound) =>
+    faultsOfRule(bound, inspection),
+  );
