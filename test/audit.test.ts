@@ -76,6 +76,19 @@ describe('reading', () => {
     expect([findings[0].assumptions[0].assumed, changes]).toEqual(['the rest of log.gz shows no other use', []]);
   });
 
+  test.each([
+    ['a broken last line does not keep a right', `${logOf(['get pods lab a'])}{"kind":"Event","auditID":"`, 1],
+    [
+      'several broken events change no file',
+      logOf(['get pods lab a', 'list pods', 'list nodes']).replaceAll('\n', ''),
+      0,
+    ],
+  ])('%s', async (_, text, changed) => {
+    const cwd = folder(granted(rule('get delete', 'pods')));
+    const { findings, changes } = await auditText(text, { cwd, paths: ['.'], diff: true });
+    expect([findings[0].args.rights, changes.length]).toEqual([['delete pods'], changed]);
+  });
+
   test('the pattern for plain lines reads what JSON.parse reads, or nothing', () => {
     const tricks = ['","verb":"delete', '"}', '\\', '\n', 'é', '&', 'authorization.k8s.io/decision', '"code":403', ''];
     const word = fc.oneof({ weight: 12, arbitrary: fc.stringMatching(/^[a-z:/-]{1,9}$/) }, fc.constantFrom(...tricks));

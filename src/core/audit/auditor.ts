@@ -20,8 +20,8 @@ import { REQUEST_CLASSES } from './checks.js';
 import { busiestUsers, followerOf, isBound, requireUser, usersOfInput, usersOfInterest } from './identities.js';
 import type { Inspection } from './inspection.js';
 import { leastObjects, leastRoleFault } from './least-role.js';
-import { Ledger } from './ledger.js';
-import { gapsOfLog, gapsOfUsage } from './limits.js';
+import { AuditLedger } from './ledger.js';
+import { gapsOfLog, gapsOfUsage, wholeLogAssumed } from './limits.js';
 import { AuditLines } from './lines.js';
 import type { AuditedIdentity, AuditReport } from './report.js';
 import { deniedRequests, ungrantedFaults } from './ungranted.js';
@@ -38,7 +38,7 @@ const named = (requests: readonly AccessRequest[]) =>
 export class Auditor {
   /** Takes the log. */
   readonly lines: AuditLines;
-  private readonly ledger: Ledger;
+  private readonly ledger: AuditLedger;
   private readonly builtIn: Policy;
   private cutShort: string | undefined;
 
@@ -54,7 +54,7 @@ export class Auditor {
       .flatMap((scope) => scope.broken)
       .filter(({ at }) => session.input.named.has(at.source.path));
     if (broken) throw new SchedkitError('unreadable', `${describePlace(broken.at)}: ${broken.cause}. ${broken.remedy}`);
-    this.ledger = new Ledger(name, followerOf(as, usersOfInput(scopes), this.builtIn));
+    this.ledger = new AuditLedger(name, followerOf(as, usersOfInput(scopes), this.builtIn));
     this.lines = new AuditLines((record, line) => this.ledger.add(record, line));
   }
 
@@ -92,15 +92,7 @@ export class Auditor {
       audited: new Map([...usages].filter(([user]) => chosen.has(user))),
       unshown: REQUEST_CLASSES.filter((kind) => !ledger.shows[kind]),
       period: ledger.period.describe(),
-      assumes: cutShort
-        ? [
-            {
-              kind: 'audit-log',
-              assumed: `the rest of ${ledger.name} shows no other use`,
-              settle: 'have it read to its end',
-            },
-          ]
-        : [],
+      assumes: wholeLogAssumed(ledger.name, this.lines, cutShort),
     };
     return { ...surveyed, inspection, ofInput };
   }

@@ -9,7 +9,7 @@ import { SchedkitError } from '../errors.js';
 import { isBuiltIn } from '../rbac/objects.js';
 import type { Policy } from '../rbac/policy.js';
 import { SCHEDULER_USER, serviceAccountOf, serviceAccountUser } from '../rbac/request.js';
-import type { Ledger } from './ledger.js';
+import type { AuditLedger } from './ledger.js';
 
 /** More roles than this are not printed unasked. */
 const MOST_UNASKED = 10;
@@ -60,11 +60,11 @@ export function followerOf(
 }
 
 /** The users of a log, the busiest first. */
-export const busiestUsers = ({ users }: Ledger): { user: string; requests: number }[] =>
+export const busiestUsers = ({ users }: AuditLedger): { user: string; requests: number }[] =>
   [...users].map(([user, { requests }]) => ({ user, requests })).sort((a, b) => b.requests - a.requests);
 
 /** The users of a log whose names are like this one. */
-export function usersLike(user: string, { users }: Ledger): string[] {
+export function usersLike(user: string, { users }: AuditLedger): string[] {
   const short = user.split(/[:/]/).at(-1) ?? user;
   const namesakes = [...users.keys()].filter((other) => other.split(':').at(-1) === short);
   if (namesakes.length) return namesakes;
@@ -72,7 +72,7 @@ export function usersLike(user: string, { users }: Ledger): string[] {
   return near === undefined ? [...users.keys()].filter((other) => other.includes(short)) : [near];
 }
 
-export function requireUser(user: string, ledger: Ledger): void {
+export function requireUser(user: string, ledger: AuditLedger): void {
   if (ledger.users.has(user)) return;
   const like = usersLike(user, ledger);
   const hint = like.length
@@ -87,7 +87,7 @@ export function requireUser(user: string, ledger: Ledger): void {
 }
 
 /** With nothing to go by: the only user, or the few that are not Kubernetes' own, or else its scheduler. */
-export function usersOfInterest({ users, hasMoreUsers }: Ledger, builtIn: Policy): string[] {
+export function usersOfInterest({ users, hasMoreUsers }: AuditLedger, builtIn: Policy): string[] {
   const all = [...users.keys()];
   const others = all.length === 1 ? all : all.filter((user) => !isKubernetesOwn(user, builtIn));
   if (others.length > MOST_UNASKED || hasMoreUsers) return [];

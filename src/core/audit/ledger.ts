@@ -18,7 +18,7 @@ export interface LoggedUser {
 const isSchedulerAgent = (agent: string) => agent.startsWith('kube-scheduler/') || agent.endsWith('/scheduler');
 
 /** Takes the events of a log, and keeps who did what. */
-export class Ledger {
+export class AuditLedger {
   events = 0;
   readonly users = new Map<string, LoggedUser>();
   /** Some users were not even counted. */

@@ -5,7 +5,7 @@ import { listed, listedFew, plural } from '../documents/suggest.js';
 import { isBuiltIn } from '../rbac/objects.js';
 import type { Policy } from '../rbac/policy.js';
 import { describeRequests } from '../rbac/request.js';
-import type { Gap } from '../statement.js';
+import type { Assumption, Gap } from '../statement.js';
 import { samplesOf } from './conduct.js';
 import { likelyInnerRights, writesRbac } from './inner-checks.js';
 import { CLASS_WORDS, type Inspection } from './inspection.js';
@@ -15,6 +15,14 @@ import { hasStar } from './uses.js';
 
 const gapIf = (applies: unknown, code: string, what: string, why: string): Gap[] =>
   applies ? [{ code, what, why }] : [];
+
+/** What is assumed of the parts of a log that were not read. A log that is being written usually ends in one broken event. */
+export function wholeLogAssumed(name: string, { lostEvents }: AuditLines, cutShort: string | undefined): Assumption[] {
+  const kind = 'audit-log';
+  if (cutShort) return [{ kind, assumed: `the rest of ${name} shows no other use`, settle: 'have it read to its end' }];
+  const assumed = `the ${lostEvents} damaged events of ${name} show no other use`;
+  return lostEvents > 1 ? [{ kind, assumed, settle: 'give a log with one whole event on each line' }] : [];
+}
 
 export function gapsOfLog(
   name: string,

@@ -30,6 +30,8 @@ export class AuditLines {
   /** They have a part of an event. */
   readonly damaged: Skipped = { count: 0, first: 0 };
   readonly foreign: Skipped = { count: 0, first: 0 };
+  /** Those in damaged lines of which nothing could be read. */
+  lostEvents = 0;
   private readonly plain = new PlainLines();
   private open: IndentedObject | undefined;
   /** That of the object whose list of events is being read, an item at a time. */
@@ -87,10 +89,13 @@ export class AuditLines {
     for (const record of records) this.take(record, line);
     if (records.length === 1 && lines === 1) this.plain.adaptTo(text);
     if (records.length) return;
-    const skipped = /auditID|audit\.k8s\.io\/v|"stageTimestamp"/.test(text) ? this.damaged : this.foreign;
-    const cut = skipped === this.damaged && recordOfCutLine(text);
-    if (cut) this.take(cut, line);
+    const isDamaged = /auditID|audit\.k8s\.io\/v|"stageTimestamp"/.test(text);
+    const skipped = isDamaged ? this.damaged : this.foreign;
     skipped.first ||= line;
     skipped.count += lines;
+    if (!isDamaged) return;
+    const cut = recordOfCutLine(text);
+    if (cut) this.take(cut, line);
+    this.lostEvents += (text.match(/auditID/g)?.length ?? 1) - Number(cut !== undefined);
   }
 }
