@@ -212,6 +212,16 @@ describe('the command', () => {
     expect(stdout + stderr).not.toContain('\u001b');
   });
 
+  test('SARIF has the fix', () => {
+    const { stdout } = cli(['audit', 'examples/audit/audit.log', 'examples/audit/rbac.yaml', '--format', 'sarif'], {
+      cwd: '.',
+    });
+    expect(JSON.parse(stdout).runs[0].results[0]).toMatchObject({
+      ruleId: 'unused-permission',
+      fixes: [{ artifactChanges: [{ artifactLocation: { uri: 'examples/audit/rbac.yaml' } }] }],
+    });
+  });
+
   test('--diff changes no file, and no body of a request reaches the report', () => {
     const log = logOf([event('update secrets lab a', { requestObject: { data: { key: 'hunter2' } } })]);
     const cwd = folder({

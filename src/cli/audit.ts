@@ -36,7 +36,12 @@ export function addAudit(program: Command): void {
   withFindingOptions(command).action(async (log: string, paths: string[], flags: AuditFlags) => {
     await interruptibly(async (signal) => {
       try {
-        const report = await audit({ ...sessionOptions(paths, flags, [log, ...paths].includes('-')), log, signal });
+        const report = await audit({
+          ...sessionOptions(paths, flags, [log, ...paths].includes('-')),
+          log,
+          signal,
+          replacements: flags.format === 'sarif',
+        });
         (flags.roleOnly ? printRoles : printReport)(report, flags);
       } finally {
         // A writer that is still following its log would keep this process waiting.

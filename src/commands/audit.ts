@@ -1,10 +1,11 @@
 import { Auditor } from '../core/audit/auditor.js';
 import type { AuditedIdentity, AuditReport } from '../core/audit/report.js';
 import type { Draft } from '../core/engine/draft.js';
-import { withFixes, type FixOptions } from '../core/engine/fix.js';
+import { withFixes, writableFixes, type FixOptions } from '../core/engine/fix.js';
 import { conclude } from '../core/engine/judge.js';
 import { reportOf } from '../core/engine/report-of.js';
 import { SchedkitError } from '../core/errors.js';
+import { namerInCheckout } from '../node/files/baseline.js';
 import { feedLines, openLog, type LogOptions } from '../node/input/read-log.js';
 import { openSession, requireRendered, type SessionOptions } from '../node/session.js';
 
@@ -32,6 +33,7 @@ export async function audit(options: AuditOptions): Promise<AuditReport> {
     return conclude(session, examination);
   };
   const { judgement, draft, ...changed } = withFixes(session.input.files, judge, options);
-  const report = reportOf(judgement, { elsewhere: name });
+  const spelledOut = options.replacements ? writableFixes(judgement, draft, judge) : undefined;
+  const report = reportOf(judgement, { elsewhere: name, nameOf: namerInCheckout(options), spelledOut });
   return { ...report, ...auditor.summary, identities: identities.get(draft) ?? [], ...changed };
 }

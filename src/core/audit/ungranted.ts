@@ -73,8 +73,8 @@ function deniedFault({ conduct, isScheduler }: Usage, { period }: Inspection): R
 function unappliedFaults({ conduct, identity, boundIn }: Usage, { period }: Inspection): RaisedFault[] {
   const { user } = identity;
   const permitted = deniedRequests(conduct)[1].flatMap((request) => {
-    const [rule] = boundIn.flatMap(({ policy }) => policy.authorize(identity, request)?.rule ?? []);
-    return rule && isWritten(rule.at) ? { rule, request } : [];
+    const [permit] = boundIn.flatMap(({ policy }) => policy.authorize(identity, request) ?? []);
+    return typeof permit === 'object' && isWritten(permit.rule.at) ? { rule: permit.rule, request } : [];
   });
   return [...groupBy(permitted, ({ rule }) => rule)].map(([rule, same]) => {
     const requests = same.map(({ request }) => request);
