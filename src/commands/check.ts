@@ -32,7 +32,7 @@ function baselineOf(options: CheckOptions, { project }: Session): BaselineFile |
 
 /** A fault that is not shown is not fixed either. */
 function withoutHeldFixes(judgement: Judgement, baseline: BaselineFile): Judgement {
-  const { held } = baseline.match(judgement.faults);
+  const held = baseline.held(judgement.faults);
   const faults = judgement.faults.map((fault) => (held.has(fault) ? { ...fault, fix: undefined } : fault));
   return { ...judgement, faults };
 }

@@ -19,7 +19,11 @@ export function reportOf(
   );
   return {
     schemaVersion: 1,
-    findings: faults.map((fault) => describeFinding(fault, context)).sort(inOrder),
+    // One template may be rendered on its own, and again as a dependency.
+    findings: distinct(
+      faults.map((fault) => describeFinding(fault, context)),
+      ({ fingerprint: _, ...shown }) => JSON.stringify(shown),
+    ).sort(inOrder),
     schedulers: distinct(schedulers, ({ config: _, ...rest }) => JSON.stringify(rest)),
     notChecked: distinct(gaps.map(({ what, why, code }) => ({ what, why, code }))),
     ignored,

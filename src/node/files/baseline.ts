@@ -1,11 +1,12 @@
 // A baseline on the disk, and the paths by which it knows the files of the input.
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { partition } from 'es-toolkit/array';
 import type { RaisedFault } from '../../core/diagnosis/rule.js';
 import { cached } from '../../core/documents/objects.js';
 import { SchedkitError } from '../../core/errors.js';
 import { formatBaseline, parseBaseline, whyNoBaseline } from '../../core/report/baseline-file.js';
-import { entryOf, matchBaseline, type BaselineMatch } from '../../core/report/baseline.js';
+import { matchBaseline } from '../../core/report/baseline.js';
 import { PIPED, type PathNamer } from '../../core/report/identity.js';
 import type { BaselineEntry, BaselineOutcome } from '../../core/report/report.js';
 import { readNamedFile, slashed } from '../input/file-store.js';
@@ -62,21 +63,20 @@ export class BaselineFile {
   }
 
   /** One that is being written holds nothing back yet. */
-  match(faults: readonly RaisedFault[]): BaselineMatch {
-    return matchBaseline(this.purpose === 'read' ? this.entries : [], faults, this.nameOf);
+  held(faults: readonly RaisedFault[]): ReadonlySet<RaisedFault> {
+    return matchBaseline(this.purpose === 'read' ? this.entries : [], faults, this.nameOf).held;
   }
 
   /** The faults that are left to report, after the file has been written if that is its purpose. */
   settle(faults: readonly RaisedFault[]): { faults: readonly RaisedFault[]; baseline: BaselineOutcome } {
-    const { held, fresh, unused } = matchBaseline(this.entries, faults, this.nameOf);
-    const outcome = { file: this.name, notFound: unused.filter((entry) => this.wasChecked(entry)) };
-    if (this.purpose === 'read')
-      return { faults: fresh, baseline: { ...outcome, written: false, heldBack: held.size } };
-    this.write([
-      ...unused.filter((entry) => !this.wasChecked(entry)),
-      ...faults.map((fault) => entryOf(fault, this.nameOf)),
-    ]);
-    return { faults: [], baseline: { ...outcome, written: true, heldBack: faults.length } };
+    const { found, fresh, heldBack, unused } = matchBaseline(this.entries, faults, this.nameOf);
+    const [notFound, elsewhere] = partition(unused, (entry) => this.wasChecked(entry));
+    const written = this.purpose === 'write';
+    if (written) this.write([...elsewhere, ...found]);
+    return {
+      faults: written ? [] : fresh,
+      baseline: { file: this.name, written, heldBack: written ? found.length : heldBack, notFound },
+    };
   }
 
   /** A run over a part of a repository says nothing of the entries for the rest. */
