@@ -9,6 +9,7 @@ import { parse } from '../documents/parse.js';
 import { isTemplateProblem } from '../documents/placeholders.js';
 import type { Source } from '../documents/source.js';
 import { SchedkitError } from '../errors.js';
+import { isBaseline } from '../report/baseline-file.js';
 import { isGap, type Gap } from '../statement.js';
 import { Draft } from './draft.js';
 import { mentionsSchedulerSettings } from './not-understood.js';
@@ -117,6 +118,8 @@ function readYaml(source: Source, isGiven: boolean): (Part | Gap)[] {
 
 function readSource(source: Source, isGiven: boolean): (Part | Gap)[] {
   const { name, text, path } = source;
+  // A baseline names a scheduler's settings, and has none.
+  if (isBaseline(source)) return [];
   const isOwn = isGiven || isDistributionFile(path);
   if (text.includes('\0')) return isOwn || YAML_FILE.test(name) ? readBinary(source) : [];
   if (hasOwnFormat(source)) return [{ source, objects: [], broken: [], isRead: true, hasUnreadRbac: false }];

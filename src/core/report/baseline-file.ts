@@ -26,6 +26,8 @@ function versionOf({ text }: Source): number | undefined {
   return version === undefined ? undefined : Number(version);
 }
 
+export const isBaseline = (source: Source): boolean => versionOf(source) !== undefined;
+
 /** Why a file is neither to be read nor to be replaced as a baseline. */
 export function whyNoBaseline(source: Source): string | undefined {
   const version = firstRoot(source).get('schedkitBaseline').number ?? versionOf(source);
