@@ -45,7 +45,7 @@ test('a yes names the binding and the rule, and a no the nearest miss', () => {
     stdout: expect.stringMatching(/^no\n {2}Role lab\/a has this rule, but the resource is cluster-scoped/),
   });
   expect(ask('get', 'nodez')).toMatchObject({ status: 2, stderr: expect.stringContaining('Did you mean nodes?') });
-  expect(ask('--list').stdout).toMatch(/^secrets +x +create +RoleBinding lab\/batch-a/m);
+  expect(ask('--list').stdout).toMatch(/^RoleBinding lab\/batch-a .*\n.*\n +\d+ {2}secrets named x +create$/m);
 });
 
 test('who-can gives the path through aggregation', async () => {
@@ -54,7 +54,7 @@ test('who-can gives the path through aggregation', async () => {
     { subject: { name: 'batch' }, role: 'ClusterRole edit', rule: { role: 'ClusterRole zones', file: 'a.yaml' } },
   ]);
   expect(cli(['who-can', 'create', 'pods', '--subresource', 'binding', '-A']).stdout).toMatch(
-    /^User system:kube-scheduler +ClusterRoleBinding system:kube-scheduler/m,
+    /^User system:kube-scheduler\n {2}ClusterRoleBinding system:kube-scheduler/m,
   );
 });
 

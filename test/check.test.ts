@@ -141,7 +141,7 @@ describe('formats', () => {
       {
         physicalLocation: {
           artifactLocation: { uri: 'a%20b/%C3%A9.yaml' },
-          region: { startLine: 3, startColumn: 1, endColumn: 15 },
+          region: { startLine: 3, startColumn: 1, endLine: 3, endColumn: 15 },
         },
       },
     ]);
@@ -230,7 +230,7 @@ test('the report has the published shape', async () => {
     ].map(keys),
   ).toEqual([
     'schemaVersion findings schedulers notChecked ignored read fixes changes',
-    'rule code args severity message remedy file line column endColumn related scheduler excerpt fix',
+    'rule code args severity message remedy file line column endColumn related scheduler excerpt fix fingerprint',
     'file line column message',
     'name distribution kubernetesVersion versionFrom identity profiles file line column chain',
     'user source assumed cluster',

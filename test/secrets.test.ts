@@ -220,9 +220,12 @@ test.each(Object.keys(INPUTS))('no output has a secret from %s', async (kind) =>
         const places = lines.flatMap((line, index) => (/CANARY|Q0FOQVJZ/.test(line) ? index : []));
         return [path, (places.length ? SLIPS[slip](lines, places[pick % places.length]) : lines).join('\n')];
       });
-      const output = await printed(
-        checkFiles(Object.fromEntries(files), { diff: true, showConfig: true, kubernetesVersion: '1.34' }),
-      );
+      const input = Object.fromEntries(files);
+      const cwd = folder(input);
+      const run = (options) => printed(checkFiles(input, { ...options, kubernetesVersion: '1.34' }, cwd));
+      const shown = await run({ diff: true, showConfig: true, replacements: true });
+      await run({ writeBaseline: 'baseline.json' });
+      const output = shown + (filesIn(cwd)['baseline.json'] ?? '');
       withExcerpt += Number(output.includes('"excerpt"'));
       expect(output.match(/.*(ANARY|Q0FOQVJZ).*/)?.[0], files.map(([, text]) => text).join('\n')).toBeUndefined();
     },

@@ -1,12 +1,14 @@
 // What makes a finding the same one in a later run. The baseline and the fingerprints both go by it.
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { omit } from 'es-toolkit/object';
 import type { RaisedFault } from '../diagnosis/rule.js';
 import { Field } from '../documents/field.js';
 import { fileOf, sourceOf, spanOf, type Place } from '../documents/locate.js';
 import { describeObject, distinct } from '../documents/objects.js';
 import { hasFile } from '../documents/source.js';
 import { RBAC_GROUP } from '../rbac/objects.js';
+import type { Args } from '../statement.js';
 import type { FindingIdentity } from './report.js';
 
 /** Gives the path of a file or a folder in a form that does not depend on where the command runs. */
@@ -60,14 +62,22 @@ function placeOf({ at, setup, args }: RaisedFault, nameOf: PathNamer): Partial<F
   return { file: fileAt(at, nameOf), ...objectAndField(fields) };
 }
 
-function argsOf({ args: { file: _, rival, ...args }, setup }: RaisedFault, nameOf: PathNamer, steady: PathNamer) {
-  const all = { ...args, ...(typeof rival === 'string' && { rivals: [rival, setup?.launch.name ?? ''] }) };
-  const entries = Object.entries<(typeof args)[string]>(all).flatMap(([key, value]) => {
-    if (value === undefined) return [];
-    const stable = (text: string) => (key === 'folders' ? nameOf(text) : steady(text));
-    return [[key, typeof value === 'object' ? distinct(value.map(stable)).sort() : stable(String(value))] as const];
-  });
-  return entries.length ? Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1))) : undefined;
+/** The args that say what is wrong. What may have been meant, and who suffers from a role, change with other objects. */
+function ownArgs({ args: { rival, ...args }, setup }: RaisedFault): Args {
+  const own = omit(args, ['file', 'meant', ...(args.role === undefined ? [] : ['user'])]);
+  return typeof rival === 'string' ? { ...own, rivals: [rival, setup?.launch.name ?? ''] } : own;
+}
+
+function steadyArgs(args: Args, steady: (text: string, key: string) => string): FindingIdentity['args'] {
+  const entries = Object.keys(args)
+    .sort()
+    .flatMap((key) => {
+      const value = args[key];
+      if (value === undefined) return [];
+      const texts = typeof value === 'object' && distinct(value.map((text) => steady(text, key))).sort();
+      return [[key, texts || steady(String(value), key)] as const];
+    });
+  return entries.length ? Object.fromEntries(entries) : undefined;
 }
 
 /** It holds no position, no wording and no value of the input but the names that the finding's `args` have. */
@@ -81,7 +91,7 @@ export function findingIdentity(fault: RaisedFault, nameOf: PathNamer = (path) =
     rule: fault.rule.name,
     code: fault.code,
     field: field && steady(field),
-    args: argsOf(fault, nameOf, steady),
+    args: steadyArgs(ownArgs(fault), (text, key) => (key === 'folders' ? nameOf(text) : steady(text))),
   };
 }
 

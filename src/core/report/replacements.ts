@@ -3,6 +3,7 @@ import { applyEdits, editedDocument, type Edit } from '../documents/edit.js';
 import type { Document } from '../documents/field.js';
 import { groupBy } from '../documents/objects.js';
 import { guardedIn } from '../documents/secrets/ranges.js';
+import { isSecretRange } from '../documents/secrets/text.js';
 import { lineAndColumn, offsetOfLine, type Source } from '../documents/source.js';
 import { marksOf } from './diff.js';
 import type { Replacement } from './report.js';
@@ -35,9 +36,13 @@ function replacementsIn({ source, start, end }: Document, text: string): Replace
     const [oldEnd, nextEnd] = [offsetOfLine(before, old), offsetOfLine(after, next)];
     const [head, tail] = sharedEnds(before.text.slice(oldStart, oldEnd), text.slice(nextStart, nextEnd));
     const inserted = text.slice(nextStart + head, nextEnd - tail);
+    const guarded = inserted ? guardedIn(after, nextStart + head, nextEnd - tail) : [];
+    // A doubtful value is safe to show if the fix brings it, and does not merely carry it along.
+    const leaks = guarded.some(
+      (range) => isSecretRange(range) || before.text.includes(text.slice(range.start, range.end)),
+    );
     // A byte that is not UTF-8 has been read as U+FFFD, and would be lost.
-    if (inserted.includes('\ufffd') || (inserted && guardedIn(after, nextStart + head, nextEnd - tail).length))
-      return undefined;
+    if (leaks || inserted.includes('\ufffd')) return undefined;
     const { line: endLine, column: endColumn } = lineAndColumn(source, start + oldEnd - tail);
     const position = lineAndColumn(source, start + oldStart + head);
     replacements.push({ file: source.name, ...position, endLine, endColumn, text: inserted });
