@@ -33,7 +33,7 @@ export async function audit(options: AuditOptions): Promise<AuditReport> {
     return conclude(session, examination);
   };
   const { judgement, draft, ...changed } = await withFixes(session.input.files, judge, options);
-  const spelledOut = options.replacements ? writableFixes(judgement, draft, judge) : undefined;
+  const spelledOut = options.replacements ? await writableFixes(judgement, draft, judge) : undefined;
   const report = reportOf(judgement, { elsewhere: name, nameOf: namerInCheckout(options), spelledOut });
   return { ...report, ...auditor.summary, identities: identities.get(draft) ?? [], ...changed };
 }

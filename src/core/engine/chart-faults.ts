@@ -29,8 +29,10 @@ function againstOmissions(fault: RaisedFault, at: Place, omissions: Omissions): 
   return placesOf(at).some(isDoubtful) ? { ...fault, assumes: [...(fault.assumes ?? []), assumption] } : fault;
 }
 
-export function againstChart(fault: RaisedFault): RaisedFault | Gap {
-  const { at, message } = fault;
+export function againstChart(given: RaisedFault): RaisedFault | Gap {
+  const { at, message } = given;
+  const assumption = at && fileOf(at).assumption;
+  const fault = assumption ? { ...given, assumes: [...(given.assumes ?? []), assumption] } : given;
   if (!at || !fileOf(at).renderer) return fault;
   const { packedFile } = spanOf(at);
   const told = packedFile ? { ...fault, message: `${message} It comes from ${packedFile}.` } : fault;
