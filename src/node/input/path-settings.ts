@@ -95,8 +95,8 @@ export function readProjectPaths(paths: Field, base: string, cwd: string): Proje
     if (!existsSync(resolve(base, picomatch.scan(pattern).base)))
       gaps.push({
         code: 'unused-settings',
-        what: describePlace(at),
-        why: `it has settings for ${key}, which does not exist`,
+        what: `the project file's settings for ${key}`,
+        why: 'there is no such path',
       });
     return {
       matches: pattern ? picomatch([pattern, `${pattern}/**`], { dot: true, nonegate: true }) : () => true,
