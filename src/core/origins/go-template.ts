@@ -47,8 +47,11 @@ export function namedTemplatesIn(text: string): NamedTemplate[] {
   return found;
 }
 
-/** The calls of named templates in the code of an action. */
-export const callsIn = (code: string): RegExpExecArray[] => [...code.matchAll(/\b(?:include|template)\s+"([^"]+)"/g)];
+/** The named templates that the code of an action calls. */
+export const callsIn = (code: string): string[] =>
+  [...code.matchAll(/\b(?:include|template)\s+"([^"]+)"/g)].map(([, name = '']) => name);
+
+export const variablesIn = (code: string): string[] => code.match(/\$\w+/g) ?? [];
 
 /** A template that prints nothing, and still defines what other templates may call. */
 export const onlyDefinitionsOf = (text: string): string =>

@@ -1,85 +1,91 @@
-// Lets a chart render that calls the named templates of a dependency which is absent. Each call gives a placeholder, and
-// only where its result is merely printed: no branch is ever taken on a value that was made up.
-import { Field } from '../documents/field.js';
-import { objectsIn } from '../documents/objects.js';
-import { parse } from '../documents/parse.js';
-import { actionsIn, callsIn, type TemplateAction } from './go-template.js';
+// Lets helm render around the actions that cannot be run: those that call a chart which is absent, and those that fail.
+// Each is replaced as a whole, with all that depends on it, so no branch is ever taken on a value that was made up.
+import { sha256 } from '@noble/hashes/sha2.js';
+import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { actionsIn, callsIn, namedTemplatesIn, opensBlock, variablesIn, type TemplateAction } from './go-template.js';
+import { rowsOf } from './template-rows.js';
 
 /** Every stand-in starts so. With the two underscores at its end, the rules take it for a placeholder. */
-export const STAND_IN = '__include_';
-/** Stands for any number of entries of a mapping. It is a valid label, and the same in a selector and in a pod. */
-const ENTRIES = `x${STAND_IN}entries__x`;
-const PRINTS_ONLY = /^(include|template|printf?|quote|squote|n?indent|trunc|trim\w*|dict|list|toYaml)$/;
+export const STAND_IN = '__unknown_';
+/** Stands for any number of whole lines, at the indentation of the first. As a comment, it fits anywhere. */
+export const UNKNOWN_LINES = `# ${STAND_IN}lines__`;
 
-const standInFor = (name: string) => `${STAND_IN}${name.replace(/\W/g, '_').slice(-30)}__`;
-
-/** The functions that see the result of the first call in an action. Those among its own arguments do not. */
-function functionsAround(code: string): string[] {
-  let bare = code.replace(/"(?:\\.|[^"\\])*"|`[^`]*`/g, '""');
-  for (let before = ''; before !== bare;) {
-    before = bare;
-    bare = bare.replace(/\((?![^()]*\binclude\b)[^()]*\)/g, '""');
-  }
-  return bare.match(/(?<![\w.$])[a-z]\w*/g) ?? [];
+/** Actions that print the same get the same stand-in, so a binding still finds its role. It quotes no value. */
+function standInFor(code: string): string {
+  const plain = code.replace(/^template\b/, 'include').replace(/\|\s*s?quote\b|[\s$.]/g, '');
+  const name = callsIn(code)[0] ?? /\.Values\.([\w.]+)/.exec(code)?.[1] ?? '';
+  return `${STAND_IN}${/\w*$/.exec(name)?.[0] ?? ''}_${bytesToHex(sha256(utf8ToBytes(plain))).slice(0, 4)}__`;
 }
 
-function isOnlyPrinted({ kind, code }: TemplateAction, branches: string): boolean {
-  const variable = /^(\$\w+)\s*:?=/.exec(code)?.[1];
-  if (variable ? new RegExp(`\\${variable}\\b`).test(branches) : kind !== 'output') return false;
-  return functionsAround(code).every((name) => PRINTS_ONLY.test(name));
+/** An action that prints a stand-in for a range of a template. */
+function printedFor(text: string, start: number, end: number): string {
+  const written = text.slice(start, end);
+  const from = text.lastIndexOf('\n', start) + 1;
+  const rest = text.slice(from, start) + (/^.*/.exec(text.slice(end))?.[0] ?? '');
+  const isInline = /\S/.test(rest.replace(/\{\{.*?\}\}/g, '')) && !/\}\}\s*\n|\bn?indent\b/.test(written);
+  if (isInline) return `{{"${standInFor(written.replace(/^\{\{-?\s*|\s*-?\}\}$/g, ''))}"}}`;
+  const row = rowsOf(text, from, end).find((each) => each.end > start && each.start >= 0);
+  if (!row) return '';
+  const added = row.start < start || !row.pieces.some(Boolean) ? /\bn?indent\s+(\d+)/.exec(row.code)?.[1] : undefined;
+  const indent = added === undefined ? row.indent + (row.start < start ? 2 : 0) : Number(added);
+  return `{{"${row.pieces[0]?.startsWith('---') ? '\\n---' : ''}\\n${' '.repeat(indent)}${UNKNOWN_LINES}\\n"}}`;
 }
 
-/** A template with stand-ins for the calls of what is not defined, and the definitions that those need. */
-export function withStandIns(text: string, isDefined: (name: string) => boolean): string {
+/** The `end` of the block that an action opens or continues. */
+function closingOf(actions: readonly TemplateAction[], index: number): TemplateAction | undefined {
+  let depth = 1;
+  return actions.slice(index + 1).find((each) => !(depth += each.kind === 'end' ? -1 : Number(opensBlock(each))));
+}
+
+/** Every line keeps its number, since helm's messages name lines. */
+function replaced(text: string, isUnknown: (code: string) => boolean): string {
   const actions = actionsIn(text);
-  const branches = actions.flatMap(({ kind, code }) => (kind === 'output' || kind === 'silent' ? [] : code)).join(' ');
-  const definitions = new Set<string>();
+  const unknownVariables = new Set<string>();
   let [result, reached] = ['', 0];
-  for (const action of actions) {
-    const { start, end, code, kind } = action;
-    const absent = callsIn(code).flatMap(([, name = '']) => (isDefined(name) ? [] : name));
-    if (!absent.length || !isOnlyPrinted(action, branches)) continue;
-    const isBlock = kind === 'output' && /\bn?indent\b/.test(code);
-    let written = text.slice(start, end);
-    for (const name of absent) {
-      const standIn = isBlock ? ENTRIES : standInFor(name);
-      definitions.add(`{{define "${standIn}"}}${isBlock ? `${standIn}: x` : standIn}{{end}}`);
-      written = written.replace(`"${name}"`, `"${standIn}"`);
-    }
-    result += text.slice(reached, start) + written;
+  for (const [index, action] of actions.entries()) {
+    const { start, code, kind } = action;
+    const [, assigned, operator] = /^(\$\w+)\s*(:?=)/.exec(code) ?? [];
+    if (kind === 'define') unknownVariables.clear();
+    if (start < reached && assigned && operator === '=') unknownVariables.add(assigned);
+    if (start < reached || code.startsWith('/*')) continue;
+    const used = variablesIn(code.replace(/^[^"`(]*=/, ''));
+    if (!isUnknown(code) && !used.some((name) => unknownVariables.has(name))) continue;
+    if (assigned) unknownVariables.add(assigned);
+    const { end } = (kind === 'else' || opensBlock(action) ? closingOf(actions, index) : undefined) ?? action;
+    const printed = kind === 'silent' ? (assigned ? `{{${assigned} ${operator} ""}}` : '') : printedFor(text, start, end);
+    const written = text.slice(start, end);
+    // The white space that the range trimmed is still trimmed, unless lines follow.
+    const trims = written.endsWith('-}}') && !printed.includes(UNKNOWN_LINES);
+    result += text.slice(reached, start) + `{{${written.startsWith('{{-') ? '- ' : ''}/**/}}`;
+    result += kind === 'else' ? `{{else}}${printed}{{end}}` : printed;
+    result += `{{/*${written.replace(/[^\n]/g, '')}*/${trims ? ' -' : ''}}}`;
     reached = end;
   }
-  return result + text.slice(reached) + [...definitions].join('');
+  return result + text.slice(reached);
 }
 
-/** Labels and annotations grant nothing and start nothing, so an object is of use although some of them are not known. */
-const isHarmless = ({ path }: Field): boolean =>
-  /(^|\.)metadata\.(labels|annotations)\.[^.]+$|^spec\.selector\.|\.labelSelector\.matchLabels\./.test(path.join('.'));
-
-/** Names are only compared, and an image is not looked into. Anything else could decide what a workload or a role does. */
-const isName = ({ key }: Field): boolean => /^(name|namespace|image|app)$|[a-z]Name$/.test(String(key));
-
 /**
- * What helm printed, without the objects in which a stand-in hides something that matters. `apiVersionOf` gives that of
- * a built-in kind, since charts leave it to a library.
+ * The templates of a chart, with stand-ins for the actions that have a `failing` code, and with `lacksLibrary` also for
+ * the calls of what none of them defines.
  */
-export function withoutUnknownObjects(
-  output: string,
-  apiVersionOf: (kind: string) => string | undefined,
-): { text: string; unknown: string[] } {
-  const unknown: string[] = [];
-  const documents = output.split(/^(?=---$)/m).map((written) => {
-    if (!written.includes(STAND_IN)) return written;
-    const apiVersion = apiVersionOf(/^kind: *["']?(\w+)/m.exec(written)?.[1] ?? '');
-    const text = apiVersion
-      ? written.replace(new RegExp(`^apiVersion:.*${STAND_IN}.*`, 'm'), `apiVersion: ${apiVersion}`)
-      : written;
-    const [object] = parse({ name: '', origin: 'generated', text }).documents.flatMap(objectsIn);
-    const isKnown = (leaf: Field) =>
-      isHarmless(leaf) || (!String(leaf.key).includes(STAND_IN) && (isName(leaf) || !leaf.text?.includes(STAND_IN)));
-    if (object && Field.root(object.field.document).leaves.every(isKnown)) return text;
-    unknown.push(/^# Source: (.+)/m.exec(written)?.[1] ?? '');
-    return '';
-  });
-  return { text: documents.join(''), unknown };
+export function withStandIns(texts: readonly string[], failing: ReadonlySet<string>, lacksLibrary: boolean): string[] {
+  const named = texts.flatMap((text) =>
+    namedTemplatesIn(text).map(({ name, opening, closing }) => ({ name, body: text.slice(opening.end, closing.start) })),
+  );
+  const defined = new Set(named.map(({ name }) => name));
+  const unusable = new Set<string>();
+  // Each file is a template too, under its path.
+  const isAbsent = (name: string) => lacksLibrary && !defined.has(name) && !name.includes('/templates/');
+  const isUnknown = (code: string) =>
+    failing.has(code) || callsIn(code).some((name) => unusable.has(name) || isAbsent(name));
+
+  // A named template that prints objects or rules is of use in part. Any other gives one value, which is known or not.
+  const ofValues = named
+    .filter(({ body }) => !/^(kind|[ -]*verbs):/m.test(body))
+    .map(({ name, body }) => ({ name, codes: actionsIn(body).flatMap(({ code }) => (code.startsWith('/*') ? [] : code)) }));
+  for (let before = -1; before < unusable.size; ) {
+    before = unusable.size;
+    for (const { name, codes } of ofValues) if (codes.some(isUnknown)) unusable.add(name);
+  }
+  return texts.map((text) => replaced(text, isUnknown));
 }

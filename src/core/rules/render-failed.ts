@@ -42,7 +42,7 @@ function judgeFailure(render: FailedRender & { readonly templates?: readonly str
     args: { folders: [name] },
     severity: 'warning',
     at: startOf(render),
-    message: `${name} was ${templates ? `checked without ${someOf(templates)}` : 'not checked'}: ${why}`,
+    message: `${name} was ${templates ? `checked without what fails in ${someOf(templates)}` : 'not checked'}: ${why}`,
     remedy,
   };
 }

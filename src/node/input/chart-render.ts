@@ -1,10 +1,12 @@
 // Runs helm on a chart until it prints what it can, and keeps account of what had to be left out.
 import { join } from 'node:path';
 import type { Omissions } from '../../core/diagnosis/omissions.js';
+import { holdsRbac } from '../../core/diagnosis/rights.js';
 import { lineAndColumn, lineText, type Span } from '../../core/documents/source.js';
 import { listed } from '../../core/documents/suggest.js';
 import type { Entry } from '../../core/engine/session.js';
-import { STAND_IN, withoutUnknownObjects } from '../../core/origins/stand-ins.js';
+import { withoutUnknownObjects } from '../../core/origins/known-objects.js';
+import { STAND_IN } from '../../core/origins/stand-ins.js';
 import { patchIn, releaseIn } from '../../core/releases/version.js';
 import type { Gap } from '../../core/statement.js';
 import {
@@ -16,15 +18,15 @@ import {
   withoutUnserved,
 } from './chart-cluster.js';
 import { releaseNameOf, valueFlags, type ChartSettings } from './chart-settings.js';
-import { ChartStage } from './chart-stage.js';
-import { chartsIn, findInChart, type ChartTree, type FileInChart } from './chart-tree.js';
+import { ChartStage, SCHEMA } from './chart-stage.js';
+import { chartsIn, findInChart, type ChartFile, type ChartTree, type FileInChart } from './chart-tree.js';
 import type { Completion, RenderCommand, RenderContext } from './generator.js';
 
-/** helm names one failing template in a run, so each costs another. */
-const MAX_LEFT_OUT = 40;
-/** In Helm 3 and in Helm 4, the first file that an error names is the one that was being rendered. */
+/** helm names one failure in a run, so each costs another. A template that fails more often is left out as a whole. */
+const MAX_FAILURES = { inChart: 60, inTemplate: 6 };
+/** In Helm 3 and in Helm 4, the first place that an error names is the outermost. */
 const FAILING =
-  /^Error: (?:template: |execution error (?:at|in) \(|YAML parse error on )?([^\s:()]+\/templates\/[^:()\n]+)[:)]/m;
+  /^Error: (?:template: |execution error (?:at|in) \(|YAML parse error on )?([^\s:()]+\/templates\/[^:()\n]+)(?::(\d+):(\d+))?/m;
 
 const nameOf = ({ chart, path }: FileInChart) => join(chart.shownAs, path);
 
@@ -36,10 +38,12 @@ export class ChartRender implements RenderCommand {
   private stage?: ChartStage;
   /** The dependencies that are not at hand. Once helm has run, only those that the values leave on. */
   private absent: string[];
-  /** The templates that cannot be rendered without those dependencies. */
+  /** The templates that cannot be rendered in full without those dependencies. */
   private readonly dependent = new Set<string>();
   /** The templates that fail in any case. */
-  private readonly failing: string[] = [];
+  private readonly failing = new Set<string>();
+  private readonly failures: ChartFile[] = [];
+  private hasStandIns = false;
   private failure?: string;
 
   constructor(
@@ -58,15 +62,11 @@ export class ChartRender implements RenderCommand {
     const { folder, settings, context, version } = this;
     const release = releaseOfVersion(version, context.learnt);
     const served = new Set([...apiVersionsOf(release), ...context.apiVersions, ...(settings.apiVersions ?? [])]);
-    if (!this.stage) {
-      this.stage = new ChartStage(this.chart);
-      this.stage.rewrite((text) => withoutUnserved(text, release, served));
-      if (this.absent.length) this.stage.addStandIns();
-    }
+    this.stage ??= new ChartStage(this.chart, (text) => withoutUnserved(text, release, served));
     const path = this.stage.isNeeded ? join(workspace, 'chart') : folder.path;
     if (this.stage.isNeeded) await this.stage.writeTo(path);
     return [
-      ...['template', '--include-crds', '--skip-tests', `--kubeconfig=${kubeconfig}`, `--kube-version=${version}`],
+      ...['template', '--include-crds', `--kubeconfig=${kubeconfig}`, `--kube-version=${version}`],
       ...[...served].map((api) => `--api-versions=${api}`),
       ...(await valueFlags(settings, workspace)),
       ...['--', releaseNameOf(folder.path, settings), path],
@@ -76,16 +76,42 @@ export class ChartRender implements RenderCommand {
   retries(output: string): boolean {
     const range = /^Error: chart requires kubeVersion: (.+) which is incompatible/m.exec(output)?.[1];
     if (range !== undefined) return this.tryOtherVersion(range);
-    const found = findInChart(this.chart, FAILING.exec(output)?.[1] ?? '');
+    const { stage, failures } = this;
+    if (!stage || failures.length >= MAX_FAILURES.inChart) return false;
+    if (output.includes("values don't meet the specifications of the schema")) {
+      // The values that a schema requires may be the defaults of a dependency.
+      this.note(join(this.folder.name, SCHEMA), this.absent.some((name) => output.includes(name)), output);
+      return stage.leaveOutSchemas();
+    }
+    const lacksTemplate = this.absent.length > 0 && /no template "|template ".*" not defined/.test(output);
+    if (lacksTemplate && stage.standInForLibrary()) return (this.hasStandIns = true);
+
+    const [, named = '', line, column] = FAILING.exec(output) ?? [];
+    const found = findInChart(this.chart, named);
     const file = found?.chart.files.get(found.path);
-    if (!found || !file || this.dependent.size + this.failing.length >= MAX_LEFT_OUT) return false;
-    const isDependent = this.lacksDependency(found, output);
-    if (!this.stage?.leaveOut(file)) return false;
-    if (!isDependent) {
-      this.failing.push(nameOf(found));
+    if (!found || !file) return false;
+    const text = stage.textOf(file);
+    const code = line ? stage.codeAt(file, Number(line), Number(column)) : undefined;
+    // A value that is nil may have come by way of a variable.
+    const related = `${output} ${(/nil pointer|untyped nil/.test(output) ? text : code) ?? ''}`;
+    const isDependent =
+      lacksTemplate ||
+      (output.includes('YAML parse error') && text.includes(STAND_IN)) ||
+      this.absentValues(found.chart)?.test(related) === true;
+    this.note(nameOf(found), isDependent, output);
+    failures.push(file);
+    const isWorthIt =
+      failures.filter((each) => each === file).length <= (isDependent && !holdsRbac(text) ? 1 : MAX_FAILURES.inTemplate);
+    if (code !== undefined && isWorthIt && stage.standInFor(code)) return (this.hasStandIns = true);
+    return stage.leaveOut(file);
+  }
+
+  private note(template: string, isDependent: boolean, output: string): void {
+    if (isDependent) this.dependent.add(template);
+    else {
+      this.failing.add(template);
       this.failure ??= output;
-    } else if (!found.path.endsWith('NOTES.txt')) this.dependent.add(nameOf(found));
-    return true;
+    }
   }
 
   complete(stdout: string): Completion {
@@ -94,15 +120,12 @@ export class ChartRender implements RenderCommand {
     this.absent = printed.flatMap(({ chart }) => (chart.origin === 'absent' ? chart.name : []));
     const release = releaseOfVersion(this.version, this.context.learnt);
     const { text, unknown } = withoutUnknownObjects(stdout, (kind) => apiVersionOfKind(release, kind));
-    for (const found of unknown.flatMap(find)) this.dependent.add(nameOf(found));
-    const { failure, failing, absent } = this;
-    const hasObjects = /^[^\s#-]|^ +[^\s#]/m.test(text);
-    if (!hasObjects && failure === undefined && absent.length)
-      return { code: 'missing-dependency', why: 'the charts that Chart.yaml depends on are not downloaded' };
+    for (const found of unknown.flatMap(find)) (this.absent.length || !this.failure ? this.dependent : this.failing).add(nameOf(found));
+    const { failure, failing } = this;
     return {
-      text: hasObjects || failure === undefined ? text : undefined,
-      failure: failure === undefined ? undefined : { output: failure, templates: failing },
-      omissions: this.omissions(text.includes(STAND_IN)),
+      text: failure === undefined || /^ *[^\s#-]/m.test(text) ? text : undefined,
+      failure: failure === undefined ? undefined : { output: failure, templates: [...failing] },
+      omissions: this.omissions(),
     };
   }
 
@@ -120,8 +143,10 @@ export class ChartRender implements RenderCommand {
         why: 'what is not downloaded was left out; run helm dependency build',
       });
     }
-    for (const what of dependent)
-      gaps.push({ code: 'missing-dependency', what, why: 'it needs a chart that is not downloaded' });
+    for (const what of dependent) {
+      if (this.failing.has(what) || what.endsWith('NOTES.txt')) continue;
+      gaps.push({ code: 'missing-dependency', what, why: 'some or all of it needs a chart that is not downloaded' });
+    }
     if (this.otherVersions && version !== fullVersionOf(this.stated, this.context.learnt)) {
       const why = `its kubeVersion excludes that release, so it was rendered for ${version}; give --kubernetes-version`;
       gaps.push({
@@ -151,22 +176,16 @@ export class ChartRender implements RenderCommand {
     const absent = chart.dependencies.filter((each) => this.absent.includes(each.get('name').scalar ?? ''));
     if (absent.some((each) => each.get('import-values').exists)) return /\.Values\b/;
     const keys = absent.map((each) => (each.get('alias').text ?? each.get('name').scalar ?? '').replace(/\W/g, '.'));
-    return keys.length ? new RegExp(`\\.Subcharts\\b|\\.Values(\\.|\\s+")(${keys.join('|')})\\b`) : undefined;
+    return keys.length ? new RegExp(`\\.Subcharts\\b|\\.Values(\\.|\\s+")(${keys.join('|')})\\b|<"(${keys.join('|')})">`) : undefined;
   }
 
-  private lacksDependency({ chart, path }: FileInChart, output: string): boolean {
-    if (!this.absent.length) return false;
-    if (/no template "|template ".*" not defined/.test(output) || output.includes(STAND_IN)) return true;
-    const file = chart.files.get(path);
-    if (output.includes('YAML parse error')) return file !== undefined && (this.stage?.hasStandIns(file) ?? false);
-    return this.absentValues(chart)?.test(output) ?? false;
-  }
-
-  private omissions(hasStandIns: boolean): Omissions | undefined {
-    const { folder, absent, failing, dependent } = this;
+  private omissions(): Omissions | undefined {
+    const { folder, absent, failing, dependent, hasStandIns } = this;
     const hasStrayLinks = chartsIn(this.chart).some(({ strayLinks }) => strayLinks.length);
-    if (!absent.length && !failing.length && !dependent.size && !hasStandIns && !hasStrayLinks) return undefined;
-    const patterns = chartsIn(this.chart).flatMap((chart) => this.absentValues(chart) ?? []);
+    if (!absent.length && !failing.size && !dependent.size && !hasStandIns && !hasStrayLinks) return undefined;
+    // What was not run may have set any value, or have been there to refuse one.
+    const patterns =
+      failing.size || hasStandIns ? [/\{\{/] : chartsIn(this.chart).flatMap((chart) => this.absentValues(chart) ?? []);
     const lineAt = ({ source, start }: Span) => lineText(source, lineAndColumn(source, start).line);
     return {
       assumption: {
@@ -175,7 +194,7 @@ export class ChartRender implements RenderCommand {
         settle: absent.length ? 'run helm dependency build' : 'let the whole chart render',
       },
       isMadeUp: (line) => line.includes(STAND_IN),
-      mayLackValues: (span) => (failing.length ? [/\{\{/] : patterns).some((pattern) => pattern.test(lineAt(span))),
+      mayLackValues: (span) => patterns.some((pattern) => pattern.test(lineAt(span))),
     };
   }
 }

@@ -1,10 +1,11 @@
 // The copy of a chart that helm is given when the chart cannot be rendered as it lies.
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { callsIn, namedTemplatesIn, onlyDefinitionsOf } from '../../core/origins/go-template.js';
-import { STAND_IN, withStandIns } from '../../core/origins/stand-ins.js';
+import { actionsIn, onlyDefinitionsOf } from '../../core/origins/go-template.js';
+import { withStandIns } from '../../core/origins/stand-ins.js';
 import { bytesOf, chartsIn, type ChartFile, type ChartTree } from './chart-tree.js';
 
+export const SCHEMA = 'values.schema.json';
 /** helm fetches what a schema refers to, which may be on the network or anywhere on the disk. */
 const REFERS_ELSEWHERE = /"\$(?:dynamicRef|ref)"\s*:\s*"[^#"]|"\$schema"\s*:\s*"(?!https?:\/\/json-schema\.org\/)/;
 
@@ -12,48 +13,70 @@ export class ChartStage {
   /** The texts that stand in the place of files. */
   private readonly replaced = new Map<ChartFile, string>();
   private readonly written = new Map<string, ChartFile | string>();
-  private readonly templates: [ChartFile, string][];
+  private readonly originals = new Map<ChartFile, string>();
   private readonly charts: ChartTree[];
+  private readonly failing = new Set<string>();
+  private readonly leftOut = new Set<ChartFile>();
+  private lacksLibrary = false;
 
-  constructor(private readonly top: ChartTree) {
+  /** Every template is passed through `adapt`. */
+  constructor(
+    private readonly top: ChartTree,
+    private readonly adapt: (text: string) => string,
+  ) {
     this.charts = chartsIn(top);
-    this.templates = this.charts.flatMap(({ files }) =>
-      [...files].flatMap(([path, file]): [ChartFile, string][] =>
-        path.startsWith('templates/') ? [[file, bytesOf(file).toString()]] : [],
-      ),
-    );
-    for (const { files } of this.charts) {
-      const schema = files.get('values.schema.json');
-      if (schema && REFERS_ELSEWHERE.test(bytesOf(schema).toString())) this.replaced.set(schema, '{}');
+    for (const [path, file] of this.charts.flatMap(({ files }) => [...files])) {
+      if (path.startsWith('templates/')) this.originals.set(file, bytesOf(file).toString());
+      if (path === SCHEMA && REFERS_ELSEWHERE.test(bytesOf(file).toString())) this.replaced.set(file, '{}');
     }
+    this.update();
   }
 
-  /** Passes every template through a change. */
-  rewrite(change: (text: string) => string): void {
-    for (const [file, original] of this.templates) {
-      const text = change(this.replaced.get(file) ?? original);
-      if (text !== original) this.replaced.set(file, text);
-    }
-  }
-
-  addStandIns(): void {
-    const defined = new Set(this.templates.flatMap(([, text]) => namedTemplatesIn(text).map(({ name }) => name)));
-    // Each file is a template too, under its path.
-    const isDefined = (name: string) => defined.has(name) || name.includes('/templates/');
-    this.rewrite((text) =>
-      callsIn(text).every(([, name = '']) => isDefined(name)) ? text : withStandIns(text, isDefined),
+  /** This and the methods that call it say whether anything has changed. */
+  private update(): boolean {
+    const adapted = [...this.originals].map(([file, text]) =>
+      this.adapt(this.leftOut.has(file) ? onlyDefinitionsOf(text) : text),
     );
+    const texts = this.failing.size || this.lacksLibrary ? withStandIns(adapted, this.failing, this.lacksLibrary) : adapted;
+    return [...this.originals.keys()].filter((file, index) => this.replace(file, texts[index] ?? '')).length > 0;
   }
 
-  hasStandIns(file: ChartFile): boolean {
-    return this.replaced.get(file)?.includes(STAND_IN) ?? false;
+  private replace(file: ChartFile, text: string): boolean {
+    if (text === this.textOf(file)) return false;
+    this.replaced.set(file, text);
+    return true;
   }
 
-  /** Says whether that changed anything. */
+  textOf(file: ChartFile): string {
+    return this.replaced.get(file) ?? this.originals.get(file) ?? bytesOf(file).toString();
+  }
+
+  /** The code of the action at a place that helm names. Its columns count bytes, from 0. */
+  codeAt(file: ChartFile, line: number, column: number): string | undefined {
+    const text = this.textOf(file);
+    const lines = text.split('\n', line);
+    const last = Buffer.from(lines.pop() ?? '').toString('utf8', 0, column);
+    const offset = [...lines, last].join('\n').length;
+    return actionsIn(text).find(({ end }) => end > offset)?.code;
+  }
+
+  standInForLibrary(): boolean {
+    this.lacksLibrary = true;
+    return this.update();
+  }
+
+  standInFor(code: string): boolean {
+    this.failing.add(code);
+    return this.update();
+  }
+
   leaveOut(file: ChartFile): boolean {
-    const before = this.replaced.get(file) ?? bytesOf(file).toString();
-    this.replaced.set(file, onlyDefinitionsOf(before));
-    return this.replaced.get(file) !== before;
+    this.leftOut.add(file);
+    return this.update();
+  }
+
+  leaveOutSchemas(): boolean {
+    return this.charts.flatMap(({ files }) => files.get(SCHEMA) ?? []).filter((file) => this.replace(file, '{}')).length > 0;
   }
 
   get isNeeded(): boolean {
