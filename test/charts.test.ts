@@ -29,6 +29,8 @@ const head = (name) =>
   `apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata:\n  name: ${name}\n  namespace: lab\nrules:\n`;
 /** A rule that has a finding, since a Role cannot grant a resource of the cluster. */
 const nodes = (verb = 'get') => `- apiGroups: [""]\n  resources: [nodes]\n  verbs: [${verb}]\n`;
+/** A rule that has a finding at its verb, if that is misspelt. */
+const pods = (verb) => nodes(verb).replace('nodes', 'pods');
 const faulty = (name = 'reader') => head(name) + nodes();
 const NODES = 'cluster-scoped-resource-in-role';
 const placesOf = ({ findings }) => findings.map(({ file, line }) => `${file}:${line}`);
@@ -92,10 +94,10 @@ describe.skipIf(!toolsPath).each(Object.keys(helms))('with Helm %s', (major) => 
       expect([placesOf(report), requests]).toEqual([['app/templates/a.yaml:8'], 0]);
     });
 
-    test('test hooks and notes give no finding', async () => {
+    test('a test hook is checked, and the notes are not', async () => {
       const hook = faulty().replace('  namespace', '  annotations: {helm.sh/hook: test}\n  namespace');
-      const files = chart('app', { 'a.yaml': account(), 'tests/a.yaml': hook, 'NOTES.txt': faulty() });
-      expect((await run(files)).findings).toEqual([]);
+      const files = chart('app', { 'tests/a.yaml': hook, 'NOTES.txt': faulty('notes') });
+      expect(placesOf(await run(files))).toEqual(['app/templates/tests/a.yaml:9']);
     });
   });
 
@@ -103,12 +105,16 @@ describe.skipIf(!toolsPath).each(Object.keys(helms))('with Helm %s', (major) => 
     test('those that are absent and on are named, those of file:// are supplied, and no file changes', async () => {
       const dependencies = [
         remote('cache', { alias: 'hot', condition: 'hot.enabled' }),
-        remote('queue', { alias: 'jobs', condition: 'jobs.enabled' }),
+        remote('cache', { alias: 'cold', condition: 'jobs.enabled' }),
+        ...['~1.2.x', '>1.2.3', '> 1.2', '<2', '>=1.0.0 <2.0.0', 'v1.0.0-rc.1', '*', '2.x.x'].map((version, index) =>
+          remote(`off${index}`, { version, alias: `jobs${index}`, condition: 'jobs.enabled' }),
+        ),
         { name: 'near', version: '1.0.0', repository: 'file://../near' },
       ];
       const files = {
         ...chart('app', { 'a.yaml': faulty() }, { dependencies }, { hot: { enabled: true }, jobs: { enabled: false } }),
         ...chart('app/charts/old', {}, { apiVersion: 'v1' }),
+        'app/Chart.lock': { dependencies: [remote('gone')], digest: 'sha256:0' },
         'app/charts/old/requirements.yaml': { dependencies: [remote('disk')] },
         ...chart('near', { 'b.yaml': faulty('near') }),
         '.git/HEAD': '',
@@ -138,11 +144,24 @@ describe.skipIf(!toolsPath).each(Object.keys(helms))('with Helm %s', (major) => 
       expect(whatOf(report, 'left-out')).toEqual([expect.stringContaining('role-not-found')]);
     });
 
-    test('an absent library gives stand-ins for names and labels, and for nothing else', async () => {
-      const name = '{{ include "common.names.fullname" . }}';
+    test('an account that narrowly misses another may be that of an absent one', async () => {
+      const templates = {
+        'a.yaml': [account('cache-reader'), workload({ name: 'cache-reader' })],
+        'b.yaml': binding('ClusterRole/view', 'lab', { name: 'cache-readr' }),
+      };
+      expect(summaryOf(await run(chart('app', templates)))).toEqual(['error misspelt-subject']);
+      const report = await run(chart('app', templates, { dependencies: [remote('cache')] }));
+      expect(summaryOf(report)).toEqual(['warning misspelt-subject']);
+    });
+
+    test('what needs an absent library is left out, and the rest of its template is checked', async () => {
+      const name = '{{ template "own.name" . }}';
       const labels = '  labels: {{- include "common.labels" (dict "context" $) | nindent 4 }}\n';
       const apiVersion = '{{ include "common.rbac.apiVersion" . }}';
+      const either = (condition, one, other) => `{{- if ${condition} }}\n${one}{{- else }}\n${other}{{- end }}\n`;
       const templates = {
+        '_own.tpl': `{{ define "own.name" }}{{ default (include "common.name" .) .Values.name }}{{ end }}
+{{ define "own.role" }}\n${faulty('{{ include "common.other" . }}')}{{ end }}`,
         'role.yaml': faulty(name)
           .replace('rules', `${labels}rules`)
           .replace(/rbac\S+/, apiVersion),
@@ -151,17 +170,26 @@ describe.skipIf(!toolsPath).each(Object.keys(helms))('with Helm %s', (major) => 
           workload({ name: 'NAME' }),
           binding('Role/NAME', 'lab', { name: 'NAME' }),
         ).replaceAll('NAME', name),
-        'branch.yaml': `{{- if include "common.enabled" . }}\n${faulty('branch')}{{- end }}`,
-        'rules.yaml': `${head('rules')}{{- include "common.rules" . | nindent 0 }}`,
-        'values.yaml': `${faulty('values')}# {{ .Values.common.auth.user }}`,
+        'whole.yaml': '{{ include "own.role" . }}',
+        'branch.yaml': `{{ $on := include "own.name" . }}${either('$on', faulty('on'), faulty('off'))}`,
+        'rules.yaml': `${faulty('rules')}${either('include "common.on" .', nodes('list'), nodes('watch'))}`,
+        'verbs.yaml': `${head('verbs')}- apiGroups: [""]\n  resources: [pods]\n  verbs: {{- include "common.verbs" . | nindent 2 }}`,
+        'values.yaml': `${faulty('values')}{{- if (index .Values "common").auth.user }}\n${nodes('list')}{{- end }}`,
         'NOTES.txt': '{{ if include "common.warnings" . }}{{ end }}',
       };
       const report = await run(chart('app', templates, { dependencies: [remote('common')] }));
-      expect(placesOf(report)).toEqual(['app/templates/role.yaml:9']);
+      expect(placesOf(report).sort()).toEqual(
+        ['_own.tpl:10', 'role.yaml:9', 'rules.yaml:8', 'values.yaml:8'].map((place) => `app/templates/${place}`),
+      );
       expect(whatOf(report, 'missing-dependency').sort()).toEqual([
-        ...['branch', 'rules', 'values'].map((file) => `app/templates/${file}.yaml`),
+        ...['branch', 'rules', 'values', 'verbs'].map((file) => `app/templates/${file}.yaml`),
         'the dependency common of app',
       ]);
+    });
+
+    test('a chart that only wraps an absent one has no finding', async () => {
+      const report = await run({ ...chart('app', {}, { dependencies: [remote('cache')] }), 'a.yaml': account() });
+      expect([report.findings, whatOf(report, 'missing-dependency')]).toEqual([[], ['the dependency cache of app']]);
     });
 
     test('a finding in a packed one is at its line in Chart.yaml, and names the template', async () => {
@@ -191,17 +219,22 @@ describe.skipIf(!toolsPath).each(Object.keys(helms))('with Helm %s', (major) => 
     });
   });
 
-  test('required values are one warning, and the other templates are checked', async () => {
+  test('required values are one warning, and what does not depend on them is checked', async () => {
     const files = chart('app', {
-      'a.yaml': faulty('{{ include "own" . }}'),
-      'b.yaml': '{{ define "own" }}own{{ end }}{{ required "set the image" .Values.image }}',
-      'c.yaml': '{{ .Values.image.tag }}',
+      '_own.tpl': '{{ define "own" }}{{ required "set the name" .Values.name }}{{ end }}',
+      'a.yaml': `# ü\n${faulty('ü-{{ "a" }}-{{ template "own" . }}')}`,
+      'b.yaml': `{{- if not .Values.image }}{{ fail "set the image" }}{{ end }}\n${faulty('b')}`,
+      'c.yaml': `${head('c')}- {apiGroups: [""], resources: [pods], verbs: [{{ .Values.image.verb }}]}`,
       'd.yaml': yaml(binding('ClusterRole/view', 'lab', { name: 'b' })).replace(/ b$/m, ' {{ .Values.image }}'),
     });
+    files['app/values.schema.json'] = JSON.stringify({ required: ['image'] });
     const report = await run(files);
-    expect(report.findings.map(({ rule }) => rule)).toEqual(['render-failed', NODES, 'invalid-rbac']);
-    expect(report.findings[0].message).toMatch(/^app was checked without app\/templates\/c.yaml and app\/templates\/b/);
-    expect(summaryOf(report)).not.toContain('error invalid-rbac');
+    expect(summaryOf(report).sort()).toEqual(
+      [NODES, NODES, 'invalid-rbac', 'render-failed'].map((name) => `warning ${name}`),
+    );
+    expect(report.findings[0].message).toMatch(
+      /^app was checked without what fails in app\/values.schema.json, .*\/c.yaml.*image/,
+    );
     const named = await openSession({ env, cwd: folder(files), paths: ['app'] });
     expect(() => requireRendered(named)).toThrow('cannot read app');
   });
@@ -216,11 +249,15 @@ describe.skipIf(!toolsPath).each(Object.keys(helms))('with Helm %s', (major) => 
     const roles = [
       `{{- if .Values.off }}\n${unused(faulty('a'))}{{- else }}\n${here(faulty('a'))}{{- end }}\n`,
       `${head('b')}{{- if gt 1 2 }}\n${unused(nodes('list'))}{{- end }}\n${nodes().replace('nodes', 'pods')}${here(nodes())}`,
-      `${head('c')}{{- range .Values.resources }}\n${nodes().replace('nodes', '{{ . }}{{/* here */}}')}{{- end }}\n`,
+      `${head('c')}{{- range .Values.verbs }}\n${pods('{{ . }}')}{{- end }}\n`,
       `${head('d')}${nodes().replace('nodes', 'pods')}{{- with .Values.rules }}\n{{- toYaml . | nindent 0 }}\n{{- end }}\n`,
       `${head('e')}  {{- include "rules" . | nindent 2 }}\n`,
       `${head('f')}{{ toYaml .Values.set }}{{/* here */}}\n`,
       `${head('g')}{{ tpl .Values.text . }}\n`,
+      `${head('j')}${pods('{{ index .Values "own-verb" }}')}`,
+      `${head('k')}${pods('lsit, {{ first .Values.verbs }}{{/* here */}}')}`,
+      `${head('l')}{{ .Files.Get "files/rules.yaml" }}\n`,
+      `{{- range $path, $_ := .Files.Glob "roles/*" }}\n---\n{{ $.Files.Get $path }}{{ end }}`,
     ];
     const marked = nodes().replace('[nodes]', '[nodes] # here');
     const files = {
@@ -231,8 +268,10 @@ describe.skipIf(!toolsPath).each(Object.keys(helms))('with Helm %s', (major) => 
         ),
       }),
       'app/values.yaml': saved(
-        `resources: [pods, nodes]\nrules:\n${nodes()}text: |\n${marked.replace(/^(?=.)/gm, '  ')}`,
+        `verbs:\n- get\n- lsit # here\nown-verb: lsit # here\nrules:\n${nodes()}text: |\n${marked.replace(/^(?=.)/gm, '  ')}`,
       ),
+      'app/files/rules.yaml': saved(marked),
+      'app/roles/a.yaml': saved(`${yaml(role('n', 'lab', rule('get', 'pods')))}---\n${head('o')}${marked}`),
       'app/crds/roles.yaml': `${yaml(role('h', 'lab', rule('get', 'pods')))}---\n${head('i')}${marked}`,
       'own.yaml': saved(`rules:\n${nodes().replace('nodes', 'pods')}${marked}`),
     };
@@ -243,8 +282,14 @@ describe.skipIf(!toolsPath).each(Object.keys(helms))('with Helm %s', (major) => 
         .split('\n')
         .flatMap((line, index) => (line.includes(' here') ? `${file}:${index + 1}` : [])),
     );
-    expect(expected).toHaveLength(8);
+    expect(expected).toHaveLength(12);
     expect(placesOf(await run(files, { values: ['own.yaml'], setValues }, cwd)).sort()).toEqual(expected.sort());
+  });
+
+  test('a comment in a template ignores a finding that is shown at a value', async () => {
+    const template = `${head('a')}${pods('{{ .Values.verb }}').trimEnd()} # schedkit-ignore unknown-verb: it is meant`;
+    const { findings, ignored } = await run(chart('app', { 'a.yaml': template }, {}, { verb: 'lsit' }));
+    expect([findings, ignored]).toMatchObject([[], [{ file: 'app/values.yaml' }]]);
   });
 
   test('a fault in a config that is printed from the values is at its value', async () => {

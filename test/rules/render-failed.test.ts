@@ -84,12 +84,6 @@ describe.skipIf(!toolsPath)('render-failed', () => {
       /YAML parse error/,
     ],
     [
-      'a chart that has nothing but a missing dependency',
-      chart('', {}, { dependencies: [{ name: 'a', version: '1.0.0' }] }),
-      'missing-dependency',
-      /not downloaded/,
-    ],
-    [
       'a kustomization whose only file is generated later',
       { 'config/kustomization.yaml': { resources: ['crds/a.yaml'] } },
       'missing-file',

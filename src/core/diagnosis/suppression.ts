@@ -1,5 +1,5 @@
 import { Field } from '../documents/field.js';
-import { sourceOf, spanOf, type Place } from '../documents/locate.js';
+import { inOutermost, sourceOf, spanOf, type Place } from '../documents/locate.js';
 import { lineAndColumn, lineText, offsetOfLine, outermost, type Source } from '../documents/source.js';
 import type { RaisedFault } from './rule.js';
 
@@ -62,10 +62,12 @@ export function suppressionOf({ rule, at, setup }: RaisedFault): Suppression | u
   const candidates = [...around(at), ...around(setup?.launch.at)];
   const file = at && outermost(sourceOf(at));
   if (at && file && (file.writtenAt || hasComments(file))) {
-    const { source, start } = spanOf(at);
-    let { line } = lineAndColumn(source, start);
-    do candidates.push(...commentOn(source, line));
-    while (--line > 0 && /^\s*#/.test(lineText(source, line)));
+    // A comment in a template reaches the output, also where the finding is shown at a value.
+    for (const { source, start } of [spanOf(at), inOutermost(at).span]) {
+      let { line } = lineAndColumn(source, start);
+      do candidates.push(...commentOn(source, line));
+      while (--line > 0 && /^\s*#/.test(lineText(source, line)));
+    }
   }
   return candidates.find(({ rules, reason }) => reason && rules.includes(rule.name));
 }

@@ -1,5 +1,6 @@
 import { isMap, isNode, isScalar } from 'yaml';
 import { Field } from './field.js';
+import { parse } from './parse.js';
 import {
   hasFile,
   lineAndColumn,
@@ -72,9 +73,15 @@ function spanInHost({ source, start, end }: Span, host: NonNullable<Source['host
   return { source: outer, start: at, end: at + word[0].length };
 }
 
+/** A tool's output is no file, so even a range of it that is no field, such as a comment, has to be led back. */
+function rootAround({ source, start }: Span): Field | undefined {
+  const document = source.renderer && parse(source).documents.find(({ end }) => start < end);
+  return document && document.start <= start ? Field.root(document) : undefined;
+}
+
 /** The range of a place in the file that a person would open. */
 export function spanOf(place: Place): PackedSpan {
-  const { span, field } = inOutermost(place);
+  const { span, field = rootAround(span) } = inOutermost(place);
   const generated: GeneratedPlace | undefined = field && { span, field, inner: place instanceof Field ? place : field };
   return (generated && span.source.writtenAt?.(generated)) ?? span;
 }

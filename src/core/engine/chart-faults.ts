@@ -9,6 +9,12 @@ import { assuming, type Gap } from '../statement.js';
 const placesOf = (at: Place): Place[] =>
   at instanceof Field ? [at, ...at.items, ...at.entries.flatMap(([, child]) => [child, ...child.items])] : [at];
 
+/** The fields that name another object, which may be among those that were left out. */
+const REFERENCE = /^(subjects|roleRef|aggregationRule)\b|\b(volumes|schedulerName)\b|serviceAccount/i;
+
+const isAboutReference = ({ rule }: RaisedFault, at: Place): boolean =>
+  !rule.traits?.malformedInput && at instanceof Field && REFERENCE.test(at.path.join('.'));
+
 function againstOmissions(fault: RaisedFault, at: Place, omissions: Omissions): RaisedFault | Gap {
   const { assumption, isMadeUp, mayLackValues } = omissions;
   const { source, start, end } = inOutermost(at).span;
@@ -26,7 +32,8 @@ function againstOmissions(fault: RaisedFault, at: Place, omissions: Omissions): 
       mayLackValues(written) || (isEmpty && written.source.text.slice(written.start, written.end + 3).includes('{{'))
     );
   };
-  return placesOf(at).some(isDoubtful) ? { ...fault, assumes: [...(fault.assumes ?? []), assumption] } : fault;
+  const mayBeSettled = isAboutReference(fault, at) || placesOf(at).some(isDoubtful);
+  return mayBeSettled ? { ...fault, assumes: [...(fault.assumes ?? []), assumption] } : fault;
 }
 
 export function againstChart(fault: RaisedFault): RaisedFault | Gap {

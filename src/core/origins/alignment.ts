@@ -2,9 +2,9 @@
 import type { TemplateStep } from './template-steps.js';
 
 /** A line that its step prints word for word costs nothing. */
-const COST = { unlikely: 0.05, action: 0.6, block: 1, otherIndent: 1.5, stepSkipped: 3, lineUnexplained: 5 };
+const COST = { unlikely: 0.05, action: 0.6, block: 1, otherIndent: 1.5, stepSkipped: 5, lineUnexplained: 9 };
 /** A run that is this much worse than the best is given up, which keeps the work linear in a long document. */
-const BEAM = 24;
+const BEAM = 40;
 
 interface Trail {
   readonly step: TemplateStep | undefined;

@@ -50,6 +50,16 @@ function narrowed(line: Span, { source, start, end }: Span): Span {
   return marked && at >= 0 ? { ...line, start: line.start + at, end: line.start + at + marked.length } : line;
 }
 
+/**
+ * Whether a field on a line that a template has written out is the value that it puts there. A fault at a key may be
+ * about the key itself, and one at an object's name is about the object.
+ */
+function isPutIn({ pieces = [] }: TemplateStep, { key, path, scalar = '' }: Field, value: Field): boolean {
+  if (path[0] === 'metadata' || pieces.some((piece) => piece.split(/[\s,"'[\]{}]+/).includes(scalar || ' ')))
+    return false;
+  return typeof key === 'number' || key === value.key || /^(name|namespace|serviceAccountName)$/.test(key ?? '');
+}
+
 /** The lines of one template. `valuesAt` gives a value in each file that sets it, with the one that wins first. */
 export class TemplateOrigins {
   private readonly steps: readonly TemplateStep[];
@@ -73,7 +83,7 @@ export class TemplateOrigins {
     const step = steps[index] ?? steps.slice(0, index).findLast(Boolean) ?? steps.find(Boolean);
     if (!step?.at) return { source: this.template, start: 0, end: 0 };
     const value = sameIn((step.values ?? []).flatMap(this.valuesAt).flatMap(withRootsOfTexts), inner);
-    const written = value && spanOf(value);
+    const written = value && (step.kind === 'block' || isPutIn(step, inner, value)) ? spanOf(value) : undefined;
     return written?.source.origin === 'file' ? written : narrowed(step.at, span);
   }
 }

@@ -52,7 +52,8 @@ function replaced(text: string, isUnknown: (code: string) => boolean): string {
     if (!isUnknown(code) && !used.some((name) => unknownVariables.has(name))) continue;
     if (assigned) unknownVariables.add(assigned);
     const { end } = (kind === 'else' || opensBlock(action) ? closingOf(actions, index) : undefined) ?? action;
-    const printed = kind === 'silent' ? (assigned ? `{{${assigned} ${operator} ""}}` : '') : printedFor(text, start, end);
+    const printed =
+      kind === 'silent' ? (assigned ? `{{${assigned} ${operator} ""}}` : '') : printedFor(text, start, end);
     const written = text.slice(start, end);
     // The white space that the range trimmed is still trimmed, unless lines follow.
     const trims = written.endsWith('-}}') && !printed.includes(UNKNOWN_LINES);
@@ -70,7 +71,10 @@ function replaced(text: string, isUnknown: (code: string) => boolean): string {
  */
 export function withStandIns(texts: readonly string[], failing: ReadonlySet<string>, lacksLibrary: boolean): string[] {
   const named = texts.flatMap((text) =>
-    namedTemplatesIn(text).map(({ name, opening, closing }) => ({ name, body: text.slice(opening.end, closing.start) })),
+    namedTemplatesIn(text).map(({ name, opening, closing }) => ({
+      name,
+      body: text.slice(opening.end, closing.start),
+    })),
   );
   const defined = new Set(named.map(({ name }) => name));
   const unusable = new Set<string>();
@@ -82,8 +86,11 @@ export function withStandIns(texts: readonly string[], failing: ReadonlySet<stri
   // A named template that prints objects or rules is of use in part. Any other gives one value, which is known or not.
   const ofValues = named
     .filter(({ body }) => !/^(kind|[ -]*verbs):/m.test(body))
-    .map(({ name, body }) => ({ name, codes: actionsIn(body).flatMap(({ code }) => (code.startsWith('/*') ? [] : code)) }));
-  for (let before = -1; before < unusable.size; ) {
+    .map(({ name, body }) => ({
+      name,
+      codes: actionsIn(body).flatMap(({ code }) => (code.startsWith('/*') ? [] : code)),
+    }));
+  for (let before = -1; before < unusable.size;) {
     before = unusable.size;
     for (const { name, codes } of ofValues) if (codes.some(isUnknown)) unusable.add(name);
   }

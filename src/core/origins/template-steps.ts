@@ -1,9 +1,11 @@
 // A Go template as a program that prints lines, with the named templates that it calls written out.
 import type { Source, Span } from '../documents/source.js';
-import type { TemplateAction } from './go-template.js';
+import { variablesIn, type TemplateAction } from './go-template.js';
 import { rowsOf, type TemplateRow } from './template-rows.js';
 
+/** The keys below `.Values`, or `FILES` with the name of a file if the template spells one out. */
 export type ValuePath = readonly string[];
+export const FILES = '.Files';
 
 export interface TemplateStep {
   /** A `line` prints one line, and a `block` any number. A `fork` may go on to the next step, and a `jump` may not. */
@@ -14,7 +16,7 @@ export interface TemplateStep {
   readonly pieces?: readonly string[];
   /** That of a line, or the least of a block. */
   readonly indent?: number;
-  /** The values that a block may print. */
+  /** The values that it may print. */
   readonly values?: readonly ValuePath[];
   /** The values are against a condition around it. That only decides between steps that could print the same. */
   readonly isUnlikely?: boolean;
@@ -47,8 +49,14 @@ interface TemplateCall extends Pick<TemplateStep, 'at' | 'values' | 'isUnlikely'
 const MAX_STEPS = 50_000;
 const CONDITION = /^(?:else\s+)?(?:if|with|range)\s+(?:(not|eq|ne)\s+)?\$?\.Values\.([\w.]+)(?:\s+"([^"]*)")?$/;
 
-const pathsIn = (code: string): ValuePath[] =>
-  [...code.matchAll(/\.Values\.([\w.]+)/g)].map(([, path = '']) => path.split('.'));
+const pathsIn = (code: string): ValuePath[] => [
+  ...[...code.matchAll(/\.Values((?:\.\w+)*)((?: +"[^"]+")*)/g)].flatMap(({ 1: keys = '', 2: texts = '', index }) => {
+    const indexes = /\bindex +[$\w]*$/.test(code.slice(0, index)) ? texts.split('"').filter((each) => each.trim()) : [];
+    const path = [...keys.split('.').slice(1), ...indexes];
+    return path.length ? [path] : [];
+  }),
+  ...[...code.matchAll(/\.Files\.(?:Get +"([^"]+)")?/g)].map(([, name]) => (name ? [FILES, name] : [FILES])),
+];
 
 /** Nothing, unless the condition is a plain test of one value. */
 function holds(code: string, { valueAt }: TemplateSurroundings): boolean | undefined {
@@ -70,13 +78,13 @@ export function stepsOf(template: Source, surroundings: TemplateSurroundings): T
     const open: OpenBlock[] = [];
     const variables = new Map<string, readonly ValuePath[]>();
     const valuesIn = (code: string): readonly ValuePath[] => {
-      const named = [...pathsIn(code), ...(code.match(/\$\w+/g) ?? []).flatMap((name) => variables.get(name) ?? [])];
+      const named = [...pathsIn(code), ...variablesIn(code).flatMap((name) => variables.get(name) ?? [])];
       return named.length ? named.slice(0, 10) : (open.at(-1)?.dot ?? []);
     };
 
     function follow({ kind, code }: TemplateAction): void {
       const values = valuesIn(code);
-      for (const name of /^[^=]*=/.exec(code)?.[0].match(/\$\w+/g) ?? []) variables.set(name, values);
+      for (const name of variablesIn(/^[^=]*=/.exec(code)?.[0] ?? '')) variables.set(name, values);
       if (kind === 'silent') return;
       if (kind !== 'else' && kind !== 'end')
         open.push({ kind, first: steps.length, exits: [], dot: [], isUnlikely: false, isTaken: false });
@@ -97,13 +105,14 @@ export function stepsOf(template: Source, surroundings: TemplateSurroundings): T
       const at = { source, start: from, end: to };
       const isUnlikely = call.isUnlikely === true || open.some((block) => block.isUnlikely);
       const hasText = pieces.some(Boolean);
+      const values = valuesIn(code);
+      const printed = code ? (values.length ? values : call.values) : [];
       if (/^---(\s|$)/.test(pieces[0] ?? '')) add({ kind: 'separator' });
-      else if (hasText) add({ kind: 'line', at, pieces, indent: call.indent + indent, isUnlikely });
+      else if (hasText) add({ kind: 'line', at, pieces, indent: call.indent + indent, isUnlikely, values: printed });
       const added = /\bn?indent\s+(\d+)/.exec(code)?.[1];
       if (hasText && added === undefined) return;
 
       // A named template that prints whatever it is given says less than its call does.
-      const values = valuesIn(code);
       const origin = values.length || !call.values?.length ? { at, values } : call;
       const block = { at: origin.at, values: origin.values, indent: call.indent + Number(added ?? 0), isUnlikely };
       const name = /^(?:include|template)\s+"([^"]+)"/.exec(code)?.[1] ?? '';

@@ -36,7 +36,7 @@ function judgeFailure(render: FailedRender & { readonly templates?: readonly str
       remedy: 'Correct that file.',
     };
   }
-  const remedy = 'Correct what the message names. If a chart needs values, give them with --values.';
+  const remedy = 'Correct what the message names. If a chart needs values, give them with --values or --set.';
   return {
     code: 'tool-failed',
     args: { folders: [name] },
@@ -51,7 +51,7 @@ export const renderFailed = {
   name: 'render-failed',
   summary: 'A chart or a kustomization could not be rendered',
   about:
-    'Nothing in it was checked, except those templates of a chart that render without the failing ones, and the rest of a kustomization that lists a missing resource. It is an error when one of its own files breaks it whatever the values are; a YAML syntax error in such a file is reported as `invalid-yaml`. Any other failure, such as a missing value, file, dependency or tool, is a warning.',
+    'Nothing in it was checked, except the objects of a chart that do not depend on what fails, and the rest of a kustomization that lists a missing resource. It is an error when one of its own files breaks it whatever the values are; a YAML syntax error in such a file is reported as `invalid-yaml`. Any other failure, such as a missing value, file or tool, is a warning. A chart that lacks a dependency is checked without it, and that is listed as not checked.',
   check({ failedRenders, sources }, isExplained) {
     const partial = sources.flatMap((source) => omissionsOf(source)?.failure ?? []);
     const open = [...failedRenders, ...partial].filter(

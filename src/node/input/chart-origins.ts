@@ -1,13 +1,13 @@
 // Leads from a document of helm's output to the files of the chart and of its values.
 import { join } from 'node:path';
-import type { Field } from '../../core/documents/field.js';
+import { Field } from '../../core/documents/field.js';
 import { spanOf, type PackedSpan } from '../../core/documents/locate.js';
 import { cached } from '../../core/documents/objects.js';
-import { firstRoot } from '../../core/documents/parse.js';
+import { firstRoot, parse } from '../../core/documents/parse.js';
 import type { Generated, Source, Span } from '../../core/documents/source.js';
 import { TemplateOrigins } from '../../core/origins/chart-lines.js';
 import { namedTemplatesIn } from '../../core/origins/go-template.js';
-import type { ValuePath } from '../../core/origins/template-steps.js';
+import { FILES, type ValuePath } from '../../core/origins/template-steps.js';
 import { chartsIn, findInChart, sourceIn, type ChartTree, type FileInChart } from './chart-tree.js';
 import type { RenderContext } from './generator.js';
 
@@ -32,19 +32,29 @@ function bodiesIn(top: ChartTree, context: RenderContext): Map<string, Span> {
   );
 }
 
+/** The documents of the file that a template reads, or of each that it may read. */
+function documentsIn(chart: ChartTree, name: string | undefined, context: RenderContext): Field[] {
+  const mayBeRead = (path: string) => /\.(ya?ml|json)$/.test(path) && !/^(templates\/|values\.|Chart\.)/.test(path);
+  return (name === undefined ? [...chart.files.keys()].filter(mayBeRead) : [name])
+    .flatMap((path) => sourceIn(chart, path, context) ?? [])
+    .flatMap((source) => parse(source).documents.map((document) => Field.root(document)));
+}
+
 /** A subchart sees what stands under its key in the values above it, and their `global`. */
-function valuesFor({ levels }: FileInChart, given: readonly Source[], context: RenderContext) {
+function valuesFor({ levels, chart: own }: FileInChart, given: readonly Source[], context: RenderContext) {
   const keysFrom = (depth: number) => levels.slice(depth + 1).map(({ key = '' }) => key);
   const layers = [
     ...given.toReversed().map((source) => ({ source, keys: keysFrom(0) })),
     ...levels.map(({ chart }, depth) => ({ source: sourceIn(chart, 'values.yaml', context), keys: keysFrom(depth) })),
   ];
   return (path: ValuePath): Field[] =>
-    layers
-      .flatMap(({ source, keys }) =>
-        source ? firstRoot(source).get(...(path[0] === 'global' ? [] : keys), ...path) : [],
-      )
-      .filter(({ value }) => value !== undefined);
+    path[0] === FILES
+      ? documentsIn(own, path[1], context)
+      : layers
+          .flatMap(({ source, keys }) =>
+            source ? firstRoot(source).get(...(path[0] === 'global' ? [] : keys), ...path) : [],
+          )
+          .filter(({ value }) => value !== undefined);
 }
 
 /** The dependency's line in the last chart that is not packed, or else that chart's name. */

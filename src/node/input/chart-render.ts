@@ -80,7 +80,11 @@ export class ChartRender implements RenderCommand {
     if (!stage || failures.length >= MAX_FAILURES.inChart) return false;
     if (output.includes("values don't meet the specifications of the schema")) {
       // The values that a schema requires may be the defaults of a dependency.
-      this.note(join(this.folder.name, SCHEMA), this.absent.some((name) => output.includes(name)), output);
+      this.note(
+        join(this.folder.name, SCHEMA),
+        this.absent.some((name) => output.includes(name)),
+        output,
+      );
       return stage.leaveOutSchemas();
     }
     const lacksTemplate = this.absent.length > 0 && /no template "|template ".*" not defined/.test(output);
@@ -101,7 +105,8 @@ export class ChartRender implements RenderCommand {
     this.note(nameOf(found), isDependent, output);
     failures.push(file);
     const isWorthIt =
-      failures.filter((each) => each === file).length <= (isDependent && !holdsRbac(text) ? 1 : MAX_FAILURES.inTemplate);
+      failures.filter((each) => each === file).length <=
+      (isDependent && !holdsRbac(text) ? 1 : MAX_FAILURES.inTemplate);
     if (code !== undefined && isWorthIt && stage.standInFor(code)) return (this.hasStandIns = true);
     return stage.leaveOut(file);
   }
@@ -120,7 +125,8 @@ export class ChartRender implements RenderCommand {
     this.absent = printed.flatMap(({ chart }) => (chart.origin === 'absent' ? chart.name : []));
     const release = releaseOfVersion(this.version, this.context.learnt);
     const { text, unknown } = withoutUnknownObjects(stdout, (kind) => apiVersionOfKind(release, kind));
-    for (const found of unknown.flatMap(find)) (this.absent.length || !this.failure ? this.dependent : this.failing).add(nameOf(found));
+    for (const found of unknown.flatMap(find))
+      (this.absent.length || !this.failure ? this.dependent : this.failing).add(nameOf(found));
     const { failure, failing } = this;
     return {
       text: failure === undefined || /^ *[^\s#-]/m.test(text) ? text : undefined,
@@ -176,7 +182,9 @@ export class ChartRender implements RenderCommand {
     const absent = chart.dependencies.filter((each) => this.absent.includes(each.get('name').scalar ?? ''));
     if (absent.some((each) => each.get('import-values').exists)) return /\.Values\b/;
     const keys = absent.map((each) => (each.get('alias').text ?? each.get('name').scalar ?? '').replace(/\W/g, '.'));
-    return keys.length ? new RegExp(`\\.Subcharts\\b|\\.Values(\\.|\\s+")(${keys.join('|')})\\b|<"(${keys.join('|')})">`) : undefined;
+    return keys.length
+      ? new RegExp(`\\.Subcharts\\b|\\.Values(\\.|\\s+")(${keys.join('|')})\\b|<"(${keys.join('|')})">`)
+      : undefined;
   }
 
   private omissions(): Omissions | undefined {

@@ -37,7 +37,8 @@ export class ChartStage {
     const adapted = [...this.originals].map(([file, text]) =>
       this.adapt(this.leftOut.has(file) ? onlyDefinitionsOf(text) : text),
     );
-    const texts = this.failing.size || this.lacksLibrary ? withStandIns(adapted, this.failing, this.lacksLibrary) : adapted;
+    const texts =
+      this.failing.size || this.lacksLibrary ? withStandIns(adapted, this.failing, this.lacksLibrary) : adapted;
     return [...this.originals.keys()].filter((file, index) => this.replace(file, texts[index] ?? '')).length > 0;
   }
 
@@ -76,7 +77,9 @@ export class ChartStage {
   }
 
   leaveOutSchemas(): boolean {
-    return this.charts.flatMap(({ files }) => files.get(SCHEMA) ?? []).filter((file) => this.replace(file, '{}')).length > 0;
+    return (
+      this.charts.flatMap(({ files }) => files.get(SCHEMA) ?? []).filter((file) => this.replace(file, '{}')).length > 0
+    );
   }
 
   get isNeeded(): boolean {

@@ -49,8 +49,13 @@ export function sourceIn(
 
 /** It shows in helm's output whether conditions and tags leave the dependency on, which takes a version in its range. */
 function absentChart(dependency: Field, name: string): ChartTree {
-  const [, ...numbers] = /(\d+)(?:\.(\d+))?(?:\.(\d+))?/.exec(dependency.get('version').scalar ?? '') ?? [];
-  const version = [0, 1, 2].map((index) => numbers[index] ?? '0').join('.');
+  const range = dependency.get('version').scalar ?? '';
+  const [, bound, major = '0', minor = '0', patch = '0', suffix = ''] =
+    /([<>](?!=))?\s*v?(\d+)(?:\.(\d+))?(?:\.(\d+))?(-[\w.-]+)?/.exec(range) ?? [];
+  const above = /^>\s*v?\d+\.\d+\.\d/.test(range)
+    ? `${major}.${minor}.${Number(patch) + 1}`
+    : `${Number(major) + 1}.0.0`;
+  const version = bound ? (bound === '<' ? '0.0.0' : above) : `${major}.${minor}.${patch}${suffix}`;
   const files = new Map([
     ['Chart.yaml', Buffer.from(toYaml({ apiVersion: 'v2', name, version }))],
     ['templates/absent.yaml', Buffer.from('# This chart is not downloaded.\n')],

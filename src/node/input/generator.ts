@@ -72,8 +72,8 @@ export interface RenderCommand {
   readonly complete?: (stdout: string) => Completion;
 }
 
-/** Without a text, it is a failure. */
-export interface Completion extends Partial<Pick<FailedRender, 'code' | 'why'>> {
+export interface Completion {
+  /** Absent if a failure has left nothing. */
   readonly text?: string;
   readonly omissions?: Omissions;
   /** The words with which the tool failed, before these templates were left out. */
@@ -133,12 +133,12 @@ export async function generate(
   const name = `${folder.name} (${command.label})`;
   requireReadableSize(name, stdout.length);
   const completion: Completion = command.complete?.(stdout) ?? { text: stdout };
-  const { text, omissions, code = 'tool-failed', why = '' } = completion;
+  const { text, omissions } = completion;
+  if (text === undefined) return failedWith(completion.failure?.output ?? stderr);
   const failure = completion.failure && {
     ...failedWith(completion.failure.output),
     templates: completion.failure.templates,
   };
-  if (text === undefined) return failure ?? failed({ code, why });
   const source: Source = { name, origin: 'generated', renderer: tool, text, path: slashed(folder.path), writtenAt };
   const partial: PartialOutput = { ...source, omissions: omissions && { ...omissions, failure } };
   return { ...(omissions ? partial : source), build: renderer.buildOf?.(text) };
