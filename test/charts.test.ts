@@ -185,6 +185,7 @@ describe.skipIf(!toolsPath).each(Object.keys(helms))('with Helm %s', (major) => 
         ...['branch', 'rules', 'values', 'verbs'].map((file) => `app/templates/${file}.yaml`),
         'the dependency common of app',
       ]);
+      expect(report.notChecked.filter(({ code }) => code !== 'missing-dependency')).toEqual([]);
     });
 
     test('a chart that only wraps an absent one has no finding', async () => {
@@ -216,6 +217,10 @@ describe.skipIf(!toolsPath).each(Object.keys(helms))('with Helm %s', (major) => 
       const report = await run({}, {}, cwd);
       expect(placesOf(report)).toEqual(['shared/role.txt:8']);
       expect(whatOf(report, 'stray-link').sort()).toEqual(['app/templates/far', 'app/templates/loop']);
+
+      expect(placesOf(await run({}, { paths: ['app'] }, cwd))).toEqual(['shared/role.txt:8']);
+      mkdirSync(join(cwd, 'app/.git'));
+      expect(placesOf(await run({}, { paths: ['app'] }, cwd))).toEqual([]);
     });
   });
 

@@ -9,7 +9,7 @@ const MARKED = new RegExp(
     /\$\{|\{[{%]|%\{|<%|««|\$[A-Z][A-Z\d_]+\b/,
     /<[A-Za-z][\w -]*>|__(?!proto_)[A-Za-z]\w*__|@[A-Z][A-Z\d_]+@|@@\w+@@|%[A-Z][A-Z\d_]{2,}%|%%\w+%%|##[A-Z_]+##|\{[A-Z][A-Z\d_]+\}/,
     /(?<![A-Za-z\d])(?:(?:PUT|INSERT|REPLACE|YOUR|ENTER|CHANGE)[_-][A-Z]|[A-Z]+[_-]HERE\b|X[A-Z]{3,}X\b)/,
-    /PLACEHOLDER|CHANGEME|REPLACEME|\b(?:replace|change)[-_]?me\b|^ENC\[|(?:^|[=/ ])%[sdvq]\b/,
+    /PLACEHOLDER|CHANGEME|REPLACEME|\b(?:replace|change)[-_]?me\b|unknown--|^ENC\[|(?:^|[=/ ])%[sdvq]\b/,
   ]
     .map(({ source }) => source)
     .join('|'),

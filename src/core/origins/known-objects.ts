@@ -5,7 +5,7 @@ import { parse } from '../documents/parse.js';
 import { STAND_IN, UNKNOWN_LINES } from './stand-ins.js';
 
 /** Stands for any number of labels. It is a valid one, and the same in a selector and in a pod. */
-const LABELS = `x${STAND_IN}entries__x`;
+const LABELS = `${STAND_IN}labels`;
 
 /** Labels and annotations grant nothing and start nothing, so an object is of use although some of them are not known. */
 const isHarmless = ({ path }: Field): boolean =>

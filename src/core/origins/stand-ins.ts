@@ -5,16 +5,17 @@ import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import { actionsIn, callsIn, namedTemplatesIn, opensBlock, variablesIn, type TemplateAction } from './go-template.js';
 import { rowsOf } from './template-rows.js';
 
-/** Every stand-in starts so. With the two underscores at its end, the rules take it for a placeholder. */
-export const STAND_IN = '__unknown_';
+/** Every stand-in starts so. The rules take it for a placeholder, and it is a valid name for any object. */
+export const STAND_IN = 'unknown--';
 /** Stands for any number of whole lines, at the indentation of the first. As a comment, it fits anywhere. */
-export const UNKNOWN_LINES = `# ${STAND_IN}lines__`;
+export const UNKNOWN_LINES = `# ${STAND_IN}lines`;
 
 /** Actions that print the same get the same stand-in, so a binding still finds its role. It quotes no value. */
 function standInFor(code: string): string {
   const plain = code.replace(/^template\b/, 'include').replace(/\|\s*s?quote\b|[\s$.]/g, '');
   const name = callsIn(code)[0] ?? /\.Values\.([\w.]+)/.exec(code)?.[1] ?? '';
-  return `${STAND_IN}${/\w*$/.exec(name)?.[0] ?? ''}_${bytesToHex(sha256(utf8ToBytes(plain))).slice(0, 4)}__`;
+  const words = name.toLowerCase().match(/[a-z\d]+/g) ?? [];
+  return STAND_IN + [...words.slice(-2), bytesToHex(sha256(utf8ToBytes(plain))).slice(0, 4)].join('-').slice(-40);
 }
 
 /** An action that prints a stand-in for a range of a template. */

@@ -1,6 +1,6 @@
 // A chart with its subcharts, as helm loads it, and with the dependencies that `helm dependency build` would add.
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { join, relative, resolve } from 'node:path';
+import { existsSync, readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { isAbsolute, join, relative, resolve } from 'node:path';
 import { toYaml } from '../../core/documents/emit.js';
 import type { Field } from '../../core/documents/field.js';
 import { groupBy } from '../../core/documents/objects.js';
@@ -10,7 +10,7 @@ import type { Entry } from '../../core/engine/session.js';
 import { unpackChart } from './chart-archive.js';
 import { sourceOfBytes } from './file-store.js';
 import type { RenderContext } from './generator.js';
-import { isAtOrUnder } from './repository.js';
+import { isAtOrUnder, repositoryOf } from './repository.js';
 import { NEVER_INPUT } from './walk.js';
 
 type ChartAccess = Pick<RenderContext, 'store' | 'isInside'>;
@@ -67,23 +67,27 @@ function filesOfFolder(folder: Entry, { isInside }: ChartAccess): { files: Chart
   const top = realpathSync.native(folder.path);
   const files = new Map<string, ChartFile>();
   const strayLinks: string[] = [];
-  const visit = (prefix: string, ancestors: readonly string[]) => {
+  // Without a repository, nothing shows how far the project reaches, and helm follows any link.
+  const isOfProject = (link: string, real: string) =>
+    isAtOrUnder(real, top) || isInside(real) || (!repositoryOf(top) && !isAbsolute(readlinkSync(link)));
+  const visit = (prefix: string, shownAs: string, ancestors: readonly string[]) => {
     for (const child of readdirSync(join(folder.path, prefix), { withFileTypes: true })) {
       if (NEVER_INPUT.has(child.name)) continue;
       const within = prefix + child.name;
-      const entry = { path: join(folder.path, within), name: join(folder.name, within) };
+      const path = join(folder.path, within);
       const isLink = child.isSymbolicLink();
-      const real = child.isFile() || !existsSync(entry.path) ? '' : realpathSync.native(entry.path);
-      if (isLink && (!real || ancestors.includes(real) || !(isAtOrUnder(real, top) || isInside(real)))) {
-        strayLinks.push(entry.name);
+      const real = child.isFile() || !existsSync(path) ? '' : realpathSync.native(path);
+      if (isLink && (!real || ancestors.some((each) => isAtOrUnder(each, real)) || !isOfProject(path, real))) {
+        strayLinks.push(join(shownAs, child.name));
         continue;
       }
+      const name = isLink && !isInside(real) ? join(folder.name, relative(top, real)) : join(shownAs, child.name);
       const status = isLink ? statSync(real) : child;
-      if (status.isFile()) files.set(within, entry);
-      else if (status.isDirectory()) visit(`${within}/`, [...ancestors, real]);
+      if (status.isFile()) files.set(within, { path, name });
+      else if (status.isDirectory()) visit(`${within}/`, name, [...ancestors, real]);
     }
   };
-  visit('', [top]);
+  visit('', folder.name, [top]);
   return { files, strayLinks };
 }
 
