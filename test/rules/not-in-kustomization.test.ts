@@ -12,7 +12,8 @@ const binding = project['config/rbac/binding.yaml'];
 const proxyBinding = binding.replace('manager-binding', 'proxy').replace('name: manager', 'name: proxy');
 const role = (name) => project['config/rbac/role.yaml'].replace('manager', name);
 const LEASES = 'rules:\n- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}\n';
-const elected = (files) => changed('manager.yaml', '--first', '--leader-elect', changed('role.yaml', 'rules:\n', LEASES, files));
+const elected = (files) =>
+  changed('manager.yaml', '--first', '--leader-elect', changed('role.yaml', 'rules:\n', LEASES, files));
 
 describe.skipIf(!toolsPath)('with kustomize', () => {
   ruleCases('not-in-kustomization', {

@@ -67,7 +67,10 @@ function judge({ source, kustomization, objects, reading, tie }: Unlisted, scope
   const [code, reason] =
     subject === tie.object
       ? ['names-listed', `It names the ${tie.names.replace('/', ' ')}, which is in the build.`]
-      : ['named-by-listed', `${describeObject(tie.object)}, which is in the build, names it at ${describePlace(tie.at)}.`];
+      : [
+          'named-by-listed',
+          `${describeObject(tie.object)}, which is in the build, names it at ${describePlace(tie.at)}.`,
+        ];
   const message = `${fault.message} ${reason}`;
   return [{ ...fault, code, severity: 'warning', message, predicts: consequences(objects, scope) }];
 }
