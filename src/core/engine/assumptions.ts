@@ -2,15 +2,12 @@
 // therefore need not know that the release, the distribution or the choice of files was guessed.
 import type { RaisedFault } from '../diagnosis/rule.js';
 import { pairing, type Scope } from '../diagnosis/scope.js';
-import { toJson } from '../documents/json-values.js';
-import { fileOf, keyOfPlace, type Place } from '../documents/locate.js';
-import { groupBy } from '../documents/objects.js';
-import type { Source } from '../documents/source.js';
+import { fileOf, type Place } from '../documents/locate.js';
+import { addTo, groupBy } from '../documents/objects.js';
 import type { SchedulerSetup } from '../setup/setup.js';
 import { assuming, type Assumption, type Severity } from '../statement.js';
-import { keyOfFault, runRule, type RuleResult } from './run-rules.js';
-import type { Otherwise } from './scope-reader.js';
-import type { FileSet } from './scopes.js';
+import { keyOfEdits, keyOfFault, runRule, type RuleResult } from './run-rules.js';
+import type { Otherwise, ScopeReader } from './scope-reader.js';
 import type { SurveyedScope } from './survey.js';
 import { knownTogether, type Member } from './variants.js';
 
@@ -33,9 +30,6 @@ function isAsCertain(other: RaisedFault, fault: RaisedFault): boolean {
   const isNew = ({ kind }: Assumption) => kind !== 'release-facts' && !assuming(fault, kind).length;
   return SEVERITIES.indexOf(other.severity) >= SEVERITIES.indexOf(fault.severity) && !other.assumes?.some(isNew);
 }
-
-const keyOfEdits = ({ fix }: RaisedFault) =>
-  toJson(fix?.edits.map(({ at, ...change }) => [keyOfPlace(at), change]) ?? []);
 
 const indexes = new WeakMap<RuleResult, Map<string, RaisedFault[]>>();
 
@@ -68,13 +62,8 @@ function doubtsOfSetup(
   ];
 }
 
-const memberIndexes = new WeakMap<FileSet, Map<Source, Member[]>>();
-
-function memberAt(place: Place | undefined, { reader: { files } }: SurveyedScope): Member | undefined {
-  const index = memberIndexes.get(files) ?? groupBy(files.members, ({ part }) => part.source);
-  memberIndexes.set(files, index);
-  return place && index.get(fileOf(place))?.[0];
-}
+const memberAt = (place: Place | undefined, { reader }: SurveyedScope): Member | undefined =>
+  place && reader.files.at(fileOf(place))[0];
 
 /** The files that are in a fault's scope only by a guess, as seen from its own file and from its scheduler's. */
 function doubtOfPairing({ fault, scope }: Occurrence): Doubt[] {
@@ -82,9 +71,7 @@ function doubtOfPairing({ fault, scope }: Occurrence): Doubt[] {
   const [lead, ofScheduler] = [at, setup?.launch.at].flatMap((place) => memberAt(place, scope) ?? []);
   if (!lead) return [];
   const anchors = ofScheduler && knownTogether(lead, ofScheduler) ? [lead, ofScheduler] : [lead];
-  const strangers = scope.reader.files.members.filter(
-    (member) => !anchors.every((anchor) => knownTogether(anchor, member)),
-  );
+  const strangers = scope.reader.files.where((member) => !anchors.every((anchor) => knownTogether(anchor, member)));
   if (!strangers.length) return [];
   const involved = [setup?.launch.at, setup?.loaded?.root, ...chain.map((step) => step.at)].map((place) =>
     memberAt(place, scope),
@@ -98,7 +85,7 @@ function doubtOfPairing({ fault, scope }: Occurrence): Doubt[] {
   return [
     {
       assumption: pairing(lead.part.source.name, partner.part.source.name),
-      scopes: [() => scope.reader.without(new Set(strangers))],
+      scopes: [() => scope.reader.without(strangers, fault)],
     },
   ];
 }
@@ -106,28 +93,43 @@ function doubtOfPairing({ fault, scope }: Occurrence): Doubt[] {
 const isOwnMember = (member: Member | undefined) => member !== undefined && !member.isBorrowed;
 const fileVariantOf = ({ variants }: Member) => variants.find(({ isFile }) => isFile);
 
+/** The occurrences of one fault, among all the scopes. */
+interface Recurrence {
+  readonly all: readonly SurveyedScope[];
+  /** The fault as a scope has it, whether that raised it or left it to its model. */
+  readonly faultsIn: (scope: SurveyedScope) => readonly RaisedFault[];
+}
+
+function recurrenceOf(same: readonly Occurrence[], all: readonly SurveyedScope[]): Recurrence {
+  const raised = new Map<ScopeReader | undefined, RaisedFault[]>();
+  for (const { fault, scope } of same) addTo(raised, scope.reader, fault);
+  return {
+    all,
+    faultsIn: ({ reader }) =>
+      raised.get(reader) ?? raised.get(reader.model)?.filter((fault) => reader.leavesToModel(fault)) ?? [],
+  };
+}
+
 /** Of rival files in one folder any may be the one in use, so a fault outside them must hold with each. */
-function choiceOfFileAssumed(
-  { fault, scope }: Occurrence,
-  same: readonly Occurrence[],
-  all: readonly SurveyedScope[],
-): Assumption[] {
+function choiceOfFileAssumed({ fault, scope }: Occurrence, { all, faultsIn }: Recurrence): Assumption[] {
   const lead = memberAt(fault.at, scope);
-  const chosen = scope.reader.files.members.filter(fileVariantOf);
-  if (!lead || !chosen.length || fileVariantOf(lead)) return [];
+  const chosen = lead && !fileVariantOf(lead) ? scope.reader.files.where(fileVariantOf) : [];
+  if (!lead || !chosen.length) return [];
   const ofScheduler = memberAt(fault.setup?.launch.at, scope);
   const places = [fault.at, ...(ofScheduler && !fileVariantOf(ofScheduler) ? [fault.setup?.launch.at] : [])];
-  const raisedIn = new Set(same.flatMap((other) => (isAsCertain(other.fault, fault) ? other.scope : [])));
   const spared = all.find(
-    (other) => !raisedIn.has(other) && places.every((place) => isOwnMember(memberAt(place, other))),
+    (other) =>
+      !faultsIn(other).some((each) => isAsCertain(each, fault)) &&
+      places.every((place) => isOwnMember(memberAt(place, other))),
   );
-  const files = spared && new Set(spared.reader.files.members.map(({ part }) => part));
-  const differing = files && chosen.filter(({ part }) => !files.has(part));
+  const isIn = ({ reader }: SurveyedScope, { part }: Member) =>
+    reader.files.at(part.source).some((it) => it.part === part);
+  const differing = spared && chosen.filter((member) => !isIn(spared, member));
   const file = differing?.find(({ segments }) => segments[0] === lead.segments[0]) ?? differing?.[0];
   return file ? [pairing(lead.part.source.name, file.part.source.name)] : [];
 }
 
-function withDoubts(occurrence: Occurrence, same: readonly Occurrence[], all: readonly SurveyedScope[]): RaisedFault {
+function withDoubts(occurrence: Occurrence, recurrence: Recurrence): RaisedFault {
   const { fault, scope } = occurrence;
   const assumes = [...(fault.assumes ?? [])];
   const fixAssumes: Assumption[] = [];
@@ -144,26 +146,36 @@ function withDoubts(occurrence: Occurrence, same: readonly Occurrence[], all: re
       if (keyOfEdits(other) !== keyOfEdits(fault)) fixAssumes.push(assumption);
     }
   }
-  if (!assuming({ assumes }, 'pairing').length) assumes.push(...choiceOfFileAssumed(occurrence, same, all));
+  if (!assuming({ assumes }, 'pairing').length) assumes.push(...choiceOfFileAssumed(occurrence, recurrence));
   return { ...fault, assumes, fixAssumes: fault.fix ? fixAssumes : [] };
 }
+
+const doubtfulness = ({ fault }: Occurrence) => (fault.assumes?.length ?? 0) - 100 * SEVERITIES.indexOf(fault.severity);
+
+/** A borrowed object is checked where it belongs, unless a scheduler here depends on it. */
+const ownByDoubt = (occurrences: readonly Occurrence[]) =>
+  occurrences
+    .filter(({ fault, scope }) => !memberAt(fault.at, scope)?.isBorrowed || (fault.setup && !fault.setup.launch.bare))
+    .sort((a, b) => doubtfulness(a) - doubtfulness(b));
 
 /** One fault for all its occurrences, with what it assumes in the scope where that is least. */
 export function withAllAssumptions(
   same: readonly Occurrence[],
   all: readonly SurveyedScope[],
 ): RaisedFault | undefined {
-  const doubtfulness = ({ fault }: Occurrence) =>
-    (fault.assumes?.length ?? 0) - 100 * SEVERITIES.indexOf(fault.severity);
-  // A borrowed object is checked where it belongs, unless a scheduler here depends on it.
-  const own = same.filter(
-    ({ fault, scope }) => !memberAt(fault.at, scope)?.isBorrowed || (fault.setup && !fault.setup.launch.bare),
-  );
-  let first: RaisedFault | undefined;
-  for (const occurrence of own.toSorted((a, b) => doubtfulness(a) - doubtfulness(b))) {
-    const fault = occurrence.fault.severity === 'info' ? occurrence.fault : withDoubts(occurrence, same, all);
+  const recurrence = recurrenceOf(same, all);
+  const judged = (occurrence: Occurrence) =>
+    occurrence.fault.severity === 'info' ? occurrence.fault : withDoubts(occurrence, recurrence);
+  const [best] = ownByDoubt(same);
+  const first = best && judged(best);
+  if (!best || !first || !assuming(first, 'pairing').length) return first;
+  // A fault that pairs files by itself does so in every scope that has it.
+  const unpaired = same.filter(({ fault }) => !assuming(fault, 'pairing').length);
+  const { faultsIn } = recurrenceOf(unpaired, all);
+  const others = unpaired.length ? all.flatMap((scope) => faultsIn(scope).map((fault) => ({ fault, scope }))) : [];
+  for (const occurrence of ownByDoubt(others)) {
+    const fault = occurrence.fault === best.fault && occurrence.scope === best.scope ? first : judged(occurrence);
     if (!assuming(fault, 'pairing').length) return fault;
-    first ??= fault;
   }
   return first;
 }

@@ -16,6 +16,7 @@ import { withFixesInFiles } from './built-fixes.js';
 import { againstChart } from './chart-faults.js';
 import { diagnose } from './diagnose.js';
 import { Draft } from './draft.js';
+import { Fleet } from './fleet.js';
 import { keyOfFault, runRule } from './run-rules.js';
 import type { SurveyOptions } from './scope-reader.js';
 import type { Session } from './session.js';
@@ -44,8 +45,20 @@ function onceForLineage(faults: readonly RaisedFault[], { lineages, setups }: Sc
   });
 }
 
-export function examine(session: Session, options: SurveyOptions = {}): Examination {
-  const surveyed = survey(session, options);
+export interface ExamineOptions extends SurveyOptions {
+  /** With this, a scope may lack objects that others have too. The faults, the gaps and the schedulers are the same. */
+  readonly fleet?: Fleet;
+}
+
+export function examine(session: Session, options: ExamineOptions = {}): Examination {
+  for (;;) {
+    const examination = examineOnce(session, options);
+    if (options.fleet?.confirm(examination.scopes) ?? true) return examination;
+  }
+}
+
+function examineOnce(session: Session, options: ExamineOptions): Examination {
+  const surveyed = survey(session, options, options.fleet);
   const gaps = [...surveyed.gaps];
   const occurrences: Occurrence[] = [];
   for (const scope of surveyed.scopes) {
@@ -83,7 +96,7 @@ export function conclude({ project, input }: Session, examination: Examination):
 
 /** What will newly break when the schedulers and the cluster move to a release. */
 export function examineUpgrade(session: Session, draft: Draft, upgradeTo: string): Examination {
-  const today = examine(session, { draft });
+  const today = examine(session, { draft, fleet: new Fleet() });
   const ahead = today.scopes
     .flatMap(({ setups }) => setups)
     .find(({ release, releaseChoice }) => !releaseChoice.assumption && release.minor > minorOf(upgradeTo));
@@ -103,7 +116,7 @@ export function examineUpgrade(session: Session, draft: Draft, upgradeTo: string
     what: `${errors} of today's errors`,
     why: 'they are not new; run check without --upgrade-to',
   };
-  const after = examine(session, { draft, upgradeTo });
+  const after = examine(session, { draft, upgradeTo, fleet: new Fleet() });
   const isNew = (fault: RaisedFault) => {
     const { strikesAtUpgrade, endsWithUpgrade } = fault.rule.traits ?? {};
     return strikesAtUpgrade ? fault.severity !== 'info' : !endsWithUpgrade && !known.has(keyOf(fault));

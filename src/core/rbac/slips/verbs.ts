@@ -31,6 +31,11 @@ function misspelt(word: string, isOrdinary: boolean): string[] {
   if (known.includes(word)) return [word];
   // An add-on may ask for `set`, `match` or `find`.
   const startsAlike = (verb: string) => word.slice(0, 2).includes(verb.charAt(0));
+  const lettersOf = (text: string) => Array.from(text).sort().join('');
+  const isFormOf = (verb: string) =>
+    lettersOf(verb) === lettersOf(word) || verb.replace(/e$/, '') === word.replace(/(ing|ed|es)$/, '');
+  const form = isOrdinary ? VERBS.find(isFormOf) : undefined;
+  if (form) return [form];
   return known.filter(
     (verb) => ((isOrdinary && VERBS.includes(verb) && word !== 'set') || startsAlike(verb)) && distance(word, verb) < 2,
   );
@@ -60,6 +65,22 @@ export function misreadVerb(written: string, isOrdinary: () => boolean): Misread
   const verbs = Object.hasOwn(OTHER_WORDS, word) ? OTHER_WORDS[word]?.split(' ') : undefined;
   const advice = verbs?.[1] && `Write those that are needed of ${verbs.join(', ')}.`;
   return verbs && { code: 'other-word', why, meant: verbs, advice };
+}
+
+/** None of these is a stored object, so each is asked for with one verb. Admission asks for `finalizers`. */
+const ONE_VERB = {
+  create: /^((token|(self|local)?subject(access|rules)?)reviews|pods\/(binding|eviction)|serviceaccounts\/token)$/,
+  get: /^pods\/log$/,
+  update: /\/finalizers$/,
+};
+
+/** One of Kubernetes' verbs, in a rule whose resources all take another one alone. */
+export function misplacedVerb(written: string, { resources, verbs }: RoleRule): Misreading | undefined {
+  if (!VERBS.includes(written) || !resources.length || verbs.includes('*')) return undefined;
+  const [only] = Object.entries(ONE_VERB).find(([, pattern]) => resources.every((each) => pattern.test(each))) ?? [];
+  if (!only || verbs.some((verb) => verb === only || !VERBS.includes(verb))) return undefined;
+  const advice = `Write ${only} if it is needed, or remove the rule.`;
+  return { code: `only-${only}`, why: `the only verb that is asked for there is ${only}`, meant: [only], advice };
 }
 
 /** The verb of a request for a URL is its HTTP method. kube-rbac-proxy asks with create and update too. */
