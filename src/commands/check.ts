@@ -63,7 +63,7 @@ export async function check(options: CheckOptions): Promise<Report> {
   const shown = {
     showConfig: options.showConfig,
     nameOf: namerInCheckout(options),
-    spelledOut: options.replacements ? writableFixes(final, draft, judge) : undefined,
+    spelledOut: options.replacements ? await writableFixes(final, draft, judge) : undefined,
   };
   return { ...reportOf({ ...final, faults }, shown), ...changed, ...outcome };
 }

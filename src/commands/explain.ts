@@ -35,7 +35,7 @@ export async function explain(options: ExplainOptions): Promise<Report> {
     ? [...judgement.gaps, { code: 'log', what: `the rest of ${log.name}`, why: cutShort }]
     : judgement.gaps;
   const read = { ...judgement.read, logLines: lines };
-  const spelledOut = options.replacements ? writableFixes(judgement, draft, judge) : undefined;
+  const spelledOut = options.replacements ? await writableFixes(judgement, draft, judge) : undefined;
   const context = { elsewhere: log.name, nameOf: namerInCheckout(options), spelledOut };
   return { ...reportOf({ ...judgement, gaps, read }, context), ...(fixes && { fixes, changes }) };
 }

@@ -10,7 +10,7 @@ export interface CarriedEdits {
 }
 
 /** The way from a tool's output back to its files. */
-export interface Build {
+export interface Rebuildable {
   /** What the tool printed. A source with another text has been changed since, and cannot be built again. */
   readonly text: string;
   /** The files that went into it, by their paths. */

@@ -1,5 +1,5 @@
 import type { Assumption } from '../statement.js';
-import type { Build } from './build.js';
+import type { Rebuildable } from './build.js';
 import type { Field } from './field.js';
 import { textOfBase64, type ByteOrderMark } from './text.js';
 
@@ -21,7 +21,7 @@ export interface Source {
   /** For a tool's output: where in the user's files a part of it was written. */
   readonly writtenAt?: (generated: Generated) => Span | undefined;
   /** For kustomize's output: how its files can be changed. */
-  readonly build?: Build;
+  readonly build?: Rebuildable;
   /** Where those of its objects are installed that name no namespace, if the repository states it. */
   readonly namespace?: string;
   /** The paths of the files from which Flux or Argo CD comes to it. It is for their clusters, wherever it lies. */

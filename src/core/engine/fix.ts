@@ -97,8 +97,9 @@ async function applyFixes(start: FixState, judge: Judge, isAllowed: (edit: Edit)
 }
 
 /** Those of a judgement's fixes that `--fix` would write, and not give up. */
-export function writableFixes(judgement: Judgement, draft: Draft, judge: Judge): Set<Fix> {
-  const made = new Set(applyFixes({ draft, judgement, fixed: [] }, judge, isInFile).fixed.map(identityOf));
+export async function writableFixes(judgement: Judgement, draft: Draft, judge: Judge): Promise<Set<Fix>> {
+  const { fixed } = await applyFixes({ draft, judgement, fixed: [] }, judge, isInFile);
+  const made = new Set(fixed.map(identityOf));
   return new Set(judgement.faults.flatMap((fault) => (fault.fix && made.has(identityOf(fault)) ? fault.fix : [])));
 }
 

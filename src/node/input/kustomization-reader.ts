@@ -29,22 +29,22 @@ import { isAtOrUnder } from './repository.js';
 
 export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
-export type Obstacle = Pick<FailedRender, 'code' | 'why' | 'at'>;
+export type BuildObstacle = Pick<FailedRender, 'code' | 'why' | 'at'>;
 
 /** An entry that only adds objects, so that the rest can be built without it. */
 export interface Omission {
   readonly at: Field;
   readonly kind: 'remote' | 'plugin' | 'secret' | 'missing';
   /** Why the kustomization was not checked, should the rest not build. */
-  readonly obstacle: Obstacle;
+  readonly obstacle: BuildObstacle;
 }
 
-const REMOTE: Obstacle = { code: 'remote', why: 'kustomize would load a base or a file from the network' };
-const OUTSIDE: Obstacle = {
+const REMOTE: BuildObstacle = { code: 'remote', why: 'kustomize would load a base or a file from the network' };
+const OUTSIDE: BuildObstacle = {
   code: 'outside-file',
   why: 'kustomize refuses to load a file from outside the folder of a kustomization, and this one is outside the input too',
 };
-const PLUGIN: Obstacle = { code: 'tool-failed', why: 'it needs a plugin of kustomize, and no plugin is run.' };
+const PLUGIN: BuildObstacle = { code: 'tool-failed', why: 'it needs a plugin of kustomize, and no plugin is run.' };
 /** With any other key, a folder of plugin configs could rewrite the paths in them. */
 const PLAIN_KEYS = /^(apiVersion|kind|metadata|resources|bases|namespace|namePrefix|nameSuffix|commonLabels)$/;
 
@@ -86,7 +86,7 @@ export class LayerOnDisk implements Layer {
   readonly charts: ChartEntry[] = [];
   readonly omissions: Omission[] = [];
   /** Why kustomize must not be run on it. */
-  readonly obstacles: Obstacle[] = [];
+  readonly obstacles: BuildObstacle[] = [];
   /** It loads a file from outside its folder. */
   reachesOut = false;
   /** kustomize follows a link to a folder first, and then takes each `..` as written. */
@@ -139,7 +139,7 @@ export class LayerOnDisk implements Layer {
     }
     const entry = this.entryAt(path);
     if (!existsSync(entry.path)) {
-      const obstacle: Obstacle = {
+      const obstacle: BuildObstacle = {
         code: 'missing-file',
         why: `a kustomization lists ${entry.name}, which does not exist`,
         at: spanOf(at),

@@ -22,7 +22,7 @@ function withPaths(value: unknown, loadsIn: (root: Field) => Load[], pathOf: (pa
   return copy;
 }
 
-export class Stage {
+export class KustomizeStage {
   private readonly places = new Map<StagedUse, string>();
   private readonly workspace: string;
   private count = 0;

@@ -20,7 +20,7 @@ import { generate, type Completion, type RenderContext, type Renderer } from './
 import { helmRenderer } from './helm.js';
 import { objectsAskedFor, settingsOf, type ChartEntry } from './kustomization-charts.js';
 import type { LayerOnDisk, Omission } from './kustomization-reader.js';
-import { Stage } from './kustomization-stage.js';
+import { KustomizeStage } from './kustomization-stage.js';
 import { withOverlay, type Kustomization } from './kustomization.js';
 
 export { unlistedAmong } from './kustomization-unlisted.js';
@@ -119,7 +119,7 @@ export function kustomizeRenderer(given: Kustomization, context: RenderContext, 
     const originals = once(() => new Originals(traced(withFiles(use, current))));
     const args = async (workspace: string, kubeconfig: string) => {
       await inflate();
-      const stage = new Stage(workspace, current, omitted.length ? presenceIn(use) : undefined);
+      const stage = new KustomizeStage(workspace, current, omitted.length ? presenceIn(use) : undefined);
       // After a chart has failed, kustomize is given a folder on which it fails too.
       const path = failedChart ? workspace : stage.place(use, isMade);
       const isOpen = stage.isUsed || layers.some(({ reachesOut }) => reachesOut);
