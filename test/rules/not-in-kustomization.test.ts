@@ -101,6 +101,18 @@ describe.skipIf(!toolsPath)('with kustomize', () => {
     },
   });
 
+  test('a role that is left out does not account for a missing one in another project', async () => {
+    const other = {
+      'other/kustomization.yaml': { resources: ['binding.yaml'] },
+      'other/binding.yaml': binding.replace('manager-binding', 'other').replace('name: controller', 'name: other'),
+    };
+    const { findings } = await checkFiles({ ...without('role.yaml'), ...other }, options);
+    expect(findings.map(({ rule, file }) => `${rule} ${file}`)).toEqual([
+      'not-in-kustomization config/rbac/role.yaml',
+      'role-not-found other/binding.yaml',
+    ]);
+  });
+
   test('a file that is commented out is listed as not checked, unless it is given as a path', async () => {
     const broken = role('proxy').replace('resources: [pods]', '');
     const files = beside('proxy.yaml', broken, without('role.yaml', '- role.yaml\n#- proxy.yaml\n'));

@@ -3,12 +3,13 @@ import type { Prediction } from '../diagnosis/failure.js';
 import { ownBindings } from '../diagnosis/rights.js';
 import type { Fault, Rule } from '../diagnosis/rule.js';
 import type { Scope, Unlisted } from '../diagnosis/scope.js';
-import { describePlace } from '../documents/locate.js';
+import type { Field } from '../documents/field.js';
+import { describePlace, fileOf } from '../documents/locate.js';
 import { describeObject, type KubeObject } from '../documents/objects.js';
 import type { DeniedRequest } from '../logs/events.js';
 import { ruleAllows } from '../rbac/matching.js';
 import { isBuiltIn, readBinding, readRole, type Binding, type Role } from '../rbac/objects.js';
-import { serviceAccountOf } from '../rbac/request.js';
+import { serviceAccountOf, serviceAccountUser } from '../rbac/request.js';
 import { controllerLease } from './controller-lease.js';
 import { missingPermission } from './missing-permission.js';
 import { roleNotFound } from './role-not-found.js';
@@ -28,12 +29,19 @@ function wouldAllow(binding: KubeObject, { user, request }: DeniedRequest, { pol
 }
 
 /** kustomize renames only the references to objects that it has, so those to these keep the names that are written. */
-function consequences(objects: readonly KubeObject[], scope: Scope): Prediction {
+function consequences({ objects, kustomization }: Unlisted, scope: Scope): Prediction {
   const has = (kind: string, name?: string) => objects.some((object) => object.kind === kind && object.name === name);
+  // Another project in the repository may have the same names.
+  const isOfBuild = (at: Field) => fileOf(at).build?.files.has(kustomization.path) ?? false;
+  const runsInBuild = (user: string) => scope.runAs(user).some(({ spec }) => isOfBuild(spec));
   return (failure) => {
-    if (failure.kind === 'role-missing') return has(failure.binding.roleKind, failure.binding.roleName);
-    if (failure.kind === 'create-account') return has('ServiceAccount', /\/([\w.-]+)/.exec(failure.subject)?.[1]);
-    if (failure.kind !== 'denial') return false;
+    if (failure.kind === 'role-missing')
+      return has(failure.binding.roleKind, failure.binding.roleName) && isOfBuild(failure.binding.at);
+    if (failure.kind === 'create-account') {
+      const [, namespace = '', name = ''] = /([\w-]+)\/([\w.-]+)/.exec(failure.subject) ?? [];
+      return has('ServiceAccount', name) && runsInBuild(serviceAccountUser(namespace, name));
+    }
+    if (failure.kind !== 'denial' || !runsInBuild(failure.user)) return false;
     const { user, request } = failure;
     const isAllowedHere = ({ roleKind, roleName }: Binding) =>
       objects.some(
@@ -50,7 +58,8 @@ function consequences(objects: readonly KubeObject[], scope: Scope): Prediction 
   };
 }
 
-function judge({ source, kustomization, objects, reading, tie }: Unlisted, scope: Scope): Fault[] {
+function judge(unlisted: Unlisted, scope: Scope): Fault[] {
+  const { source, kustomization, objects, reading, tie } = unlisted;
   const isTied = (object: KubeObject) => object === tie?.object || `${object.kind}/${object.name}` === tie?.names;
   const subject = objects.find(isTied) ?? objects[0];
   if (reading === 'unused' || !subject) return [];
@@ -72,7 +81,7 @@ function judge({ source, kustomization, objects, reading, tie }: Unlisted, scope
           `${describeObject(tie.object)}, which is in the build, names it at ${describePlace(tie.at)}.`,
         ];
   const message = `${fault.message} ${reason}`;
-  return [{ ...fault, code, severity: 'warning', message, predicts: consequences(objects, scope) }];
+  return [{ ...fault, code, severity: 'warning', message, predicts: consequences(unlisted, scope) }];
 }
 
 export const notInKustomization = {
