@@ -4,6 +4,8 @@ import type { Scope } from '../diagnosis/scope.js';
 import { toJson } from '../documents/json-values.js';
 import { cached, groupBy } from '../documents/objects.js';
 import type { Source } from '../documents/source.js';
+import { blockOf, FileSet } from '../engine/file-set.js';
+import type { Part } from '../engine/parts.js';
 import { ScopeReader } from '../engine/scope-reader.js';
 import type { SurveyedScope } from '../engine/survey.js';
 import type { Member } from '../engine/variants.js';
@@ -13,7 +15,9 @@ import { withoutRoot, type SurveyedInput } from './side.js';
 
 export type ScopeOfFiles = Scope & { readonly members: readonly Member[] };
 
-const membersOf = ({ reader }: SurveyedScope) => reader.files.members;
+const known = new WeakMap<SurveyedScope, Member[]>();
+
+const membersOf = (scope: SurveyedScope) => cached(known, scope, () => scope.reader.files.where(() => true));
 
 /** The scopes of one side, by the names that their files would have on either. */
 class NamedScopes {
@@ -76,7 +80,9 @@ class NamedScopes {
       return { ...namesake, isBorrowed: true, part: { ...namesake.part, objects } };
     });
     const members = [...namesakes, ...own];
-    return { ...new ScopeReader({ members, leftOut: [] }, near.node, session, {}).scope, members };
+    const ranks = new Map(members.map(({ part }, index) => [part, index]));
+    const layout = { ...near.reader.files.layout, rankOf: (part: Part) => ranks.get(part) ?? -1 };
+    return { ...new ScopeReader(new FileSet([blockOf(members)], [], layout), near.node, session, {}).scope, members };
   }
 }
 
