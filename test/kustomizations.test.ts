@@ -71,13 +71,18 @@ describe.skipIf(!toolsPath)('what is built', () => {
   test('the changes to the objects of a remote base are left out with it', async () => {
     const more = `- ${REMOTE}
 patchesStrategicMerge: [patch.yaml]
-patches: [{patch: '{apiVersion: v1, kind: Namespace, metadata: {name: theirs}, $patch: delete}'}]
+patches: [{patch: '{apiVersion: v1, kind: ServiceAccount, metadata: {name: controller, namespace: theirs}, $patch: delete}'}]
 replicas: [{name: theirs, count: 2}]
 configMapGenerator: [{name: theirs, behavior: merge, literals: [a=b]}]
 `;
     const patch = `${role.replace('manager', 'theirs')}---\n${role}`;
     const report = await run({ ...withDefault(more), 'config/default/patch.yaml': patch });
     expect(placesOf(report)).toEqual(['unknown-verb config/default/patch.yaml:33']);
+  });
+
+  test('a generator whose file is remote is left out', async () => {
+    const report = await run(withDefault(`configMapGenerator: [{name: c, files: ["${REMOTE}"]}]`, misspelt));
+    expect([placesOf(report), report.notChecked]).toMatchObject([[AT_VERB], [{ code: 'left-out' }]]);
   });
 
   test('a resource that does not exist is reported where it is listed, and the rest is checked', async () => {
@@ -90,7 +95,10 @@ configMapGenerator: [{name: theirs, behavior: merge, literals: [a=b]}]
   test.each([
     ['a component', `components: [${REMOTE}]`],
     ['a patch', `patches: [{path: "${REMOTE}"}]`],
-    ["a generator's file", `configMapGenerator: [{name: c, files: ["key=${REMOTE}"]}]`],
+    [
+      'a file that is merged into a ConfigMap',
+      `configMapGenerator: [{name: c, behavior: merge, files: ["key=${REMOTE}"]}]`,
+    ],
     [
       "a plugin's patch",
       `transformers: ['{apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, path: "${REMOTE}"}']`,

@@ -3,11 +3,11 @@
 import { toYamlDocuments } from '../documents/emit.js';
 import { isList, type Field } from '../documents/field.js';
 import { patchesIn } from './layer-patches.js';
-import { traced } from './layer-trace.js';
+import { started, traced } from './layer-trace.js';
 import { objectsOfFile, resourcesOf, type Layer, type LayerUse } from './layer.js';
 
 /** Whether a build has an object of a name at any stage. Without a kind, any will do. */
-export type Presence = (kind: string | undefined, name: Field) => boolean;
+export type Presence = (kind: string | undefined, name: Field, namespace?: string) => boolean;
 
 const listedIn = ({ layer, folders }: LayerUse): Field[] => [
   ...resourcesOf(layer)
@@ -18,10 +18,15 @@ const listedIn = ({ layer, folders }: LayerUse): Field[] => [
 
 export function presenceIn(use: LayerUse): Presence {
   // A patch may have deleted one that is listed.
-  const listed = listedIn(use).map((field) => ({ field, names: [field.get('metadata', 'name').text] }));
-  const objects = [...listed, ...traced(use)];
-  return (kind, { text = '' }) =>
-    objects.some(({ field, names }) => names.includes(text) && [undefined, field.get('kind').text].includes(kind));
+  const objects = [...listedIn(use).map(started), ...traced(use)];
+  return (kind, { text = '' }, namespace) =>
+    objects.some(
+      ({ written, names, namespaces }) =>
+        names.includes(text) &&
+        [undefined, written.get('kind').text].includes(kind) &&
+        // An object that names no namespace may be of a kind that has none.
+        (!namespace || !written.get('metadata', 'namespace').exists || namespaces.includes(namespace)),
+    );
 }
 
 /** What stands for an item of one of the kustomization's lists: itself, a part of it, or nothing. */
@@ -33,7 +38,11 @@ export function remainderOf(item: Field, layer: Layer, has: Presence): unknown[]
   if ((list !== 'patches' && list !== 'patchesStrategicMerge') || item.get('target').exists) return [item.value];
 
   const patches = patchesIn(item, layer).filter(({ exists }) => exists);
-  const kept = patches.filter((each) => isList(each.value) || has(each.get('kind').text, each.get('metadata', 'name')));
+  const kept = patches.filter(
+    (each) =>
+      isList(each.value) ||
+      has(each.get('kind').text, each.get('metadata', 'name'), each.get('metadata', 'namespace').text),
+  );
   if (kept.length === patches.length) return [item.value];
   const texts = kept.map(({ value }) => toYamlDocuments([value]));
   return list === 'patches' ? texts.map((patch) => ({ patch, options: item.get('options').value })) : texts;

@@ -9,7 +9,7 @@ import { objectsOfFile, type Layer, type LayerUse } from './layer.js';
 
 const NEVER_RENAMED = /^(CustomResourceDefinition|APIService|Namespace)$/;
 
-const started = (field: Field): Traced =>
+export const started = (field: Field): Traced =>
   changedTo({ field, written: field, names: [], namespaces: [], layers: [] }, field);
 
 /** A range of a file that is no YAML, as a field. */

@@ -132,8 +132,13 @@ export class LayerOnDisk implements Layer {
 
   private follow(load: Load): void {
     const { at, role, path } = load;
+    const [key = '', index = ''] = this.root.pathTo(at);
+    const generator =
+      role === 'data' && /^(configMap|secret)Generator$/.test(String(key)) ? this.root.get(key, index) : undefined;
     if (isRemote(load)) {
-      if (role === 'resource') this.omissions.push({ at, kind: 'remote', obstacle: REMOTE });
+      // Without a generator that changes an object of a base, that object would be misread.
+      const entry = role === 'resource' ? at : generator?.get('behavior').exists ? undefined : generator;
+      if (entry?.exists) this.omissions.push({ at: entry, kind: 'remote', obstacle: REMOTE });
       else this.obstacles.push(REMOTE);
       return;
     }
@@ -145,9 +150,7 @@ export class LayerOnDisk implements Layer {
         at: spanOf(at),
       };
       // The files of a Secret are kept out of a repository on purpose.
-      const [key = '', index = ''] = this.root.pathTo(at);
-      if (role === 'data' && key === 'secretGenerator')
-        this.omissions.push({ at: this.root.get(key, index), kind: 'secret', obstacle });
+      if (generator && key === 'secretGenerator') this.omissions.push({ at: generator, kind: 'secret', obstacle });
       else if (role === 'resource') this.omissions.push({ at, kind: 'missing', obstacle });
       else this.obstacles.push(obstacle);
     } else if (statSync(entry.path).isDirectory()) {
