@@ -227,6 +227,11 @@ describe.skipIf(!toolsPath)('fixes', () => {
     ]);
   });
 
+  test('a base outside the input is not changed', async () => {
+    const { report, after } = await fixed(misspelt, { fix: true, paths: ['config/default'] });
+    expect([placesOf(report), after]).toEqual([[AT_VERB], misspelt]);
+  });
+
   test('a base is corrected once for all of its overlays', async () => {
     const overlays = { ...overlay('dev'), ...overlay('prod') };
     const { report, after } = await fixed({ ...misspelt, ...overlays });

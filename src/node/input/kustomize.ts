@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { once } from 'es-toolkit/function';
 import { omissionsOf, type Omissions } from '../../core/diagnosis/omissions.js';
 import type { FailedRender } from '../../core/diagnosis/scope.js';
-import { describePlace } from '../../core/documents/locate.js';
+import { describePlace, fileOf } from '../../core/documents/locate.js';
 import { cached } from '../../core/documents/objects.js';
 import type { Source } from '../../core/documents/source.js';
 import { culpritInKustomization } from '../../core/engine/failed-renders.js';
@@ -149,7 +149,11 @@ export function kustomizeRenderer(given: Kustomization, context: RenderContext, 
       buildOf: (text) => ({
         text,
         files: new Map([...manifests, ...files].map((file) => [file.path, current(file)])),
-        carry: (edits) => carried(edits, originals()),
+        carry(edits) {
+          // A base may be a folder of another checkout, which is not this command's to change.
+          const inFiles = carried(edits, originals());
+          return inFiles?.edits.every(({ at }) => context.isInside(fileOf(at).path ?? '')) ? inFiles : undefined;
+        },
         async again(edited) {
           const output = await generate(rendererOf(edited), false, context.env);
           return 'text' in output ? output : undefined;
