@@ -29,22 +29,22 @@ import { isAtOrUnder } from './repository.js';
 
 export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
-export type Obstacle = Pick<FailedRender, 'code' | 'why' | 'at'>;
+export type BuildObstacle = Pick<FailedRender, 'code' | 'why' | 'at'>;
 
 /** An entry that only adds objects, so that the rest can be built without it. */
 export interface Omission {
   readonly at: Field;
   readonly kind: 'remote' | 'plugin' | 'secret' | 'missing';
   /** Why the kustomization was not checked, should the rest not build. */
-  readonly obstacle: Obstacle;
+  readonly obstacle: BuildObstacle;
 }
 
-const REMOTE: Obstacle = { code: 'remote', why: 'kustomize would load a base or a file from the network' };
-const OUTSIDE: Obstacle = {
+const REMOTE: BuildObstacle = { code: 'remote', why: 'kustomize would load a base or a file from the network' };
+const OUTSIDE: BuildObstacle = {
   code: 'outside-file',
   why: 'kustomize refuses to load a file from outside the folder of a kustomization, and this one is outside the input too',
 };
-const PLUGIN: Obstacle = { code: 'tool-failed', why: 'it needs a plugin of kustomize, and no plugin is run.' };
+const PLUGIN: BuildObstacle = { code: 'tool-failed', why: 'it needs a plugin of kustomize, and no plugin is run.' };
 /** With any other key, a folder of plugin configs could rewrite the paths in them. */
 const PLAIN_KEYS = /^(apiVersion|kind|metadata|resources|bases|namespace|namePrefix|nameSuffix|commonLabels)$/;
 
@@ -86,7 +86,7 @@ export class LayerOnDisk implements Layer {
   readonly charts: ChartEntry[] = [];
   readonly omissions: Omission[] = [];
   /** Why kustomize must not be run on it. */
-  readonly obstacles: Obstacle[] = [];
+  readonly obstacles: BuildObstacle[] = [];
   /** It loads a file from outside its folder. */
   reachesOut = false;
   /** kustomize follows a link to a folder first, and then takes each `..` as written. */
@@ -132,22 +132,25 @@ export class LayerOnDisk implements Layer {
 
   private follow(load: Load): void {
     const { at, role, path } = load;
+    const [key = '', index = ''] = this.root.pathTo(at);
+    const generator =
+      role === 'data' && /^(configMap|secret)Generator$/.test(String(key)) ? this.root.get(key, index) : undefined;
     if (isRemote(load)) {
-      if (role === 'resource') this.omissions.push({ at, kind: 'remote', obstacle: REMOTE });
+      // Without a generator that changes an object of a base, that object would be misread.
+      const entry = role === 'resource' ? at : generator?.get('behavior').exists ? undefined : generator;
+      if (entry?.exists) this.omissions.push({ at: entry, kind: 'remote', obstacle: REMOTE });
       else this.obstacles.push(REMOTE);
       return;
     }
     const entry = this.entryAt(path);
     if (!existsSync(entry.path)) {
-      const obstacle: Obstacle = {
+      const obstacle: BuildObstacle = {
         code: 'missing-file',
         why: `a kustomization lists ${entry.name}, which does not exist`,
         at: spanOf(at),
       };
       // The files of a Secret are kept out of a repository on purpose.
-      const [key = '', index = ''] = this.root.pathTo(at);
-      if (role === 'data' && key === 'secretGenerator')
-        this.omissions.push({ at: this.root.get(key, index), kind: 'secret', obstacle });
+      if (generator && key === 'secretGenerator') this.omissions.push({ at: generator, kind: 'secret', obstacle });
       else if (role === 'resource') this.omissions.push({ at, kind: 'missing', obstacle });
       else this.obstacles.push(obstacle);
     } else if (statSync(entry.path).isDirectory()) {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { once } from 'es-toolkit/function';
 import { omissionsOf, type Omissions } from '../../core/diagnosis/omissions.js';
 import type { FailedRender } from '../../core/diagnosis/scope.js';
-import { describePlace } from '../../core/documents/locate.js';
+import { describePlace, fileOf } from '../../core/documents/locate.js';
 import { cached } from '../../core/documents/objects.js';
 import type { Source } from '../../core/documents/source.js';
 import { culpritInKustomization } from '../../core/engine/failed-renders.js';
@@ -20,7 +20,7 @@ import { generate, type Completion, type RenderContext, type Renderer } from './
 import { helmRenderer } from './helm.js';
 import { objectsAskedFor, settingsOf, type ChartEntry } from './kustomization-charts.js';
 import type { LayerOnDisk, Omission } from './kustomization-reader.js';
-import { Stage } from './kustomization-stage.js';
+import { KustomizeStage } from './kustomization-stage.js';
 import { withOverlay, type Kustomization } from './kustomization.js';
 
 export { unlistedAmong } from './kustomization-unlisted.js';
@@ -119,7 +119,7 @@ export function kustomizeRenderer(given: Kustomization, context: RenderContext, 
     const originals = once(() => new Originals(traced(withFiles(use, current))));
     const args = async (workspace: string, kubeconfig: string) => {
       await inflate();
-      const stage = new Stage(workspace, current, omitted.length ? presenceIn(use) : undefined);
+      const stage = new KustomizeStage(workspace, current, omitted.length ? presenceIn(use) : undefined);
       // After a chart has failed, kustomize is given a folder on which it fails too.
       const path = failedChart ? workspace : stage.place(use, isMade);
       const isOpen = stage.isUsed || layers.some(({ reachesOut }) => reachesOut);
@@ -149,7 +149,11 @@ export function kustomizeRenderer(given: Kustomization, context: RenderContext, 
       buildOf: (text) => ({
         text,
         files: new Map([...manifests, ...files].map((file) => [file.path, current(file)])),
-        carry: (edits) => carried(edits, originals()),
+        carry(edits) {
+          // A base may be a folder of another checkout, which is not this command's to change.
+          const inFiles = carried(edits, originals());
+          return inFiles?.edits.every(({ at }) => context.isInside(fileOf(at).path ?? '')) ? inFiles : undefined;
+        },
         async again(edited) {
           const output = await generate(rendererOf(edited), false, context.env);
           return 'text' in output ? output : undefined;
