@@ -47,12 +47,14 @@ function deployment(name: string, namespace: string, container: object, spec: ob
   ];
 }
 
-const schedulerConfig = (index: number) => ({
+const PACKING = { pluginConfig: [{ name: 'NodeResourcesFit', args: { scoringStrategy: { type: 'MostAllocated' } } }] };
+
+const schedulerConfig = (index: number, profile = {}) => ({
   apiVersion: 'kubescheduler.config.k8s.io/v1',
   kind: 'KubeSchedulerConfiguration',
   clientConnection: { qps: 50 + index },
   leaderElection: { leaderElect: false },
-  profiles: [{ schedulerName: 'batch' }],
+  profiles: [{ schedulerName: 'batch', ...profile }],
 });
 
 const definition = (name: string) =>
@@ -66,7 +68,7 @@ const definition = (name: string) =>
   });
 
 /** Its settings, bindings to shared roles, and a second scheduler whose config is its own. */
-function clusterOf(index: number) {
+function clusterOf(index: number, profile = {}) {
   const account = { kind: 'ServiceAccount', name: 'batch', namespace: 'team-0' };
   const group = { kind: 'Group', apiGroup: RBAC_GROUP, name: `operators-${index}` };
   const container = {
@@ -77,7 +79,7 @@ function clusterOf(index: number) {
   return {
     settings: [object('v1', 'ConfigMap', 'cluster', 'team-0', { data: { name: `cluster-${index}` } })],
     access: ['shared', 'auditor', 'view'].map((name) => binding(name, undefined, `ClusterRole/${name}`, group)),
-    config: [object('v1', 'ConfigMap', 'batch', 'team-0', { data: { 'config.yaml': toYaml(schedulerConfig(index)) } })],
+    config: [object('v1', 'ConfigMap', 'batch', 'team-0', { data: { 'config.yaml': toYaml(schedulerConfig(index, profile)) } })],
     scheduler: deployment('batch', 'team-0', container, { volumes: [{ name: 'config', configMap: { name: 'batch' } }] }),
     rights: [
       binding('batch', undefined, 'ClusterRole/system:kube-scheduler', account),
@@ -114,6 +116,7 @@ const filesOf = (folder: string, tree: Tree): Tree =>
 const merged = (trees: readonly Tree[]): Tree => Object.fromEntries(trees.flatMap((tree) => Object.entries(tree)));
 const faultyApp = (index: number) => appOf(index, { isFaulty: true });
 const ownFolder = (index: number, tree: Tree = clusterOf(index)) => filesOf(`clusters/cluster-${index}`, tree);
+const KUBEADM = { apiVersion: 'kubeadm.k8s.io/v1beta4', kind: 'ClusterConfiguration', kubernetesVersion: 'v1.34.3' };
 const SHARED_ROLES = [role('shared', undefined), role('auditor', undefined)];
 
 /** A way to lay such a repository out. What it does not state is as in the first. */
@@ -164,6 +167,15 @@ export const SHAPES: Shape[] = [
   },
   { title: 'apps of one name, a namespace each', app: (index) => appOf(index, { name: 'app', namespace: `n${index}` }) },
   { title: 'apps with a CRD each', app: (index) => ({ ...appOf(index), crd: [definition(`app-${index}`)] }) },
+  { title: 'a scheduler each that packs pods', cluster: (index) => ownFolder(index, clusterOf(index, PACKING)) },
+  {
+    title: 'the settings of kubeadm each',
+    cluster: (index) => ownFolder(index, { kubeadm: [KUBEADM], settings: clusterOf(index).settings }),
+  },
+  {
+    title: 'each overrides an app, and has a finding',
+    cluster: (index) => ownFolder(index, { ...clusterOf(index, PACKING), override: appOf(index).workload }),
+  },
 ];
 
 const appsOf = (clusters: number, { app = appOf, shared = SHARED_ROLES }: Partial<Shape>): Tree =>

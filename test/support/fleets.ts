@@ -33,18 +33,21 @@ const oneOf = (...values) => fc.constantFrom(...values);
 const mostly = (odds, usual, ...others) =>
   fc.oneof({ arbitrary: fc.constant(usual), weight: odds - 1 }, { arbitrary: oneOf(...others), weight: 1 });
 
-const APPS = 'basket billing catalog gateway ledger mailer orders reports search shipping stock wallet'.split(' ');
-const NAMESPACES = ['lab', 'shop', 'ops', 'kube-system'];
+const APPS = 'basket billing catalog gateway ledger mailer orders payroll reports search shipping wallet'.split(' ');
+/** The first app is beside the scheduler, and the others are in twos. */
+const homeOf = (app) => (app === APPS[0] ? 'lab' : `team-${(APPS.indexOf(app) + 1) >> 1}`);
 const misspelt = (name) => name.slice(0, 2) + name.slice(3);
-const namespaces = oneOf(...NAMESPACES, ...NAMESPACES, ...NAMESPACES, null);
-const names = fc.oneof(
-  { arbitrary: oneOf(...APPS), weight: 4 },
-  { arbitrary: oneOf(...APPS.map(misspelt), ...APPS.map((name) => `${name}-sa`)), weight: 2 },
-  { arbitrary: oneOf('batch', 'btch', 'default', 'shared', 'prod-batch'), weight: 2 },
-);
+
+/** An app's name and namespace, or ones that miss them. */
+const addresses = fc
+  .tuple(oneOf(...APPS), mostly(2, 0, 1, 1, 2, 3, 4, 5), mostly(5, undefined, 'lab', 'other'))
+  .map(([app, spelling, namespace = homeOf(app)]) => ({
+    name: [app, misspelt(app), `${app}-sa`, 'default', 'batch', `prod-${app}`][spelling],
+    namespace,
+  }));
 
 const rules = mostly(
-  3,
+  4,
   rule('get list', 'pods'),
   rule('get', 'pods', 'apps'),
   rule('get list watch', 'nodes'),
@@ -79,17 +82,17 @@ const service = (name, namespace, port = 80) =>
 const appNamed = (name) =>
   fc
     .record({
-      namespace: namespaces,
+      namespace: mostly(30, homeOf(name), null),
       isWide: fc.boolean(),
       own: rules,
       spec: podSpecs,
-      usesShared: fc.boolean(),
+      usesShared: mostly(3, false, true),
       slip: mostly(3, '', 'account', 'subject', 'role', 'elsewhere', 'unbound', 'no-account', 'no-workload'),
     })
     .map(({ namespace, isWide, own, spec, usesShared, slip }) => {
       const spelt = (what) => (slip === what ? misspelt(name) : name);
-      const home = isWide ? undefined : (namespace ?? 'lab');
-      const subject = { name: spelt('subject'), namespace: slip === 'elsewhere' ? 'other' : (namespace ?? 'lab') };
+      const home = isWide ? undefined : (namespace ?? 'default');
+      const subject = { name: spelt('subject'), namespace: slip === 'elsewhere' ? 'other' : (namespace ?? homeOf(name)) };
       return [
         slip === 'no-account' ? [] : account(name, namespace),
         slip === 'no-workload' ? [] : workload({ name, namespace, serviceAccountName: spelt('account'), ...spec }),
@@ -101,16 +104,16 @@ const appNamed = (name) =>
     });
 
 const subjects = fc.oneof(
-  { arbitrary: fc.record({ name: names, namespace: oneOf(...NAMESPACES) }), weight: 10 },
-  fc.record({ kind: oneOf('User', 'Group'), name: names }),
+  { arbitrary: addresses, weight: 10 },
+  fc.record({ kind: oneOf('User', 'Group'), name: oneOf(...APPS) }),
   fc.record({
     kind: oneOf('User', 'Group'),
     name: oneOf(
       'system:authenticated',
-      'system:serviceaccounts:shop',
-      'system:serviceaccount:shop',
-      'system:serviceaccount:shop:orders',
-      'lab:ledger',
+      'system:serviceaccounts:team-3',
+      'system:serviceaccount:team-3',
+      'system:serviceaccount:team-3:orders',
+      'team-2:ledger',
       '${WHO}',
     ),
   }),
@@ -119,28 +122,28 @@ const subjects = fc.oneof(
 const labelled = (each, labels) => ({ ...each, metadata: { ...each.metadata, labels } });
 const TO_VIEW = 'rbac.authorization.k8s.io/aggregate-to-view';
 const roleLabels = mostly(6, undefined, { [TO_VIEW]: 'true' }, { [TO_VIEW]: 'True' }, { team: 'a' }, { taem: 'a' });
-const homes = oneOf(undefined, undefined, ...NAMESPACES);
 
 /** One object that may bear on any app. */
 const strays = fc.oneof(
-  { arbitrary: fc.tuple(names, namespaces).map((given) => account(...given)), weight: 3 },
+  { arbitrary: addresses.map(({ name, namespace }) => account(name, namespace)), weight: 3 },
   {
     arbitrary: fc
-      .tuple(oneOf('extra', 'worker', 'orders-api'), namespaces, names, podSpecs)
-      .map(([name, namespace, serviceAccountName, spec]) => workload({ name, namespace, serviceAccountName, ...spec })),
+      .tuple(oneOf('extra', 'worker', 'orders-api'), addresses, podSpecs)
+      .map(([name, { namespace, name: serviceAccountName }, spec]) => workload({ name, namespace, serviceAccountName, ...spec })),
     weight: 3,
   },
   {
     arbitrary: fc
-      .tuple(names, homes, rules, roleLabels)
-      .map(([name, home, own, labels]) => labelled(role(name, home, own), labels)),
+      .tuple(addresses, fc.boolean(), rules, roleLabels)
+      .map(([{ name, namespace }, isWide, own, labels]) => labelled(role(name, isWide ? undefined : namespace, own), labels)),
     weight: 3,
   },
   {
     arbitrary: fc
-      .tuple(fc.boolean(), fc.oneof(names, oneOf('view', 'shared', 'gathered')), homes, subjects)
-      .map(([isRole, name, home, subject]) => {
-        const made = binding(`${isRole && home ? 'Role' : 'ClusterRole'}/${name}`, home, subject);
+      .tuple(oneOf('Role', 'ClusterRole', 'wide'), addresses, mostly(2, undefined, 'view', 'shared', 'gathered'), subjects)
+      .map(([kind, { name, namespace }, usual, subject]) => {
+        const to = `${kind === 'Role' && !usual ? kind : 'ClusterRole'}/${usual ?? name}`;
+        const made = binding(to, kind === 'wide' ? undefined : namespace, subject);
         return { ...made, metadata: { ...made.metadata, name: `also-${made.metadata.name.replace(/\W+/g, '-')}` } };
       }),
     weight: 6,
@@ -153,11 +156,11 @@ const strays = fc.oneof(
     { ...role('gathered'), aggregationRule: { clusterRoleSelectors: [{ matchLabels: { team: 'a' } }] } },
   ),
   fc.oneof(
-    names.map((name) => object('Backup', 'nightly', 'ops', { spec: { serviceAccountName: name } }, 'example.org/v1')),
+    addresses.map(({ name }) => object('Backup', 'nightly', 'ops', { spec: { serviceAccountName: name } }, 'example.org/v1')),
     oneOf(
       service('batch', 'lab', 10251),
       service('batch', 'lab', 10259),
-      object('Prometheus', 'main', 'ops', { spec: { serviceAccountName: 'reports' } }, 'monitoring.coreos.com/v1'),
+      object('Prometheus', 'main', 'team-4', { spec: { serviceAccountName: 'reports' } }, 'monitoring.coreos.com/v1'),
       object(
         'ServiceMonitor',
         'all',
@@ -172,13 +175,13 @@ const strays = fc.oneof(
 const PACKING = { pluginConfig: [{ name: 'NodeResourcesFit', args: { scoringStrategy: { type: 'MostAllocated' } } }] };
 
 const schedulers = fc.oneof(
-  { arbitrary: oneOf([], [config()]), weight: 1 },
+  { arbitrary: mostly(4, [], [config()]), weight: 3 },
   {
     arbitrary: fc
       .record({
         image: mostly(6, imageOf('1.34'), imageOf('1.31')),
         rbac: mostly(3, undefined, []),
-        serviceAccountName: mostly(4, 'batch', 'btch', 'orders', undefined),
+        serviceAccountName: mostly(4, 'batch', 'btch', 'basket', undefined),
         fields: mostly(3, {}, { profiles: [{ schedulerName: 'batch', ...PACKING }] }),
       })
       .map((given) => Object.values(second(given)).flat()),
@@ -192,13 +195,15 @@ const clusters = fc.tuple(
   fc.array(strays, { maxLength: 3 }),
 );
 
+const keyOf = ({ kind, metadata }) => `${kind} ${metadata?.namespace} ${metadata?.name}`;
+
 export const fleets = fc
   .record({
     apps: fc.tuple(...APPS.map(appNamed)),
-    shared: fc.tuple(mostly(4, true, false), rules, fc.array(strays, { maxLength: 5 })),
+    shared: fc.tuple(mostly(4, true, false), rules, fc.array(strays, { maxLength: 4 })),
     usual: schedulers,
     isShared: mostly(6, false, true),
-    own: fc.array(clusters, { minLength: 8, maxLength: 10 }),
+    own: fc.array(clusters, { minLength: 6, maxLength: 8 }),
     layout: oneOf('folders', 'folders', 'files', 'applied', 'built', 'overriding'),
     namespace: mostly(5, undefined, 'lab'),
   })
@@ -210,10 +215,14 @@ export const fleets = fc
       layout === 'built'
         ? [source('apps', [...apps.flat(), ...base], { renderer: 'kustomize' })]
         : [...apps, base].map((objects, index) => source(`apps/${APPS[index] ?? 'base'}/all.yaml`, objects, { from }));
+    const taken = new Set([...apps.flat(), ...base].flatMap((each) => (each.kind === 'ServiceAccount' ? [] : keyOf(each))));
     const ofClusters = own.map(([scheduler = usual, more], index) => {
       const override = layout === 'overriding' ? apps[index].filter(({ kind }) => kind === 'Deployment') : [];
       const objects = [object('ConfigMap', 'cluster', 'lab'), ...(isShared ? [] : scheduler)];
-      return source(pathOf(index), [...objects, ...more, ...override]);
+      // The first is plain, so that the others check no app for its sake.
+      // One that defines an app's object again is the rival of all apps, and has none of them.
+      const fresh = (index ? more : []).filter((each) => layout === 'overriding' || !taken.has(keyOf(each)));
+      return source(pathOf(index), [...objects, ...fresh, ...override]);
     });
     return sessionOf([...common, ...ofClusters], { namespace });
   });
