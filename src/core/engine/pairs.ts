@@ -138,11 +138,12 @@ export function paired(all: readonly Launch[], node: NodeFiles): Launches {
 /** Works out each launch. After an upgrade, a scheduler is what its generator writes. */
 export function setupsOf(
   { launches, pairs }: Launches,
-  options: SetupOptions,
+  optionsOf: (launch: Launch) => SetupOptions,
   isUpgraded: boolean,
 ): Pick<Scope, 'setups' | 'lineages'> {
   const lineages: Lineage[] = [];
   const setups = launches.map((launch) => {
+    const options = optionsOf(launch);
     const running = resolveSetup(launch, options);
     const own = pairs
       .filter((pair) => pair.running === launch)
