@@ -15,7 +15,7 @@ import {
   type RoleRule,
 } from './objects.js';
 import { ruleResource, SCHEDULER_USER, type AccessRequest, type Identity } from './request.js';
-import { Resources } from './resources.js';
+import { resourcesOf, type Resources } from './resources.js';
 import { refusalsOf, voidsObject, type Refusal } from './validation.js';
 
 /** Why a request is allowed. Members of system:masters need no binding. */
@@ -95,7 +95,7 @@ export class Policy {
     readonly inventory: Inventory,
     readonly options: PolicyOptions,
   ) {
-    this.resources = new Resources(release, inventory);
+    this.resources = resourcesOf(release, inventory);
     const { data, name } = release;
     const rbac = options.whole
       ? []

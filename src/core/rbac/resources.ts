@@ -1,5 +1,5 @@
 import type { Field } from '../documents/field.js';
-import { groupBy, type Inventory } from '../documents/objects.js';
+import { cached, groupBy, type Inventory } from '../documents/objects.js';
 import type { ApiResource } from '../releases/data-format.js';
 import type { Release } from '../releases/release.js';
 import type { AccessRequest } from './request.js';
@@ -91,4 +91,12 @@ export class Resources {
     const clusterScoped = this.find(request.group, request.resource)?.namespaced === false && request.verb !== 'bind';
     return { ...request, name, namespace: clusterScoped ? undefined : request.namespace };
   }
+}
+
+const known = new WeakMap<object, Map<Release, Resources>>();
+
+/** Scopes that have the same definitions share their resources. */
+export function resourcesOf(release: Release, inventory: Inventory): Resources {
+  const byRelease = cached(known, inventory.ofKind('CustomResourceDefinition'), () => new Map<Release, Resources>());
+  return cached(byRelease, release, () => new Resources(release, inventory));
 }

@@ -3,7 +3,7 @@ import { refusalAt } from '../diagnosis/failure.js';
 import type { Fault, Rule } from '../diagnosis/rule.js';
 import type { Scope } from '../diagnosis/scope.js';
 import { Field, formatPath } from '../documents/field.js';
-import { groupBy } from '../documents/objects.js';
+import { cached, groupBy } from '../documents/objects.js';
 import { parse } from '../documents/parse.js';
 import { boolean, list, map, openStruct, string, type ShapeFault } from '../documents/shape.js';
 import { forgottenServiceAccount } from './forgotten-service-account.js';
@@ -86,10 +86,14 @@ const folded = (text: string) =>
     .toLowerCase()
     .replace(/^\s+|[\s.]+$/g, '');
 
+const foldedTypes = new WeakMap<object, Map<string, { group: string; kind: string }>>();
+
 /** Names that are read exactly, and that would otherwise make an object pass unseen. */
 function misspeltNames({ inventory, policy }: Scope): Fault[] {
-  const types = [...policy.resources.all, { group: '', kind: 'List' }];
-  const meant = new Map(types.map(({ group, kind }) => [folded(`${group}/${kind}`), { group, kind }]));
+  const meant = cached(foldedTypes, policy.resources, () => {
+    const types = [...policy.resources.all, { group: '', kind: 'List' }];
+    return new Map(types.map(({ group, kind }) => [folded(`${group}/${kind}`), { group, kind }]));
+  });
   const kinds = [...groupBy(inventory.objects, ({ group, kind }) => `${group}/${kind}`)].flatMap(
     ([written, objects]) => {
       const type = meant.get(folded(written));

@@ -18,6 +18,8 @@ function aliasesOf({ name, kind, singular, shortNames = [] }: KnownResource): st
   ].map((word) => word.replaceAll('-', ''));
 }
 
+const groups = new WeakMap<Resources, Map<string, KnownResource[]>>();
+
 /** What the release and the input show of groups and resources. Each index is made when a word first needs it. */
 export class Vocabulary {
   private readonly byGroup: Map<string, KnownResource[]>;
@@ -30,7 +32,7 @@ export class Vocabulary {
     readonly resources: Resources,
     private readonly inventory: Inventory,
   ) {
-    this.byGroup = groupBy(resources.all, ({ group }) => group);
+    this.byGroup = cached(groups, resources, () => groupBy(resources.all, ({ group }) => group));
   }
 
   /** Whether some resource of a group is known. */
