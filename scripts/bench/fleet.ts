@@ -79,8 +79,14 @@ function clusterOf(index: number, profile = {}) {
   return {
     settings: [object('v1', 'ConfigMap', 'cluster', 'team-0', { data: { name: `cluster-${index}` } })],
     access: ['shared', 'auditor', 'view'].map((name) => binding(name, undefined, `ClusterRole/${name}`, group)),
-    config: [object('v1', 'ConfigMap', 'batch', 'team-0', { data: { 'config.yaml': toYaml(schedulerConfig(index, profile)) } })],
-    scheduler: deployment('batch', 'team-0', container, { volumes: [{ name: 'config', configMap: { name: 'batch' } }] }),
+    config: [
+      object('v1', 'ConfigMap', 'batch', 'team-0', {
+        data: { 'config.yaml': toYaml(schedulerConfig(index, profile)) },
+      }),
+    ],
+    scheduler: deployment('batch', 'team-0', container, {
+      volumes: [{ name: 'config', configMap: { name: 'batch' } }],
+    }),
     rights: [
       binding('batch', undefined, 'ClusterRole/system:kube-scheduler', account),
       binding('batch-volumes', undefined, 'ClusterRole/system:volume-scheduler', account),
@@ -165,7 +171,10 @@ export const SHAPES: Shape[] = [
     title: 'each overrides an app',
     cluster: (index) => ownFolder(index, { ...clusterOf(index), override: appOf(index).workload }),
   },
-  { title: 'apps of one name, a namespace each', app: (index) => appOf(index, { name: 'app', namespace: `n${index}` }) },
+  {
+    title: 'apps of one name, a namespace each',
+    app: (index) => appOf(index, { name: 'app', namespace: `n${index}` }),
+  },
   { title: 'apps with a CRD each', app: (index) => ({ ...appOf(index), crd: [definition(`app-${index}`)] }) },
   { title: 'a scheduler each that packs pods', cluster: (index) => ownFolder(index, clusterOf(index, PACKING)) },
   {
@@ -202,7 +211,13 @@ export function write(folder: string, tree: Tree): string {
 
 function growthRow(work: string, [few = 0, many = 0]: readonly number[], show: typeof seconds, target: number): Row {
   const ratio = `${(many / few).toPrecision(2)}×`;
-  return { work, measured: `${show(many)}; a tenth ${show(few)}`, ratio, target: `≤ ${target}×`, met: many <= target * few };
+  return {
+    work,
+    measured: `${show(many)}; a tenth ${show(few)}`,
+    ratio,
+    target: `≤ ${target}×`,
+    met: many <= target * few,
+  };
 }
 
 /** The engine's time alone, for apps that every cluster applies by GitOps. */
@@ -214,7 +229,13 @@ async function appliedTimes(folder: string, isOneSource: boolean): Promise<numbe
     const appliedFrom = range(size).map((index) => join(root, `clusters/cluster-${index}/apps.yaml`));
     const apps = appsOf(size, { app: faultyApp });
     const applied = Object.entries(isOneSource ? { 'apps.yaml': Object.values(apps).flat() } : apps).map(
-      ([name, objects]): Source => ({ name, path: join(root, name), origin: 'file', text: toYamlDocuments(objects), appliedFrom }),
+      ([name, objects]): Source => ({
+        name,
+        path: join(root, name),
+        origin: 'file',
+        text: toYamlDocuments(objects),
+        appliedFrom,
+      }),
     );
     const input = { ...session.input, sources: [...session.input.sources, ...applied] };
     const started = performance.now();

@@ -55,6 +55,8 @@ const rules = mostly(
   rule('gett', 'pods'),
   rule('list watch', 'widgets', 'example.com'),
   rule('list watch', 'widget', 'example.com'),
+  rule('list watch', 'gadgets', 'example.org'),
+  rule('update', 'gadgets/status', 'example.org'),
   rule('list', 'widgets', 'exmple.com'),
   rule('get create update', 'leases', 'coordination.k8s.io'),
   rule('get create update', 'lease', 'coordination.k8s.io'),
@@ -63,10 +65,11 @@ const rules = mostly(
   { apiGroups: [''], resources: ['pods'] },
 );
 
+const ELECTING = { container: { args: ['--leader-elect'] } };
 const podSpecs = mostly(
   3,
   {},
-  { container: { args: ['--leader-elect'] } },
+  ELECTING,
   { automountServiceAccountToken: false },
   { serviceAccountName: undefined },
   { schedulerName: 'batch' },
@@ -87,17 +90,38 @@ const appNamed = (name) =>
       own: rules,
       spec: podSpecs,
       usesShared: mostly(3, false, true),
-      slip: mostly(3, '', 'account', 'subject', 'role', 'elsewhere', 'unbound', 'no-account', 'no-workload'),
+      slip: mostly(
+        3,
+        '',
+        'operator',
+        'account',
+        'subject',
+        'role',
+        'elsewhere',
+        'unbound',
+        'no-account',
+        'no-workload',
+      ),
     })
     .map(({ namespace, isWide, own, spec, usesShared, slip }) => {
       const spelt = (what) => (slip === what ? misspelt(name) : name);
       const home = isWide ? undefined : (namespace ?? 'default');
-      const subject = { name: spelt('subject'), namespace: slip === 'elsewhere' ? 'other' : (namespace ?? homeOf(name)) };
+      const subject = {
+        name: spelt('subject'),
+        namespace: slip === 'elsewhere' ? 'other' : (namespace ?? homeOf(name)),
+      };
       return [
         slip === 'no-account' ? [] : account(name, namespace),
-        slip === 'no-workload' ? [] : workload({ name, namespace, serviceAccountName: spelt('account'), ...spec }),
-        service(name, namespace),
-        role(name, home, own),
+        slip === 'no-workload'
+          ? []
+          : workload({
+              name,
+              namespace,
+              serviceAccountName: spelt('account'),
+              ...(slip === 'operator' ? ELECTING : spec),
+            }),
+        slip === 'operator' ? crd('gadgets', 'Namespaced', 'example.org') : service(name, namespace),
+        role(name, home, slip === 'operator' ? rule('update', 'gadgets/status', 'example.org') : own),
         slip === 'unbound' ? [] : binding(`${home ? 'Role' : 'ClusterRole'}/${spelt('role')}`, home, subject),
         usesShared ? binding('ClusterRole/shared', namespace ?? 'lab', subject) : [],
       ].flat();
@@ -129,18 +153,27 @@ const strays = fc.oneof(
   {
     arbitrary: fc
       .tuple(oneOf('extra', 'worker', 'orders-api'), addresses, podSpecs)
-      .map(([name, { namespace, name: serviceAccountName }, spec]) => workload({ name, namespace, serviceAccountName, ...spec })),
+      .map(([name, { namespace, name: serviceAccountName }, spec]) =>
+        workload({ name, namespace, serviceAccountName, ...spec }),
+      ),
     weight: 3,
   },
   {
     arbitrary: fc
       .tuple(addresses, fc.boolean(), rules, roleLabels)
-      .map(([{ name, namespace }, isWide, own, labels]) => labelled(role(name, isWide ? undefined : namespace, own), labels)),
+      .map(([{ name, namespace }, isWide, own, labels]) =>
+        labelled(role(name, isWide ? undefined : namespace, own), labels),
+      ),
     weight: 3,
   },
   {
     arbitrary: fc
-      .tuple(oneOf('Role', 'ClusterRole', 'wide'), addresses, mostly(2, undefined, 'view', 'shared', 'gathered'), subjects)
+      .tuple(
+        oneOf('Role', 'ClusterRole', 'wide'),
+        addresses,
+        mostly(2, undefined, 'view', 'shared', 'gathered'),
+        subjects,
+      )
       .map(([kind, { name, namespace }, usual, subject]) => {
         const to = `${kind === 'Role' && !usual ? kind : 'ClusterRole'}/${usual ?? name}`;
         const made = binding(to, kind === 'wide' ? undefined : namespace, subject);
@@ -156,7 +189,9 @@ const strays = fc.oneof(
     { ...role('gathered'), aggregationRule: { clusterRoleSelectors: [{ matchLabels: { team: 'a' } }] } },
   ),
   fc.oneof(
-    addresses.map(({ name }) => object('Backup', 'nightly', 'ops', { spec: { serviceAccountName: name } }, 'example.org/v1')),
+    addresses.map(({ name }) =>
+      object('Backup', 'nightly', 'ops', { spec: { serviceAccountName: name } }, 'example.org/v1'),
+    ),
     oneOf(
       service('batch', 'lab', 10251),
       service('batch', 'lab', 10259),
@@ -215,7 +250,9 @@ export const fleets = fc
       layout === 'built'
         ? [source('apps', [...apps.flat(), ...base], { renderer: 'kustomize' })]
         : [...apps, base].map((objects, index) => source(`apps/${APPS[index] ?? 'base'}/all.yaml`, objects, { from }));
-    const taken = new Set([...apps.flat(), ...base].flatMap((each) => (each.kind === 'ServiceAccount' ? [] : keyOf(each))));
+    const taken = new Set(
+      [...apps.flat(), ...base].flatMap((each) => (each.kind === 'ServiceAccount' ? [] : keyOf(each))),
+    );
     const ofClusters = own.map(([scheduler = usual, more], index) => {
       const override = layout === 'overriding' ? apps[index].filter(({ kind }) => kind === 'Deployment') : [];
       const objects = [object('ConfigMap', 'cluster', 'lab'), ...(isShared ? [] : scheduler)];

@@ -1,4 +1,5 @@
 // The objects that many scopes have, indexed once by their ties.
+import { omissionsOf } from '../diagnosis/omissions.js';
 import {
   asStaticPod,
   hasDistributionMarker,
@@ -95,8 +96,8 @@ function isManifest({ source, objects, broken, isRead, hasUnreadRbac }: Part): b
   );
 }
 
-/** Near this many spare roles `meantRole` stops comparing spellings, so it must see them all. */
-const MANY_SPELLINGS = 1800;
+/** Near this many spare roles `meantRole` allows only one slip, so it must see them all. */
+const MANY_SPELLINGS = 200;
 
 type Spellings = Map<string, Map<string, KubeObject[]>>;
 
@@ -129,7 +130,7 @@ export class CommonObjects {
     this.layer = new TiedObjects(objects, setting.builtIn);
     for (const part of parts) {
       const [isPlain, isInText] = [isManifest(part), isOfScheduler(part.source.text)];
-      if (!isPlain) this.readParts.add(part);
+      if (!isPlain || omissionsOf(part.source)?.failure) this.readParts.add(part);
       for (const [index, object] of part.objects.entries()) {
         this.homes.set(object, { part, index });
         this.index(object);
@@ -188,7 +189,7 @@ export class CommonObjects {
     const { sort, name: given } = spelling;
     const names = this[side].get(sort);
     if (!names) return [];
-    const isTooMany = sort === 'role' && (this.spelt.get(sort)?.size ?? 0) > MANY_SPELLINGS;
+    const isTooMany = side === 'spelt' && sort === 'role' && names.size > MANY_SPELLINGS;
     const isNear = (name: string) => (side === 'spelt' ? mayMean(spelling, name) : mayMean({ sort, name }, given));
     return cached(this.alike, `${side} ${sort} ${given}`, () =>
       [...names].flatMap(([name, objects]) => (isTooMany || isNear(name) ? objects : [])),
@@ -197,7 +198,11 @@ export class CommonObjects {
 
   /** Whether a source is among the common ones, and most scopes do not see its text. */
   hasUnreadText(source: Source): boolean {
-    this.unread ??= new Set(this.parts.flatMap((part) => (this.readParts.has(part) ? [] : part.source)));
+    this.unread ??= new Set(
+      this.parts.flatMap((part) =>
+        this.readParts.has(part) ? [] : [part.source, ...(part.source.build?.files.values() ?? [])],
+      ),
+    );
     return this.unread.has(source);
   }
 

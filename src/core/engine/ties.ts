@@ -2,10 +2,11 @@
 //
 // A tie joins an object that has a key to one that wants it. A reference by name is a tie. So is every guess at what a
 // loose end was meant for: a binding without its role, or a pod without its account.
-import { Inventory, keyOfObject, type KubeObject } from '../documents/objects.js';
+import { electionFlag } from '../diagnosis/controllers.js';
+import { groupBy, Inventory, keyOfObject, type KubeObject } from '../documents/objects.js';
 import { hasPlaceholder } from '../documents/placeholders.js';
 import { nearest } from '../documents/suggest.js';
-import { isTypo, withAffixesOf } from '../documents/typos.js';
+import { areOfSeries, isTypo, withAffixesOf } from '../documents/typos.js';
 import { RBAC_GROUP, readBinding, type Binding, type BindingSubject } from '../rbac/objects.js';
 import { serviceAccountOf } from '../rbac/request.js';
 import { refusalsOf, voidsObject } from '../rbac/validation.js';
@@ -51,8 +52,7 @@ export function mayMean({ sort, name: written }: Spelling, name: string): boolea
   if (sort !== 'role') return written === name || isTypo(written, name);
   const stem = (each: string) => each.replace(/^system[:.-]+/, '');
   if (stem(written) === stem(name)) return true;
-  const isSeries = written.replace(/\d+/g, '') === name.replace(/\d+/g, '');
-  return !isSeries && nearest(written, [name]) !== undefined;
+  return !areOfSeries(written, name) && nearest(written, [name]) !== undefined;
 }
 
 export const isRbac = ({ kind, group, apiVersion }: KubeObject): boolean =>
@@ -88,6 +88,7 @@ export class TiedObjects {
   readonly workloads: ReadonlyMap<KubeObject, Workload>;
   readonly bindings = new Map<KubeObject, Binding>();
   private readonly facts = new Set<string>();
+  private readonly definitions: ReadonlyMap<unknown, KubeObject[]>;
 
   constructor(
     objects: readonly KubeObject[],
@@ -96,6 +97,8 @@ export class TiedObjects {
     const workloads = workloadsIn(new Inventory(objects), '', () => undefined);
     this.workloads = new Map(workloads.map((workload) => [workload.object, workload]));
     for (const { account: name, namespace } of workloads) this.facts.add(fact('run', { name, namespace }));
+    const definitions = objects.filter(({ kind }) => kind === 'CustomResourceDefinition');
+    this.definitions = groupBy(definitions, ({ field }) => field.document.source);
     const applied = new Map<string, KubeObject>();
     for (const object of objects) {
       if (object.kind === 'ServiceAccount') this.facts.add(fact('defined', object));
@@ -105,7 +108,8 @@ export class TiedObjects {
     }
     for (const { kind, roleName: name } of this.bindings.values())
       if (kind === 'RoleBinding') this.facts.add(fact('confined', { name, namespace: '' }));
-    for (const object of applied.values()) if (!below || !refusalsOf(object, Infinity).some(voidsObject)) this.learn(object);
+    for (const object of applied.values())
+      if (!below || !refusalsOf(object, Infinity).some(voidsObject)) this.learn(object);
   }
 
   private learn(object: KubeObject): void {
@@ -137,7 +141,9 @@ export class TiedObjects {
     if (object.kind === 'ServiceAccount') {
       this.tieAccount(object, ties);
       ties.has.push(...having('crowd', object.namespace));
-      ties.spelt.push(...having('account', object.namespace).map((sort) => ({ sort, name: object.name.toLowerCase() })));
+      ties.spelt.push(
+        ...having('account', object.namespace).map((sort) => ({ sort, name: object.name.toLowerCase() })),
+      );
     }
     if (!workload && !isRbac(object)) ties.wants.push(...accountsNamedBy(object).map((name) => `named ${name}`));
     if (!isRbac(object)) return ties;
@@ -148,6 +154,8 @@ export class TiedObjects {
     else {
       ties.has.push(...having(`${object.kind} ${own.name}`, own.namespace));
       if (!this.shows(`bound ${object.kind}`, own)) ties.spelt.push({ sort: 'role', name: own.name });
+      const groups = object.field.get('rules').items.flatMap((rule) => rule.get('apiGroups').texts);
+      ties.misspelt.push(...[...new Set(groups)].map((name) => ({ sort: 'group', name })));
     }
     return ties;
   }
@@ -157,6 +165,13 @@ export class TiedObjects {
     const beside = name === 'default' ? [title, title.replace(/-[^-]+$/, ''), `${title}-sa`] : [name];
     ties.has.push(`named ${name}`, ...having(`run ${name}`, namespace));
     ties.wants.push(...['default', ...beside].flatMap((each) => wanting(`account ${each}`, namespace)));
+    // A controller is judged by all the rules for the definitions that it ships with.
+    const shipped = electionFlag(spec.get('containers').items) && this.definitions.get(spec.document.source);
+    for (const { field } of shipped ?? []) {
+      const group = { sort: 'group', name: field.get('spec', 'group').text ?? '' };
+      ties.spelt.push(group);
+      ties.misspelt.push(group);
+    }
     const isLost = name !== 'default' && !this.shows('defined', { name, namespace });
     if (isLost) this.tieLostAccount({ name, namespace }, object, ties);
     if (isLost || (maySchedule(spec) && !this.shows('granted', { name, namespace })))
@@ -180,7 +195,8 @@ export class TiedObjects {
     const role = roleOf(binding);
     const address = addressOf(role);
     ties.wants.push(...wanting(`${role.kind} ${role.name}`, address.namespace));
-    if (!this.shows(role.kind, address)) ties.misspelt.push(...spellingsOf(role.name, object).map((name) => ({ sort: 'role', name })));
+    if (!this.shows(role.kind, address))
+      ties.misspelt.push(...spellingsOf(role.name, object).map((name) => ({ sort: 'role', name })));
     for (const subject of binding.subjects) {
       const { kind, name, namespace } = subject;
       const account = accountOf(subject) ?? serviceAccountOf(name);
