@@ -2,12 +2,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { toYaml, toYamlDocuments } from '../../src/core/documents/emit.js';
-import type { Source } from '../../src/core/documents/source.js';
-import { Fleet } from '../../src/core/engine/fleet.js';
-import { examine } from '../../src/core/engine/judge.js';
 import { RBAC_GROUP } from '../../src/core/rbac/objects.js';
-import { openSession } from '../../src/node/session.js';
-import { median, megabytesOf, schedkit, seconds, timesOf, type Row } from './measure.js';
+import { megabytesOf, schedkit, seconds, timesOf, type Row } from './measure.js';
 
 type Tree = Record<string, object[]>;
 
@@ -135,6 +131,10 @@ interface Shape {
   readonly status?: number;
 }
 
+const FLUX = object('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', 'apps', 'flux-system', {
+  spec: { path: './apps', sourceRef: { kind: 'GitRepository', name: 'flux-system' } },
+});
+
 export const SHAPES: Shape[] = [
   { title: 'a folder each, with a scheduler' },
   {
@@ -185,6 +185,12 @@ export const SHAPES: Shape[] = [
     title: 'each overrides an app, and has a finding',
     cluster: (index) => ownFolder(index, { ...clusterOf(index, PACKING), override: appOf(index).workload }),
   },
+  {
+    title: 'each applies the apps by Flux, apps with findings',
+    cluster: (index) => ownFolder(index, { ...clusterOf(index), apps: [FLUX] }),
+    app: faultyApp,
+    status: 1,
+  },
 ];
 
 const appsOf = (clusters: number, { app = appOf, shared = SHARED_ROLES }: Partial<Shape>): Tree =>
@@ -220,32 +226,7 @@ function growthRow(work: string, [few = 0, many = 0]: readonly number[], show: t
   };
 }
 
-/** The engine's time alone, for apps that every cluster applies by GitOps. */
-async function appliedTimes(folder: string, isOneSource: boolean): Promise<number[]> {
-  const times = SIZES.map((): number[] => []);
-  for (const [position, size] of [...SIZES, ...SIZES, ...SIZES].entries()) {
-    const root = write(join(folder, `applied-${size}`), clustersOf(size, {}));
-    const session = await openSession({ cwd: root, paths: ['.'], projectConfig: false });
-    const appliedFrom = range(size).map((index) => join(root, `clusters/cluster-${index}/apps.yaml`));
-    const apps = appsOf(size, { app: faultyApp });
-    const applied = Object.entries(isOneSource ? { 'apps.yaml': Object.values(apps).flat() } : apps).map(
-      ([name, objects]): Source => ({
-        name,
-        path: join(root, name),
-        origin: 'file',
-        text: toYamlDocuments(objects),
-        appliedFrom,
-      }),
-    );
-    const input = { ...session.input, sources: [...session.input.sources, ...applied] };
-    const started = performance.now();
-    examine({ ...session, input }, { fleet: new Fleet() });
-    times[position % SIZES.length]?.push(performance.now() - started);
-  }
-  return times.map(median);
-}
-
-export async function fleet(folder: string): Promise<Row[]> {
+export function fleet(folder: string): Promise<Row[]> {
   const rows = SHAPES.flatMap((shape, index) => {
     const { title, status = 0 } = shape;
     const commands = SIZES.map((size) =>
@@ -257,9 +238,5 @@ export async function fleet(folder: string): Promise<Row[]> {
       growthRow('its peak memory', memory, (used) => `${used} MB`, 10),
     ];
   });
-  return [
-    ...rows,
-    growthRow('the engine alone, apps applied by GitOps', await appliedTimes(folder, false), seconds, 11),
-    growthRow('the same, all apps in one source', await appliedTimes(folder, true), seconds, 11),
-  ];
+  return Promise.resolve(rows);
 }
