@@ -54,6 +54,12 @@ ruleCases('controller-permission', {
       /neither it nor any other.*make manifests/,
       'plural: widgets',
     ),
+    'one of several CRDs': {
+      files: shipped(controller(WATCH), crd('gadgets', 'Namespaced')),
+      severity: 'info',
+      says: /CustomResourceDefinition of gadgets/,
+      marks: 'plural: gadgets',
+    },
     'a role that nothing binds': warning(
       shipped(controller(), role('manager', undefined, WATCH, STATUS)),
       /nothing binds it. Bind ClusterRole manager to the ServiceAccount batch in lab/,

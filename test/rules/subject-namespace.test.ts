@@ -14,6 +14,13 @@ ruleCases('subject-namespace', {
   valid: {
     'an account that does exist there': controller({ namespace: 'other' }, account('batch', 'other')),
     'objects without a namespace': { 'a.yaml': placeless },
+    'such objects beside those of another application': {
+      'one/a.yaml': placeless,
+      'two/a.yaml': [
+        { ...account(), metadata: { name: 'web' } },
+        binding('ClusterRole/view', undefined, { name: 'web', namespace: 'shop' }),
+      ],
+    },
   },
   invalid: {
     'a controller': {
@@ -30,6 +37,12 @@ ruleCases('subject-namespace', {
       marks: 'namespace: lab',
       fixed: 'namespace: prod',
       widens: true,
+    },
+    'subjects that disagree on where the objects go': {
+      files: { 'a.yaml': [...placeless, binding('ClusterRole/edit', undefined, { namespace: 'default' })] },
+      severity: 'warning',
+      says: /batch in lab, but .* in default. This assumes/,
+      marks: 'namespace: lab',
     },
     'a scheduler, as one finding': {
       files: second({ rbac: schedulerRbac().with(0, schedulerRbac({ namespace: 'kube-system' })[0]) }),

@@ -12,6 +12,7 @@ ruleCases('unknown-verb', {
       rule('use own attest sign approve', 'widgets', 'example.com'),
     ),
     'more verbs beside the only one': holding(rule('get list', 'pods/log'), rule('list', 'pods pods/eviction')),
+    "a reader's verbs on what cannot be read": holding(rule('get list watch', 'pods/eviction')),
     'any word on an unknown resource': holding(rule('edit view read set match', 'projects', 'other.org')),
     'more verbs beside get on a URL': onUrl('get', 'list', 'watch'),
     'the verbs of HTTP and of kube-rbac-proxy on a URL': onUrl('post', 'head', 'create'),

@@ -16,6 +16,8 @@ export interface CrdLack {
   readonly resource: KnownResource;
   /** The `spec` of its definition. */
   readonly spec: Field;
+  /** How many CRDs ship with the workload. */
+  readonly shipped: number;
   readonly workload: Workload;
   /** No rule that names their group allows these to any account of the input. */
   readonly requests: readonly AccessRequest[];
@@ -60,12 +62,12 @@ const WATCHES = ['list', 'watch'];
 const isExplicit = ({ rule }: Holding) => ![...rule.verbs, ...rule.resources].some((word) => word.includes('*'));
 
 function lacksFor(
-  resource: KnownResource,
-  spec: Field,
+  crd: Pick<CrdLack, 'resource' | 'spec' | 'shipped'>,
   controllers: readonly Workload[],
   holdings: ReadonlyMap<string, Holding[]>,
 ): CrdLack[] {
-  const { group, name } = resource;
+  const { spec } = crd;
+  const { group, name } = crd.resource;
   const on = (verbs: readonly string[], subresource?: string): AccessRequest[] =>
     verbs.map((verb) => ({ verb, group, resource: name, subresource }));
   const allowing = (requests: readonly AccessRequest[]) =>
@@ -81,15 +83,13 @@ function lacksFor(
   if (!held([...on(['get', 'create', ...WATCHES, ...WRITES]), ...reconciling]).length) {
     const [workload, other] = controllers;
     const rule = allowing(reconciling).find(isExplicit)?.rule;
-    return workload && !other
-      ? [{ code: 'crd-unreachable', resource, spec, workload, requests: on(WATCHES), rule }]
-      : [];
+    return workload && !other ? [{ ...crd, code: 'crd-unreachable', workload, requests: on(WATCHES), rule }] : [];
   }
   const shownBy = (shown: AccessRequest[], code: CrdLack['code'], requests: AccessRequest[]): CrdLack[] => {
     const holders = held(shown).filter(isExplicit);
     const workload = controllers.find(({ user }) => holders.some((each) => each.user === user));
     const rule = holders.find(({ user }) => user === workload?.user)?.rule;
-    return workload ? [{ code, resource, spec, workload, requests, rule }] : [];
+    return workload ? [{ ...crd, code, workload, requests, rule }] : [];
   };
   const unwatched = on(WATCHES).filter((request) => !held([request]).length);
   const versions = spec.get('versions').items;
@@ -105,15 +105,18 @@ function lacksFor(
 }
 
 export function crdLacks(scope: Scope): CrdLack[] {
-  const defined = scope.policy.resources.all.filter(({ definedAt }) => definedAt);
-  const controllers = (defined.length ? scope.workloads : []).filter(
-    ({ spec }) => fileOf(spec).origin !== 'cluster' && electionFlag(spec.get('containers').items),
-  );
+  const defined = scope.policy.resources.all.flatMap((resource) => {
+    const spec = resource.definedAt?.parent;
+    return spec && fileOf(spec).origin !== 'cluster' ? { resource, spec } : [];
+  });
+  const controllers = defined.length
+    ? scope.workloads.filter(({ spec }) => electionFlag(spec.get('containers').items))
+    : [];
   const bySource = groupBy(controllers, ({ spec }) => fileOf(spec));
   let holdings: Map<string, Holding[]> | undefined;
-  return defined.flatMap((resource) => {
-    const spec = resource.definedAt?.parent;
-    const beside = spec && bySource.get(fileOf(spec));
-    return spec && beside ? lacksFor(resource, spec, beside, (holdings ??= holdingsOf(scope))) : [];
+  return [...groupBy(defined, ({ spec }) => fileOf(spec))].flatMap(([source, crds]) => {
+    const beside = bySource.get(source);
+    if (!beside) return [];
+    return crds.flatMap((crd) => lacksFor({ ...crd, shipped: crds.length }, beside, (holdings ??= holdingsOf(scope))));
   });
 }

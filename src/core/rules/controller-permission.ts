@@ -50,6 +50,8 @@ function crdFault(lead: CrdLack, lacks: readonly CrdLack[], { policy }: Scope): 
   if (!rule)
     return {
       ...fault,
+      // Beside CRDs that are served, one may be for a controller that is still to be written.
+      severity: lacks.length < lead.shipped ? 'info' : 'warning',
       at: defined,
       message,
       remedy: `Allow ${user} to get, list and watch ${what}, if it is their controller. With kubebuilder, add the RBAC markers and run make manifests.`,
@@ -129,7 +131,7 @@ export const controllerPermission = {
   name: 'controller-permission',
   summary: 'A controller lacks a right that its own manifests call for',
   about:
-    "A controller's needs are in its code, so this is always a warning, and has no fix. It is reported for a workload that turns leader election on and ships in one file, chart or kustomization with a CRD: if no account has a right to that CRD, or if the workload has rights to its status or finalizers, while no account may list and watch it or write its status, or the CRD does not serve that status. It is also reported if metrics are served through kube-rbac-proxy, or on kubebuilder's port 8443, without the right to create token and access reviews.",
+    "A controller's needs are in its code, so this is at most a warning, and has no fix. It is reported for a workload that turns leader election on and ships in one file, chart or kustomization with a CRD: if no account has a right to that CRD, which is only a note beside CRDs that are served, or if the workload has rights to its status or finalizers, while no account may list and watch it or write its status, or the CRD does not serve that status. It is also reported if metrics are served through kube-rbac-proxy, or on kubebuilder's port 8443, without the right to create token and access reviews.",
   check: (scope, isExplained) => [
     ...crdFaults(scope, isExplained),
     ...scope.workloads.flatMap((workload) => metricsFaults(workload, scope, isExplained)),

@@ -6,6 +6,7 @@ import { deniedError } from '../diagnosis/grants.js';
 import { lacksOf } from '../diagnosis/rights.js';
 import type { CauseWording, Fault, Fix, Rule } from '../diagnosis/rule.js';
 import { pairing, togetherAssumed, type Scope } from '../diagnosis/scope.js';
+import { fileOf } from '../documents/locate.js';
 import { describeObject, groupBy } from '../documents/objects.js';
 import { subjectFor } from '../rbac/grant.js';
 import { ruleAllows } from '../rbac/matching.js';
@@ -44,14 +45,32 @@ function redirect(
   };
 }
 
-function judge({ user, object, namespace, account }: Workload, alone: boolean, scope: Scope): Fault[] {
+/**
+ * The subjects that may miss a workload's account. One that states no namespace is installed where the bindings beside
+ * it say, if they agree, and other bindings say nothing of it. A chart is installed wherever its user likes.
+ */
+function missesOf(
+  { user, object: { field }, account }: Workload,
+  scope: Scope,
+): ReturnType<typeof misdirectedSubjects> {
+  const misses = misdirectedSubjects(scope.policy, user);
+  if (!misses.length || !scope.namespaceAssumed(field).some(({ kind }) => kind === 'namespace')) return misses;
+  const isBeside = ({ binding }: { binding: Binding }) => !togetherAssumed(scope, binding.at, field).length;
+  const named = scope.policy.subjectsNamed(account).filter(isBeside);
+  const namespaces = new Set(named.flatMap(({ subject }) => subject.at.get('namespace').nonEmpty ?? []));
+  const isOpen = namespaces.size > 1 || fileOf(field).renderer === 'helm';
+  return misses.filter((miss) => miss.subject.kind !== 'ServiceAccount' || (isOpen && isBeside(miss)));
+}
+
+function judge(workload: Workload, alone: boolean, scope: Scope): Fault[] {
+  const { user, object, namespace, account } = workload;
   const { policy, inventory, runAs, setups } = scope;
   const granted = new Set(
     policy
       .bindingsOf({ user, groups: [] })
       .map((binding) => `${binding.namespace ?? ''} ${binding.roleKind} ${binding.roleName}`),
   );
-  return misdirectedSubjects(policy, user).flatMap(({ binding, subject }): Fault[] => {
+  return missesOf(workload, scope).flatMap(({ binding, subject }): Fault[] => {
     const someoneElse =
       runAs(subject.user ?? '').length > 0 || (subject.kind !== 'ServiceAccount' && subject.name === 'default');
     if (someoneElse || granted.has(`${binding.namespace ?? ''} ${binding.roleKind} ${binding.roleName}`)) return [];

@@ -79,6 +79,8 @@ export function misplacedVerb(written: string, { resources, verbs }: RoleRule): 
   if (!VERBS.includes(written) || !resources.length || verbs.includes('*')) return undefined;
   const [only] = Object.entries(ONE_VERB).find(([, pattern]) => resources.every((each) => pattern.test(each))) ?? [];
   if (!only || verbs.some((verb) => verb === only || !VERBS.includes(verb))) return undefined;
+  // Kyverno reviews its own right to read whatever a policy matches.
+  if (only === 'create' && verbs.includes('watch')) return undefined;
   const advice = `Write ${only} if it is needed, or remove the rule.`;
   return { code: `only-${only}`, why: `the only verb that is asked for there is ${only}`, meant: [only], advice };
 }
