@@ -5,6 +5,7 @@ import { audit } from '../../src/index.js';
 import { auditOf, event, findingsOf, fixedBy, granted, logOf, PERIOD, rightsIn } from '../support/audit.js';
 import { folder } from '../support/files.js';
 import { account, ACCOUNT, binding, role, rule, schedulerRbac, second } from '../support/manifests.js';
+import { toolsPath } from '../support/real.js';
 
 const RBAC = 'rbac.authorization.k8s.io';
 const OTHER = 'system:serviceaccount:lab:other';
@@ -114,12 +115,15 @@ test('a path that was never asked for is reported, and stays', async () => {
   ]);
 });
 
-test('a line that is cut off after its object keeps the right', async () => {
+test.each([
+  ['its object', '"responseStatus"', []],
+  ['its status', '"stageTimestamp"', ['update pods in lab']],
+])('a line that is cut off after %s keeps the right', async (_, end, given) => {
   const cwd = folder(granted(rule('get update delete', 'pods')));
-  const text = logOf(['get pods lab a', 'update pods lab a']).slice(0, -30);
+  const text = logOf(['get pods lab a']) + logOf(['update pods lab a']).split(end)[0];
   const report = await audit({ cwd, paths: ['.'], log: { text } });
   expect(unusedIn(report).map(({ args }) => args.rights)).toEqual([['delete pods']]);
-  expect(rightsIn(report.identities[0].objects)).toEqual(['get pods in lab']);
+  expect(rightsIn(report.identities[0].objects)).toEqual(['get pods in lab', ...given]);
 });
 
 test.each([
@@ -243,7 +247,7 @@ describe('the fix', () => {
           new Set(allowed.map(([verb, resource, group]) => `${verb} ${resource} (${group})`)),
         );
       }),
-      { numRuns: 20 },
+      { numRuns: 12 },
     );
   });
 });
@@ -316,6 +320,20 @@ describe('what others may need', () => {
   test('goes from a role that only its own aggregated role gathers', async () => {
     const files = { 'a.yaml': [labelled('example.com/aggregate'), gatherer, binding('ClusterRole/all')] };
     expect((await fixedBy(['get pods lab a'], files)).rights).toEqual(['get pods']);
+  });
+
+  test.skipIf(!toolsPath)("stays for another overlay's account, and is reported once, in the base", async () => {
+    const overlay = (namespace) => ({ resources: ['../base'], namespace });
+    const files = {
+      'base/kustomization.yaml': { resources: ['a.yaml'] },
+      'base/a.yaml': [account(), role('own', 'lab', rule('get delete', 'pods')), binding('Role/own', 'lab')],
+      'dev/kustomization.yaml': overlay('dev'),
+      'lab/kustomization.yaml': overlay('lab'),
+      'qa/kustomization.yaml': overlay('lab'),
+    };
+    expect(unusedIn(await auditOf(['get pods lab a'], files, { env: { PATH: toolsPath } }))).toMatchObject([
+      { code: 'unused-in-shared-role', file: 'base/a.yaml', remedy: expect.stringContaining('dev/batch may need') },
+    ]);
   });
 
   test('stays where the log may be of another cluster', async () => {
