@@ -66,6 +66,7 @@ export type ObjectIndex = (object: KubeObject) => readonly string[];
 export class Inventory {
   private readonly byKind: Map<string, KubeObject[]>;
   private readonly byName = new Map<string, Map<string, KubeObject[]>>();
+  private readonly byNamespace = new Map<readonly KubeObject[], Map<string | undefined, KubeObject>>();
   private readonly indexes = new Map<ObjectIndex, Map<string, Map<string, number[]>>>();
 
   constructor(
@@ -104,9 +105,10 @@ export class Inventory {
   /** An object that names no namespace goes wherever it is applied, so it matches any unless one was given. */
   find(kind: string, namespace: string, name: string): KubeObject | undefined {
     const named = this.named(kind, name);
+    if (!named.length) return undefined;
+    const placed = cached(this.byNamespace, named, () => new Map(named.map((object) => [object.namespace, object])));
     return (
-      named.findLast((object) => object.namespace === namespace) ??
-      named.findLast((object) => object.namespace === undefined && (this.givenNamespace ?? namespace) === namespace)
+      placed.get(namespace) ?? ((this.givenNamespace ?? namespace) === namespace ? placed.get(undefined) : undefined)
     );
   }
 }
