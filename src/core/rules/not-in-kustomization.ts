@@ -10,6 +10,7 @@ import { ruleAllows } from '../rbac/matching.js';
 import { isBuiltIn, readBinding, readRole, type Binding, type Role } from '../rbac/objects.js';
 import { serviceAccountOf } from '../rbac/request.js';
 import { controllerLease } from './controller-lease.js';
+import { controllerPermission } from './controller-permission.js';
 import { missingPermission } from './missing-permission.js';
 import { roleNotFound } from './role-not-found.js';
 import { serviceAccountNotFound } from './service-account-not-found.js';
@@ -67,7 +68,10 @@ function judge({ source, kustomization, objects, reading, tie }: Unlisted, scope
   const [code, reason] =
     subject === tie.object
       ? ['names-listed', `It names the ${tie.names.replace('/', ' ')}, which is in the build.`]
-      : ['named-by-listed', `${describeObject(tie.object)}, which is in the build, names it at ${describePlace(tie.at)}.`];
+      : [
+          'named-by-listed',
+          `${describeObject(tie.object)}, which is in the build, names it at ${describePlace(tie.at)}.`,
+        ];
   const message = `${fault.message} ${reason}`;
   return [{ ...fault, code, severity: 'warning', message, predicts: consequences(objects, scope) }];
 }
@@ -77,6 +81,13 @@ export const notInKustomization = {
   summary: 'A kustomization leaves out a manifest that belongs with what it builds',
   about:
     'kustomize builds only the files that are listed. Many are left out on purpose, so this is a warning only if something in the build names one of its objects, or if it names a role, an account or a ConfigMap of the build. Such a file grants nothing and is not checked until it is listed. A file that is commented out is reported only if the build needs it. Any other manifest in a folder that is mostly listed gets a note, and is checked as it stands.',
-  supersedes: [controllerLease, missingPermission, roleNotFound, serviceAccountNotFound, subjectNamespace],
+  supersedes: [
+    controllerLease,
+    controllerPermission,
+    missingPermission,
+    roleNotFound,
+    serviceAccountNotFound,
+    subjectNamespace,
+  ],
   check: (scope) => scope.unlisted.flatMap((each) => judge(each, scope)),
 } satisfies Rule;
