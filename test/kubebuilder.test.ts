@@ -81,6 +81,10 @@ const FAULTS = [
   ['role_binding', SUBJECT, 'name: default', 'warning controller-permission'],
   ['role_binding', 'name: manager-role}', 'name: metrics-reader}', 'warning controller-permission'],
   ['garden.example.test_cacti', 'subresources: {status: {}}, ', '', 'warning controller-permission'],
+  ['garden.example.test_cacti', /garden.example/g, 'desert.example', 'warning controller-permission'],
+  ['rbac/kustomization', ' role_binding.yaml,', '', 'warning not-in-kustomization'],
+  ['rbac/kustomization', ' role.yaml,', '', 'warning not-in-kustomization'],
+  ['rbac/kustomization', ' metrics_auth_role_binding.yaml,', '', 'warning not-in-kustomization'],
   ['metrics_auth_role', '[create]', '[get]', 'warning unknown-verb'],
   ['metrics_auth_role_binding', SUBJECT, 'name: prometheus', 'warning controller-permission'],
 ];

@@ -47,6 +47,18 @@ function crdFault(lead: CrdLack, lacks: readonly CrdLack[], { policy }: Scope): 
     };
   const [binding] = rule ? policy.bindingsTo(rule.role) : [];
   const message = `${who} ships with the CustomResourceDefinition of ${what}, for which neither it nor any other account of the input has a right.`;
+  const { name, group } = lead.resource;
+  const misgrouped = meantRulesOf(policy, user).find(
+    (own) => own.resources.includes(name) && !own.apiGroups.some((each) => policy.resources.find(each, name)),
+  );
+  if (!rule && misgrouped)
+    return {
+      ...fault,
+      at: misgrouped.at.get('apiGroups'),
+      message: `${message} ${describeObject(misgrouped.role)} lists ${name} under another group.`,
+      remedy: `List ${name} under ${JSON.stringify(group)}.`,
+      chain: [{ at: spec.get('group'), text: 'the group of the CustomResourceDefinition' }],
+    };
   if (!rule)
     return {
       ...fault,
@@ -60,7 +72,7 @@ function crdFault(lead: CrdLack, lacks: readonly CrdLack[], { policy }: Scope): 
   return {
     ...fault,
     at: subjects?.items[0] ?? subjects ?? rule.role.at.get('metadata', 'name'),
-    message: `${message} ${describeObject(rule.role)} has a controller's rights to ${lead.resource.name}, but ${binding ? `${describeObject(binding)} names no account of the input` : 'nothing binds it'}.`,
+    message: `${message} ${describeObject(rule.role)} has a controller's rights to ${name}, but ${binding ? `${describeObject(binding)} names no account of the input` : 'nothing binds it'}.`,
     remedy: `Bind ${describeObject(rule.role)} to the ServiceAccount ${workload.account} in ${workload.namespace}.`,
     chain: [{ at: defined, text: 'the CustomResourceDefinition' }],
   };
