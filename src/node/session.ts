@@ -17,7 +17,7 @@ import { connect, type ClusterOptions } from './cluster/connect.js';
 import { Snapshot } from './cluster/snapshot.js';
 import { readLearnt, type FactsOptions } from './input/facts.js';
 import { readInput, renderError, type InputOptions } from './input/input.js';
-import { NO_PROJECT, projectFileOf, readProjectConfig } from './input/project-config.js';
+import { NO_PROJECT, projectFileOf, readProjectConfig, type ProjectConfig } from './input/project-config.js';
 
 /** What the commands that read a setup have in common. */
 export interface SessionOptions extends InputOptions, FactsOptions {
@@ -81,11 +81,11 @@ async function readCluster(
   return snapshot;
 }
 
-/** `isLeftOut` ignores more paths than the project file does. */
+/** With `adapt`, a command adds to what the project file says. */
 export async function openSession(
   options: SessionOptions,
   needs: ClusterPart = 'setups',
-  isLeftOut?: (path: string) => boolean,
+  adapt = (project: ProjectConfig) => project,
 ): Promise<Session> {
   if (options.namespace === '') throw new SchedkitError('usage', 'the namespace is empty');
   const file = projectFileOf(options);
@@ -98,8 +98,7 @@ export async function openSession(
   const kubernetesVersion = options.clusterVersion ?? ofScheduler ?? defaultRelease(learnt);
   const isVersionAssumed = (options.clusterVersion ?? ofScheduler) === undefined;
   const hasVersion = (options.clusterVersion ?? options.kubernetesVersion) !== undefined;
-  const isIgnored = (path: string) => project.isIgnored(path) || (isLeftOut?.(path) ?? false);
-  const input = await readInput(options, { ...project, isIgnored }, { kubernetesVersion, isVersionAssumed, hasVersion, learnt });
+  const input = await readInput(options, adapt(project), { kubernetesVersion, isVersionAssumed, hasVersion, learnt });
   const cluster = options.live && (await readCluster(options.live, options, input, needs));
   const { namespace, image, featureGates, now = new Date() } = options;
   const clusterRelease = stated ?? cluster?.release ?? release;
