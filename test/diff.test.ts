@@ -36,6 +36,11 @@ const changesOf = ({ subjects }) =>
     ...gained.map((right) => `${name} + ${wordsOf(right)}`),
     ...lost.map((right) => `${name} - ${wordsOf(right)}`),
   ]);
+const variantsOf = ({ subjects }) =>
+  subjects.flatMap(({ gained, lost }) => [
+    ...gained.map((right) => `+ ${wordsOf(right)}: ${right.variants}`),
+    ...lost.map((right) => `- ${wordsOf(right)}: ${right.variants}`),
+  ]);
 const lineAt = (cwd, { file, line }) => read(cwd, file).split('\n')[line - 1].trim();
 
 const cluster = (...rules) => [role('r', undefined, ...rules), binding('ClusterRole/r')];
@@ -240,11 +245,6 @@ describe('accounts', () => {
 describe('overlays', () => {
   const overlays = (rules) =>
     Object.fromEntries(Object.entries(rules).map(([name, own]) => [`${name}/rbac.yaml`, cluster(...own)]));
-  const variantsOf = ({ subjects }) =>
-    subjects.flatMap(({ gained, lost }) => [
-      ...gained.map((right) => `+ ${wordsOf(right)}: ${right.variants}`),
-      ...lost.map((right) => `- ${wordsOf(right)}: ${right.variants}`),
-    ]);
 
   test.each([
     [{ dev: [SECRETS], prod: [SECRETS] }, ['+ get secrets: prod', '- get pods: prod']],
@@ -276,6 +276,66 @@ describe('overlays', () => {
     expect(subjects).toMatchObject([
       { gained: [{ cause: { file: 'new/base/rbac.yaml' }, variants: ['dev', 'prod'] }], lost: [] },
     ]);
+  });
+});
+
+describe.skipIf(!toolsPath)('what is installed', () => {
+  const chart = (...objects) => ({
+    'Chart.yaml': 'apiVersion: v2\nname: c\nversion: 1.0.0\n',
+    'templates/a.yaml': toYamlDocuments(objects).replace('WHO', '{{ .Release.Name }}'),
+  });
+
+  test("two charts are rendered under one name, whatever their folders'", async () => {
+    const same = chart(...cluster({ ...PODS, resourceNames: ['WHO'] }));
+    expect(await compared(same, same)).toMatchObject({ subjects: [], notChecked: [] });
+  });
+
+  const applying = (name, substitute) =>
+    object(
+      'Kustomization',
+      name,
+      'flux-system',
+      {
+        spec: {
+          path: `./apps/${name}`,
+          sourceRef: { kind: 'GitRepository', name: 'flux-system' },
+          postBuild: { substitute },
+        },
+      },
+      'kustomize.toolkit.fluxcd.io/v1',
+    );
+  const fleet = (clusters, more = {}) => ({
+    '.git/HEAD': '',
+    'apps/reader/rbac.yaml': cluster(rule('get', '${what}')),
+    'apps/logger/rbac.yaml': local(rule('get', 'pods/log')),
+    ...more,
+    ...Object.fromEntries(
+      Object.entries(clusters).map(([name, [what, ...others]]) => [
+        `clusters/${name}/apps.yaml`,
+        [applying('reader', { what }), ...others.map((app) => applying(app))],
+      ]),
+    ),
+  });
+  const [dev, prod] = [['secrets', 'logger'], ['pods']];
+
+  test.each([
+    [{ dev, prod }, []],
+    [{ dev, prod: ['secrets'] }, ['+ get secrets: prod', '- get pods: prod']],
+    [{ dev, prod: ['pods', 'logger'] }, ['+ get pods/log in lab: prod']],
+    [{ dev, prod, qa: ['pods'] }, ['+ get pods: qa']],
+    [{ dev, live: prod }, []],
+    [{ dev }, ['- get pods: prod']],
+  ])('each cluster of Flux is compared with its own past %#', async (next, changes) =>
+    expect(variantsOf(await compared(fleet({ dev, prod }), fleet(next)))).toEqual(changes),
+  );
+
+  test('a scheduler that two clusters install is compared in each', async () => {
+    const app = { 'apps/reader/rbac.yaml': Object.values(second({ fields: { parallelism: '${what}' } })).flat() };
+    const { schedulers } = await compared(
+      fleet({ dev: ['2'], prod: ['3'] }, app),
+      fleet({ dev: ['2'], prod: ['4'] }, app),
+    );
+    expect(schedulers).toMatchObject([{ changes: [{ path: 'parallelism', old: 3, new: 4 }] }]);
   });
 });
 
@@ -613,7 +673,7 @@ describe('revisions', () => {
       [{ env: {} }, /git is not on PATH/],
       [{ cwd: clones }, /outside a git repository/],
       [{ cwd: join(clones, 'shallow') }, /fetch-depth: 0/],
-      [{ cwd: join(clones, 'partial') }, /has not fetched config\/a.yaml of HEAD~1/],
+      [{ cwd: join(clones, 'partial') }, /HEAD~1.*has not fetched config\/a.yaml/],
       [
         { cwd: repository({ '.schedkit.yaml': 'x: 1\n' }), old: 'HEAD' },
         /^on the old side \(HEAD\): \.schedkit.yaml:1/,

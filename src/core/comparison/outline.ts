@@ -6,7 +6,6 @@ import { listed, listedFew, plural } from '../documents/suggest.js';
 import type { Location } from '../report/report.js';
 import type {
   ChangeCause,
-  ComparedSubject,
   Comparison,
   NotCompared,
   RightsChange,
@@ -94,9 +93,9 @@ export class Outliner {
   }
 
   private titleOf(changes: readonly SubjectChange[]): string {
-    const nameOf = ({ kind, name, namespace }: ComparedSubject) =>
-      kind === 'ClusterRole' ? `holders of ${name}` : describeObject({ kind, name, namespace });
-    const names = this.few(changes.map(({ subject }) => nameOf(subject)));
+    const subjects = changes.map(({ subject }) => subject);
+    const names = this.few(subjects.map(({ kind, name, namespace }) => describeObject({ kind, name, namespace })));
+    if (subjects[0]?.kind === 'ClusterRole') return `Whoever is bound to ${names}`;
     const { renamedFrom, runsAs, members } = changes[0] ?? {};
     if (renamedFrom)
       return `${names}, renamed from ${this.quote(`${renamedFrom.namespace ?? ''}/${renamedFrom.name}`)}`;
@@ -104,9 +103,10 @@ export class Outliner {
     return members ? `${names}, which includes ${this.few(members)}` : names;
   }
 
-  private entry(entry: RightsEntry): string {
+  /** The holders of a role have its rights wherever it is bound to them. */
+  private entry(entry: RightsEntry, isOfRole: boolean): string {
     const { unknownRole, nonResourceURL, namespace } = entry;
-    const where = namespace === undefined ? ' cluster-wide' : ` in ${this.quote(namespace)}`;
+    const where = isOfRole ? '' : namespace === undefined ? ' cluster-wide' : ` in ${this.quote(namespace)}`;
     if (unknownRole === undefined) return this.quote(describeEntry(entry)) + (nonResourceURL ? '' : where);
     return `whatever ${this.quote(unknownRole)} allows${where}; that role is not in the input`;
   }
@@ -115,13 +115,13 @@ export class Outliner {
     const { cause, otherCauses = [], variants, binding, role, aggregatedFrom, except = [], escalation } = change;
     const chain = [binding, binding && role, aggregatedFrom].flatMap((name) => (name ? this.quote(name) : []));
     const places = [cause, ...otherCauses].map((each) => this.place(each, sign === '-'));
-    const kept = except.slice(0, this.most).map((entry) => this.entry(entry));
+    const kept = except.slice(0, this.most).map((entry) => this.entry(entry, !binding));
     const rest = except.length > kept.length || change.hasMoreExceptions ? '; and more' : '';
     const reasons = escalation && escalation.slice(0, this.most).join('; ');
     return {
       sign,
       text:
-        this.entry(change) +
+        this.entry(change, !binding) +
         (variants ? `, in ${variants.length > 1 ? 'variants' : 'variant'} ${this.few(variants)}` : '') +
         (change.isUnconfirmed ? ' (unconfirmed)' : ''),
       warning: reasons && `leads to more rights: it can ${reasons}${escalation.length > this.most ? '; and more' : ''}`,

@@ -1,11 +1,12 @@
 // Which schedulers come and go, and what changes in those that stay.
 import { isEqual } from 'es-toolkit/predicate';
+import posix from 'path-browserify';
 import { everySetup } from '../diagnosis/scope.js';
 import { toJson } from '../documents/json-values.js';
 import { fileOf, keyOfPlace, type Place } from '../documents/locate.js';
-import { distinct } from '../documents/objects.js';
+import { cached, distinct } from '../documents/objects.js';
 import { withoutSecrets } from '../documents/secrets/text.js';
-import { outermost } from '../documents/source.js';
+import { outermost, type Source } from '../documents/source.js';
 import { locationOf } from '../report/describe.js';
 import { gateSettings } from '../setup/flags.js';
 import { profileNames, type SchedulerSetup } from '../setup/setup.js';
@@ -69,12 +70,20 @@ function whyNotComparable({ configKnown, loaded }: SchedulerSetup): string | und
   return loaded?.faults.some(isCertainError) ? 'the scheduler would refuse it; run schedkit check' : undefined;
 }
 
-/** One that several scopes have is one scheduler, unless they give it different configs. */
-const setupsOf = ({ scopes }: SurveyedInput) =>
-  distinct(
+/** One that several scopes have is one scheduler, unless they give it different configs or install it differently. */
+function setupsOf({ scopes }: SurveyedInput): SchedulerSetup[] {
+  const ids = new Map<Source | undefined, number>();
+  const idOf = (source: Source | undefined) => cached(ids, source, () => ids.size);
+  return distinct(
     scopes.flatMap(everySetup),
-    ({ launch, configSource }) => `${keyOfPlace(launch.at)} ${configSource ? outermost(configSource).name : ''}`,
+    ({ launch: { at }, configSource }) =>
+      `${keyOfPlace(at)} ${idOf(fileOf(at))} ${idOf(configSource && outermost(configSource))}`,
   );
+}
+
+/** The files from which Flux or Argo CD installs it. */
+const clustersOf = ({ launch }: SchedulerSetup, { path }: SurveyedInput) =>
+  fileOf(launch.at).appliedFrom?.map((each) => posix.relative(path, each)) ?? [];
 
 function pairedSetups(sides: Both<SurveyedInput>) {
   const fileNameOf = ({ launch }: SchedulerSetup, side: SideName) => withoutRoot(fileOf(launch.at).name, sides[side]);
@@ -83,6 +92,11 @@ function pairedSetups(sides: Both<SurveyedInput>) {
     configSource && withoutRoot(outermost(configSource).name, sides[side]);
   return pairUp(
     onBoth(sides, setupsOf),
+    (setup, side) =>
+      toJson([
+        clustersOf(setup, sides[side]),
+        ...[nameOf, fileNameOf, configNameOf].map((keyOf) => keyOf(setup, side)),
+      ]),
     (setup, side) => toJson([nameOf, fileNameOf, configNameOf].map((keyOf) => keyOf(setup, side))),
     (setup, side) => toJson([nameOf, fileNameOf].map((keyOf) => keyOf(setup, side))),
     (setup, side) => toJson([nameOf, configNameOf].map((keyOf) => keyOf(setup, side))),

@@ -9,6 +9,8 @@ export interface ComparedInput {
   readonly session: Session;
   /** The folder or file that the names of its sources start with, and that the other side's may not. */
   readonly root: string;
+  /** The absolute path of the root. */
+  readonly path: string;
   /** The texts in a chart's folder, by their paths from there. The session has left them to helm. */
   readonly chartFiles: (folder: string) => ReadonlyMap<string, string>;
   /** The texts of the values files that every chart is given. */

@@ -81,7 +81,7 @@ function gapsOf(side: SurveyedInput): GapOfSide[] {
     const { code, what } = gap;
     const [source, render] = [sources.get(what), code === 'not-rendered' ? renders.get(what) : undefined];
     if (render) return { ...gap, why: shortened(render.why), content: contentOfRender(render, side) };
-    if (NOT_INSTALLED.includes(code)) {
+    if (NOT_INSTALLED.includes(code) || (code === 'left-out' && installers.has(what))) {
       const contents = installers.get(what)?.map((object) => contentOfInstaller(object, objects));
       return { ...gap, content: contents?.sort().join() ?? withoutRoot(what, side) };
     }
