@@ -33,7 +33,7 @@ function baselineOf(options: CheckOptions, { project }: Session): BaselineFile |
 
 /** A fault that is not shown is not fixed either. */
 function withoutHeldFixes(judgement: Judgement, baseline: BaselineFile): Judgement {
-  const { held } = baseline.match(judgement.faults);
+  const held = baseline.held(judgement.faults);
   const faults = judgement.faults.map((fault) => (held.has(fault) ? { ...fault, fix: undefined } : fault));
   return { ...judgement, faults };
 }
@@ -63,7 +63,7 @@ export async function check(options: CheckOptions): Promise<Report> {
   const shown = {
     showConfig: options.showConfig,
     nameOf: namerInCheckout(options),
-    spelledOut: options.replacements ? writableFixes(final, draft, judge) : undefined,
+    spelledOut: options.replacements ? await writableFixes(final, draft, judge) : undefined,
   };
   return { ...reportOf({ ...final, faults }, shown), ...changed, ...outcome };
 }

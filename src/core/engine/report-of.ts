@@ -20,7 +20,10 @@ export function reportOf(
   return {
     schemaVersion: 1,
     // One template may be rendered on its own, and again as a dependency.
-    findings: distinct(faults.map((fault) => describeFinding(fault, context))).sort(inOrder),
+    findings: distinct(
+      faults.map((fault) => describeFinding(fault, context)),
+      ({ fingerprint: _, ...shown }) => JSON.stringify(shown),
+    ).sort(inOrder),
     schedulers: distinct(schedulers, ({ config: _, ...rest }) => JSON.stringify(rest)),
     notChecked: distinct(gaps.map(({ what, why, code }) => ({ what, why, code }))),
     ignored,

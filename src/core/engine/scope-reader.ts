@@ -10,6 +10,10 @@ import {
 import type { Survey } from '../distributions/distribution.js';
 import type { Field } from '../documents/field.js';
 import { cached, groupBy, Inventory, type KubeObject } from '../documents/objects.js';
+import { fileOf } from '../documents/locate.js';
+import type { Source } from '../documents/source.js';
+import { releaseIn } from '../releases/version.js';
+import type { Launch } from '../setup/launch.js';
 import { literally, placeholderIn } from '../documents/placeholders.js';
 import { RBAC_GROUP } from '../rbac/objects.js';
 import { Policy } from '../rbac/policy.js';
@@ -209,7 +213,13 @@ export class ScopeReader {
     const { cluster, certificates, now, learnt } = session;
     const recognised = this.launchesUnder(reading);
     const { launches } = recognised;
-    const stated = options.upgradeTo ?? session.clusterRelease;
+    // The project file may state a release for the path of each scheduler. A live cluster shows its own.
+    const ofPath = ({ kubernetesVersion }: Source) =>
+      options.upgradeTo ? undefined : releaseIn(kubernetesVersion ?? '');
+    const serverOf = ({ at }: Launch) => (cluster ? undefined : ofPath(fileOf(at)));
+    const ofPaths = new Set(launches.length ? launches.map(serverOf) : sources.flatMap((each) => ofPath(each) ?? []));
+    const [ofAll] = ofPaths.size === 1 && !cluster ? ofPaths : [];
+    const stated = options.upgradeTo ?? ofAll ?? session.clusterRelease;
     const shown = stated !== undefined || reading.otherCluster ? undefined : releaseShownBy(launches, node);
     const clusterRelease = stated ?? shown?.release;
     const setupOptions: SetupOptions = {
@@ -223,7 +233,12 @@ export class ScopeReader {
       certificates,
       isWellKnownKubeconfig,
     };
-    const { setups, lineages } = setupsOf(recognised, setupOptions, options.upgradeTo !== undefined);
+    const optionsOf = (launch: Launch) => ({
+      ...setupOptions,
+      release: ofPath(fileOf(launch.at)) ?? setupOptions.release,
+      clusterRelease: serverOf(launch) ?? setupOptions.clusterRelease,
+    });
+    const { setups, lineages } = setupsOf(recognised, optionsOf, options.upgradeTo !== undefined);
     const statedByScheduler = setups.find(({ releaseChoice }) => !releaseChoice.assumption)?.release.name;
     const release = releaseNamed(clusterRelease ?? statedByScheduler ?? defaultRelease(learnt), learnt);
     const whole = cluster?.wholeRbac ?? false;
@@ -260,7 +275,7 @@ export class ScopeReader {
           ({ running, generated }) => generated.launch === launch && running.release.name !== name,
         );
         const server = launch.primary ? (isAhead ? name : stated) : clusterRelease;
-        return this.policyOf(server ?? name, whole, gated, reading.alternative !== undefined);
+        return this.policyOf(serverOf(launch) ?? server ?? name, whole, gated, reading.alternative !== undefined);
       },
       unreadRbac: unreadRbacOf(this.parts, this.files.leftOut),
       live: cluster && (whole ? 'whole' : 'partial'),
