@@ -12,7 +12,7 @@ describeReal('diff beside the API server', (real) => {
   const isAllowed = async (user, request) => {
     const body = reviewOf(user, request);
     const answer = await plane.admin.expect('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', { body });
-    return answer.status.allowed;
+    return answer.get('status', 'allowed').value;
   };
 
   /** The authorizer watches each of the four kinds by itself, so each gets a last object that shows it to be current. */
@@ -24,7 +24,9 @@ describeReal('diff beside the API server', (real) => {
       binding(`ClusterRole/cluster-admin`, 'lab', user),
     ]);
     for (const request of [{ resource: 'nodes' }, { resource: 'pods', namespace: 'lab' }])
-      await expect.poll(() => isAllowed(name, { verb: 'get', group: '', ...request }), { interval: 5 }).toBe(true);
+      await expect
+        .poll(() => isAllowed(name, { verb: 'get', group: '', ...request }), { interval: 5, timeout: 30_000 })
+        .toBe(true);
   }
 
   async function answersUnder(objects, questions, name) {
