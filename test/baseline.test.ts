@@ -4,8 +4,8 @@ import { describe, expect, test } from 'vitest';
 import { toYaml, toYamlDocuments } from '../src/core/documents/emit.js';
 import { findingIdentity } from '../src/core/report/identity.js';
 import { check, formatReport } from '../src/index.js';
-import { checkFiles, cli, filesIn, folder, read, summaryOf } from './support/files.js';
-import { account, binding, config, object, role, rule, second, staticPod, workload } from './support/manifests.js';
+import { checkFiles, cli, filesIn, folder, objectsOf, read, summaryOf } from './support/files.js';
+import { account, binding, config, role, rule, second, staticPod, workload } from './support/manifests.js';
 import { toolsPath } from './support/real.js';
 
 const FILE = 'baseline.json';
@@ -37,10 +37,12 @@ describe('a finding stays held back', () => {
   const rival = (name) =>
     second({
       name,
-      fields: { leaderElection: { resourceName: 'same' } },
+      fields: { leaderElection: { leaderElect: true, resourceName: 'same' }, profiles: [{ schedulerName: name }] },
       rbac: [binding('ClusterRole/cluster-admin', undefined, { name })],
     });
-  const rivals = [rival('batch'), rival('other')].flatMap((files) => Object.values(files).flat());
+  const [one, other] = ['batch', 'other'].map((name) =>
+    objectsOf(toYamlDocuments(Object.values(rival(name)).flat()).replaceAll('batch', name)),
+  );
   const lacking = Object.values(
     second({
       rbac: ['a', 'b'].flatMap((name) => [
@@ -58,7 +60,7 @@ describe('a finding stays held back', () => {
 
   test.each([
     ['roles', [dead('a'), dead('b')]],
-    ['two schedulers with one lease', rivals],
+    ['two schedulers with one lease', [...one, ...other]],
     ['a scheduler with two roles', lacking],
     ['a role with two users', [dead('r'), ...twoVictims]],
   ])('when the documents of %s are reordered', async (_, objects) => {
@@ -175,7 +177,7 @@ describe('the file', () => {
     const ofRole = (name) =>
       `{"file":"a.yaml","object":"Role lab/${name}","rule":"cluster-scoped-resource-in-role","code":"in-role","field":"rules[].resources","args":{"resources":["nodes"],"role":"Role lab/${name}"},"severity":"warning"}`;
     const last =
-      '{"file":"b.yaml","object":"Role lab/a","rule":"invalid-rbac","code":"no-verbs","field":"rules[]","args":{"object":"Role lab/a"},"severity":"error"}';
+      '{"file":"b.yaml","object":"Role lab/a","rule":"invalid-rbac","code":"no-verbs","field":"rules[]","args":{"object":"Role lab/a","path":"rules[]"},"severity":"error"}';
     expect(read(cwd, FILE)).toBe(
       `{\n  "schedkitBaseline": 1,\n  "findings": [\n    ${[ofRole('y'), ofRole('z'), last].join(',\n    ')}\n  ]\n}\n`,
     );
@@ -228,7 +230,7 @@ describe('the file', () => {
     ['-', 'give the path of a file'],
   ])('is not written over %s, and nothing is fixed then', async (name, message) => {
     const cwd = folder({
-      ...filesIn('examples/controller'),
+      'rbac.yaml': second({ args: ['--port=0'] })['deployment.yaml'],
       'notes.md': 'Start it with\n{"schedkitBaseline": 1}\n',
       'newer.json': '{"schedkitBaseline": 2}',
       'sub/a': '',
@@ -266,12 +268,10 @@ test('an input whose only finding is held back passes', async () => {
 });
 
 test('--fix leaves alone what is held back', async () => {
-  const files = filesIn('examples/controller');
-  expect((await changed(files, files, {}, { fix: true })).changes).toEqual([]);
-  const other = { 'a.yaml': object('Pod', 'a', 'lab'), 'b.yaml': dead('b') };
-  expect((await changed(other, { ...other, ...files }, {}, { fix: true })).changes).toMatchObject([
-    { file: 'rbac.yaml' },
-  ]);
+  const old = { 'old.yaml': { ...config(), apiVersion: 'kubescheduler.config.k8s.io/v1beta3' } };
+  const options = { kubernetesVersion: '1.34' };
+  const report = await changed(old, { ...old, 'new.yaml': old['old.yaml'] }, options, { ...options, fix: true });
+  expect(report).toMatchObject({ findings: [], changes: [{ file: 'new.yaml' }], baseline: { heldBack: 1 } });
 });
 
 test("the project's baseline applies from any folder, but not to an upgrade or with baseline: false", async () => {

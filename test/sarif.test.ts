@@ -4,9 +4,26 @@ import { toFlowYaml, toYaml, toYamlDocuments } from '../src/core/documents/emit.
 import { toSarif } from '../src/core/report/sarif.js';
 import { check, formatReport } from '../src/index.js';
 import { checkFiles, cli, filesIn, folder, objectsOf } from './support/files.js';
-import { config, object, role, rule, second } from './support/manifests.js';
+import {
+  ACCOUNT,
+  account,
+  binding,
+  config,
+  denial,
+  object,
+  role,
+  rule,
+  second,
+  workload,
+} from './support/manifests.js';
 
 const runOf = (report) => JSON.parse(formatReport(report, 'sarif')).runs[0];
+const misbound = (name) =>
+  toYamlDocuments([
+    account(name),
+    workload({ name }),
+    binding('ClusterRole/view', undefined, { name, namespace: 'default' }),
+  ]);
 const dead = (name) => role(name, 'lab', rule('get', 'nodes'));
 
 /** Applies fixes as SARIF defines them: each region is one of the file as it was, and a byte order mark has no column. */
@@ -31,7 +48,6 @@ function applied(files, fixes) {
 }
 
 describe('the fixes give what --fix writes', () => {
-  const whole = (example) => Object.values(filesIn(`examples/${example}`)).join('---\n');
   const lacking = second({
     rbac: [
       role('own', undefined, rule('get', 'pods')),
@@ -42,11 +58,10 @@ describe('the fixes give what --fix writes', () => {
     ],
   });
   const inputs = {
-    'a changed value': whole('controller'),
-    'lines in an embedded config': whole('hosted-control-plane'),
+    'a changed value': misbound('a'),
     'a removed flag': toYamlDocuments(Object.values(second({ args: ['--port=0'] })).flat()),
     'new rules and objects': toYamlDocuments(Object.values(lacking).flat().reverse()),
-    'two findings in one file': `${whole('controller')}---\n${whole('hosted-control-plane')}`,
+    'two findings in one file': `${misbound('a')}---\n${misbound('b')}`,
   };
   const forms = {
     plain: (text) => text,
@@ -56,22 +71,26 @@ describe('the fixes give what --fix writes', () => {
         .map((value) => toFlowYaml({ ...value, metadata: { annotations: { a: '🙂' }, ...value.metadata } }))
         .join('\n---\n')}\n`,
   };
-  const cases = Object.keys(inputs).flatMap((input) => Object.keys(forms).map((form) => [input, form]));
+  const cases = Object.entries(inputs).flatMap(([input, text]) =>
+    Object.entries(forms).map(([form, saved]) => [`${input}: ${form}`, { 'a b/é.yaml': saved(text) }]),
+  );
 
-  test.each(cases)('%s: %s', async (input, form) => {
-    const files = { 'a b/é.yaml': forms[form](inputs[input]) };
-    const cwd = folder(files);
-    const fixes = runOf(await checkFiles(files, { replacements: true }, cwd)).results.flatMap(
-      (each) => each.fixes ?? [],
-    );
-    expect(filesIn(cwd)).toEqual(files);
-    await checkFiles(files, { fix: true }, cwd);
-    expect(filesIn(cwd)).not.toEqual(files);
-    expect(applied(files, fixes)).toEqual(filesIn(cwd));
-  });
+  test.each([...cases, ['lines in an embedded config', filesIn('examples/hosted-control-plane')]])(
+    '%s',
+    async (_, files) => {
+      const cwd = folder(files);
+      const fixes = runOf(await checkFiles(files, { replacements: true }, cwd)).results.flatMap(
+        (each) => each.fixes ?? [],
+      );
+      expect(filesIn(cwd)).toEqual(files);
+      await checkFiles(files, { fix: true }, cwd);
+      expect(filesIn(cwd)).not.toEqual(files);
+      expect(applied(files, fixes)).toEqual(filesIn(cwd));
+    },
+  );
 
-  test.each([[['check', '.']], [['explain', 'controller.log', '.']]])('from the command %j', (args) => {
-    const files = { ...filesIn('examples/controller'), 'controller.log': filesIn('examples')['controller.log'] };
+  test.each([[['check', '.']], [['explain', 'log', '.']]])('from the command %j', (args) => {
+    const files = { 'a.yaml': misbound('batch'), log: denial(ACCOUNT, 'list', 'pods') };
     const cwd = folder(files);
     const [{ fixes }] = JSON.parse(cli([...args, '--format', 'sarif'], { cwd }).stdout).runs[0].results;
     cli([...args, '--fix'], { cwd });
@@ -81,7 +100,7 @@ describe('the fixes give what --fix writes', () => {
 });
 
 test('there is no fix for standard input, or where it would show a secret', async () => {
-  const stdin = Object.values(filesIn('examples/controller')).join('---\n');
+  const stdin = misbound('a');
   const old = toYaml({ ...config(), apiVersion: 'kubescheduler.config.k8s.io/v1beta3' });
   const secret = object('Secret', 's', 'lab', { data: { config: Buffer.from(old).toString('base64') } });
   const options = { replacements: true, kubernetesVersion: '1.34' };

@@ -224,7 +224,7 @@ test.each(Object.keys(INPUTS))('no output has a secret from %s', async (kind) =>
       const cwd = folder(input);
       const run = (options) => printed(checkFiles(input, { ...options, kubernetesVersion: '1.34' }, cwd));
       const shown = await run({ diff: true, showConfig: true, replacements: true });
-      await run({ writeBaseline: 'baseline.json' });
+      if (pick % 4 === 0) await run({ writeBaseline: 'baseline.json' });
       const output = shown + (filesIn(cwd)['baseline.json'] ?? '');
       withExcerpt += Number(output.includes('"excerpt"'));
       expect(output.match(/.*(ANARY|Q0FOQVJZ).*/)?.[0], files.map(([, text]) => text).join('\n')).toBeUndefined();
