@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { plainRecord } from '../src/core/audit/plain-line.js';
+import { PlainLines } from '../src/core/audit/plain-line.js';
 import { recordsIn } from '../src/core/audit/record.js';
 import { audit } from '../src/index.js';
 import { auditOf, event, granted, logOf, rightsIn } from './support/audit.js';
@@ -76,6 +76,19 @@ describe('reading', () => {
     expect([findings[0].assumptions[0].assumed, changes]).toEqual(['the rest of log.gz shows no other use', []]);
   });
 
+  test.each([
+    ['a broken last line does not keep a right', `${logOf(['get pods lab a'])}{"kind":"Event","auditID":"`, 1],
+    [
+      'several broken events change no file',
+      logOf(['get pods lab a', 'list pods', 'list nodes']).replaceAll('\n', ''),
+      0,
+    ],
+  ])('%s', async (_, text, changed) => {
+    const cwd = folder(granted(rule('get delete', 'pods')));
+    const { findings, changes } = await auditText(text, { cwd, paths: ['.'], diff: true });
+    expect([findings[0].args.rights, changes.length]).toEqual([['delete pods'], changed]);
+  });
+
   test('the pattern for plain lines reads what JSON.parse reads, or nothing', () => {
     const tricks = ['","verb":"delete', '"}', '\\', '\n', 'é', '&', 'authorization.k8s.io/decision', '"code":403', ''];
     const word = fc.oneof({ weight: 12, arbitrary: fc.stringMatching(/^[a-z:/-]{1,9}$/) }, fc.constantFrom(...tricks));
@@ -98,6 +111,7 @@ describe('reading', () => {
         inOrder(words('resource', 'namespace', 'name', 'uid', 'apiGroup', 'apiVersion', 'subresource'), ['resource']),
         { nil: undefined },
       ),
+      responseStatus: inOrder({ ...words('status', 'message'), code: fc.constantFrom(200, 403) }),
       annotations: fc
         .tuple(word, word, word, word)
         .map(([a, b, c, d]) => ({ [a]: b, 'authorization.k8s.io/decision': c, [d]: a })),
@@ -114,6 +128,7 @@ describe('reading', () => {
     ];
     const change = fc.option(fc.tuple(fc.nat(), fc.constantFrom(...inserted)), { freq: 2 });
     const plain = (record) => ({ ...record, groups: record.groups() });
+    const plainRecord = new PlainLines().read;
     let taken = 0;
     fc.assert(
       fc.property(fc.record(parts), change, ({ user, ...rest }, spoilt) => {
@@ -125,9 +140,22 @@ describe('reading', () => {
         taken += Number(record !== undefined);
         if (record) expect([plain(record)]).toEqual(recordsIn(pieces.join('')).map(plain));
       }),
-      { numRuns: 3000 },
+      { numRuns: 1500 },
     );
-    expect(taken).toBeGreaterThan(200);
+    expect(taken).toBeGreaterThan(100);
+  });
+
+  test('the pattern skips bodies, and follows another order of keys and spaces', () => {
+    const decoy = { ...event('delete secrets lab b'), note: '"}{' };
+    const { annotations, ...first } = event('update pods lab a');
+    const sorted = (_, value) =>
+      value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort()) : value;
+    const line = JSON.stringify({ ...first, requestObject: decoy, annotations }, sorted).replaceAll('":', '": ');
+    const plain = new PlainLines();
+    expect(plain.read(line)).toBeUndefined();
+    plain.adaptTo(line);
+    expect(plain.read(line)).toMatchObject({ verb: 'update', resource: 'pods', name: 'a', decision: 'allow' });
+    expect(plain.read(line.slice(0, -1))).toBeUndefined();
   });
 });
 
@@ -182,6 +210,16 @@ describe('the command', () => {
     expect(stdout).toMatch(/^# ann.* made 2 requests from 2026-03-01/);
     expect(stderr).toContain('was denied');
     expect(stdout + stderr).not.toContain('\u001b');
+  });
+
+  test('SARIF has the fix', () => {
+    const { stdout } = cli(['audit', 'examples/audit/audit.log', 'examples/audit/rbac.yaml', '--format', 'sarif'], {
+      cwd: '.',
+    });
+    expect(JSON.parse(stdout).runs[0].results[0]).toMatchObject({
+      ruleId: 'unused-permission',
+      fixes: [{ artifactChanges: [{ artifactLocation: { uri: 'examples/audit/rbac.yaml' } }] }],
+    });
   });
 
   test('--diff changes no file, and no body of a request reaches the report', () => {

@@ -28,6 +28,8 @@ export interface FailedRender {
   readonly code: 'missing-tool' | 'remote' | 'missing-dependency' | 'missing-file' | 'outside-file' | 'tool-failed';
   /** A clause: the tool's own words, or why it was not run. */
   readonly why: string;
+  /** The entry of which that is said, if it is said of one. */
+  readonly at?: Span;
   /** Its Chart.yaml or kustomization. */
   readonly definition: Source;
   /** The files that the tool reads as YAML. */
@@ -40,6 +42,11 @@ export interface FailedRender {
 export interface Unlisted {
   readonly source: Source;
   readonly kustomization: Source;
+  readonly objects: readonly KubeObject[];
+  /** It is left out by mistake, or on purpose, or it may be applied apart. Only in the last case is it read. */
+  readonly reading: 'slip' | 'unused' | 'apart';
+  /** What shows a slip: one of its objects names a listed one, as `Kind/name`, or the reverse. */
+  readonly tie?: { readonly at: Field; readonly object: KubeObject; readonly names: string };
 }
 
 /** RBAC that is in the input but not in a scope's policy: a template, a broken file, or a variant that was left out. */
@@ -100,7 +107,11 @@ export function togetherAssumed({ node }: Scope, first: Place, second: Place): A
   const homeOf = (source: Source) =>
     node.pathOf(source) ? 'the node' : source.renderer ? source.path : posix.dirname(source.path ?? '');
   if (homeOf(one) === homeOf(other) || [one, other].some(({ origin }) => origin === 'cluster')) return [];
-  return [pairing(one.name, other.name)];
+  // A path with no extension is a rendered folder.
+  const appliersOf = (source: Source) =>
+    source.appliedFrom?.map((path) => (posix.extname(path) ? posix.dirname(path) : path)) ?? [homeOf(source)];
+  const appliers = new Set(appliersOf(one));
+  return appliersOf(other).some((place) => appliers.has(place)) ? [] : [pairing(one.name, other.name)];
 }
 
 export const pairing = (one: string, other: string): Assumption => ({

@@ -1,3 +1,5 @@
+import type { Assumption } from '../statement.js';
+import type { Build } from './build.js';
 import type { Field } from './field.js';
 import { textOfBase64, type ByteOrderMark } from './text.js';
 
@@ -18,10 +20,16 @@ export interface Source {
   readonly renderer?: 'helm' | 'kustomize';
   /** For a tool's output: where in the user's files a part of it was written. */
   readonly writtenAt?: (generated: Generated) => Span | undefined;
+  /** For kustomize's output: how its files can be changed. */
+  readonly build?: Build;
   /** Where those of its objects are installed that name no namespace, if the repository states it. */
   readonly namespace?: string;
   /** The paths of the files from which Flux or Argo CD comes to it. It is for their clusters, wherever it lies. */
   readonly appliedFrom?: readonly string[];
+  /** The version of the cluster that it is for, if the project file states one for its path. */
+  readonly kubernetesVersion?: string;
+  /** That what it was rendered without, such as values from a Secret, does not bear on a fault in it. */
+  readonly assumption?: Assumption;
 }
 
 /** A place in a tool's output. */

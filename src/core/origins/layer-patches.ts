@@ -1,6 +1,6 @@
 // Which objects a kustomization's patches reach, and what they make of them.
-import { orRefusal } from '../distributions/kubeadm/patches/assembled.js';
-import { jsonPatched } from '../distributions/kubeadm/patches/json-patch.js';
+import { orRefusal } from '../documents/assembled.js';
+import { jsonPatched } from '../documents/json-patch.js';
 import { composedList, composedMapping } from '../documents/composed.js';
 import { Field, isList, isMapping } from '../documents/field.js';
 import { parse } from '../documents/parse.js';
@@ -11,6 +11,8 @@ import type { Layer } from './layer.js';
 /** An object on its way through the kustomizations. Each of its fields is the one that the user wrote. */
 export interface Traced {
   readonly field: Field;
+  /** As it was before any patch. */
+  readonly written: Field;
   /** What it has been called, and where it has been. A patch may use any of these. */
   readonly names: readonly string[];
   readonly namespaces: readonly string[];
@@ -22,7 +24,10 @@ export interface Traced {
 const MERGE_KEYS = [
   [/^(containers|initContainers|ephemeralContainers|env|volumes|imagePullSecrets|webhooks|secrets)$/, ['name']],
   [/^ports$/, ['containerPort', 'port']],
-  [/^(volumeMounts|volumeDevices|hostAliases|topologySpreadConstraints)$/, ['mountPath', 'devicePath', 'ip', 'topologyKey']],
+  [
+    /^(volumeMounts|volumeDevices|hostAliases|topologySpreadConstraints)$/,
+    ['mountPath', 'devicePath', 'ip', 'topologyKey'],
+  ],
 ] as const;
 
 const isDeleted = (patch: Field) => !patch.exists || patch.get('$patch').text === 'delete';

@@ -8,6 +8,7 @@ import { configVersion } from './config-version.js';
 import { connectionFailed } from './connection-failed.js';
 import { containerCannotStart } from './container-cannot-start.js';
 import { controllerLease } from './controller-lease.js';
+import { controllerPermission } from './controller-permission.js';
 import { extenderNeedsItself } from './extender-needs-itself.js';
 import { extenderResources } from './extender-resources.js';
 import { extenderUnreachable } from './extender-unreachable.js';
@@ -33,6 +34,7 @@ import { metricsDenied } from './metrics-denied.js';
 import { metricsUnreachable } from './metrics-unreachable.js';
 import { missingPermission } from './missing-permission.js';
 import { misspeltSubject } from './misspelt-subject.js';
+import { notInKustomization } from './not-in-kustomization.js';
 import { ownerReferenceRefused } from './owner-reference-refused.js';
 import { pluginCrd } from './plugin-crd.js';
 import { pluginLoadSource } from './plugin-load-source.js';
@@ -76,6 +78,7 @@ export const RULES: readonly Rule[] = [
   malformedObject,
   invalidRbac,
   renderFailed,
+  notInKustomization,
   staticPodApiReference,
   staticPodDuplicate,
   containerCannotStart,
@@ -110,6 +113,7 @@ export const RULES: readonly Rule[] = [
   unmatchedResourceName,
   unmatchedUrl,
   controllerLease,
+  controllerPermission,
   sharedLease,
   leaseTiming,
   replicasWithoutElection,

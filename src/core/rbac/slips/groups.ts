@@ -1,9 +1,9 @@
 import { distinct } from '../../documents/objects.js';
 import { distance } from '../../documents/suggest.js';
-import type { RoleRule } from '../objects.js';
+import { constrainsImpersonation, type RoleRule } from '../objects.js';
 import type { KnownResource } from '../resources.js';
 import { joined, type Misreading } from './slip.js';
-import type { Vocabulary } from './vocabulary.js';
+import { pluralOf, type Vocabulary } from './vocabulary.js';
 
 const VERSION = /(^|\/)v\d+((alpha|beta)\d+)?$/;
 const typeOf = (written: string) => written.replace(/\/.*/s, '');
@@ -17,7 +17,9 @@ function isFormOf(written: string, { group, definedAt }: KnownResource): boolean
     `${name}.${end}`,
     group.replace('k8s.io', end),
   ]);
-  return forms.includes(written) || (group.includes('.') && distance(written, group) < 2);
+  const [label = '', ...rest] = written.split('.');
+  const isCutShort = label.length > 3 && name.startsWith(label) && rest.join() === domain.join();
+  return forms.includes(written) || isCutShort || (group.includes('.') && distance(written, group) < 2);
 }
 
 /** A controller's role has a resource and its status in one group. This one has each in another. */
@@ -47,9 +49,12 @@ function hasOtherDomain(written: string, { at }: RoleRule, { group, definedAt }:
 /** The groups that the rule's own resources show to be meant. */
 function shownByResources(written: string, rule: RoleRule, words: Vocabulary): string[] {
   const homes = distinct(rule.resources.map(typeOf)).map((type) => words.resources.named(type));
-  if (!homes.some(({ length }) => length)) return [];
   const isForeign = !words.exists(written);
   const near = isForeign ? words.groupsNear(written) : [];
+  // Without a definition, an object of the resource's kind shows its group.
+  const hasObject = (group: string) =>
+    [...words.kindsIn(group)].some((kind) => rule.resources.map(typeOf).includes(pluralOf(kind)));
+  if (!homes.some(({ length }) => length)) return near.filter(hasObject);
   const isMeant = (home: KnownResource) =>
     (isForeign && (near.includes(home.group) || isFormOf(written, home) || hasOtherDomain(written, rule, home))) ||
     (home.definedAt !== undefined && isSplitFrom(written, rule, home));
@@ -75,7 +80,7 @@ function misplaced(written: string, { apiGroups, resources }: RoleRule, words: V
 }
 
 export function misreadGroup(written: string, rule: RoleRule, words: Vocabulary): Misreading | undefined {
-  if (written === '*') return undefined;
+  if (written === '*' || constrainsImpersonation(rule)) return undefined;
   if (rule.resources.some((each) => words.resources.find(written, typeOf(each)))) return undefined;
   if (words.isClosed(written)) return misplaced(written, rule, words);
   const several = joined(written, (word) => misreadGroup(word, rule, words));

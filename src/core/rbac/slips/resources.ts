@@ -2,7 +2,7 @@ import { distinct } from '../../documents/objects.js';
 import { distance, listed } from '../../documents/suggest.js';
 import type { KnownResource } from '../resources.js';
 import { joined, type Misreading } from './slip.js';
-import type { Vocabulary } from './vocabulary.js';
+import { pluralOf, type Vocabulary } from './vocabulary.js';
 
 /** A kubelet asks for these, though no API serves them. */
 const OF_KUBELET = ['metrics', 'stats', 'log', 'spec', 'pods', 'healthz', 'configz', 'checkpoint'];
@@ -46,7 +46,7 @@ function misreadUnknown(word: string, groups: readonly string[], words: Vocabula
   const lower = word.toLowerCase();
   const isKind = !lower.endsWith('s') && groups.some((group) => words.kindsIn(group).has(lower));
   if (!isKind && !/^[A-Z]/.test(word)) return undefined;
-  const plural = lower.endsWith('s') ? lower : `${lower.replace(/(?<![aeiou])y$/, 'ie')}s`;
+  const plural = lower.endsWith('s') ? lower : pluralOf(lower);
   return {
     code: word === lower ? 'singular' : 'upper-case',
     why: `${isKind ? `${word} is the name of a kind, and ` : ''}a rule takes the plural in lower case`,
@@ -115,7 +115,7 @@ function misreadGlob(written: string, groups: readonly string[], words: Vocabula
   const own = subresourcesOf(resource).filter((each) => !resource?.definedAt || each !== 'scale');
   const meant =
     below === '*' ? distinct([...own, ...(resource ? [] : ['status'])]).map((each) => `${name}/${each}`) : [name];
-  const examples = resource || below === '*' ? `, such as ${listed(meant.slice(0, 3))}` : '';
+  const examples = resource ? `, such as ${listed(meant.slice(0, 3))}` : '';
   return {
     code: 'glob',
     why: '* is a wildcard only on its own, or for the resource as in */status',
@@ -144,6 +144,10 @@ export function misreadResource(written: string, groups: readonly string[], word
     if (reading) return reading;
   }
   if (below === undefined || more.length) return more.length ? undefined : ofType;
+  if (resource && ['apps', 'batch'].includes(resource.group) && /^(logs?|exec|attach|portforward)$/.test(below)) {
+    const advice = `Allow pods/${below.replace(/s$/, '')}, under the group "".`;
+    return { code: 'of-pods', why: 'only pods have that subresource', meant: [], advice };
+  }
   const subresource = meantSubresource(below, resource) ?? below;
   if (ofType) return { ...ofType, meant: ofType.meant.map((name) => `${name}/${subresource}`) };
   return subresource === below
