@@ -16,6 +16,7 @@ import {
   second,
   workload,
 } from './support/manifests.js';
+import { toolsPath } from './support/real.js';
 
 const runOf = (report) => JSON.parse(formatReport(report, 'sarif')).runs[0];
 const misbound = (name) =>
@@ -88,6 +89,15 @@ describe('the fixes give what --fix writes', () => {
       expect(applied(files, fixes)).toEqual(filesIn(cwd));
     },
   );
+
+  test.skipIf(!toolsPath)('in the file of a kustomization', async () => {
+    const files = { 'a.yaml': misbound('a'), 'kustomization.yaml': 'resources: [a.yaml]\nlabels: [{pairs: {a: b}}]\n' };
+    const [cwd, env] = [folder(files), { PATH: toolsPath }];
+    const [{ fixes }] = runOf(await checkFiles(files, { env, replacements: true }, cwd)).results;
+    await checkFiles(files, { env, fix: true }, cwd);
+    expect(filesIn(cwd)).not.toEqual(files);
+    expect(applied(files, fixes)).toEqual(filesIn(cwd));
+  });
 
   test.each([[['check', '.']], [['explain', 'log', '.']]])('from the command %j', (args) => {
     const files = { 'a.yaml': misbound('batch'), log: denial(ACCOUNT, 'list', 'pods') };
