@@ -54,7 +54,7 @@ function holdsSettings(field: Field, hasKind: boolean): boolean {
 }
 
 /** What the rest of the input shows. */
-interface Known extends Pick<Scope, 'policy'>, Pick<Input, 'deadEnds'> {
+interface Known extends Pick<Scope, 'policy'>, Pick<Input, 'unfollowed'> {
   /** The documents and sources that start or configure a recognised scheduler. */
   readonly understood: ReadonlySet<unknown>;
 }
@@ -62,9 +62,9 @@ interface Known extends Pick<Scope, 'policy'>, Pick<Input, 'deadEnds'> {
 const nameOf = (object: KubeObject) =>
   object.name ? describeObject(object) : `${object.kind} in ${object.field.document.source.name}`;
 
-function gapOfInstaller(object: KubeObject, { deadEnds }: Known): Gap | undefined {
+function gapOfInstaller(object: KubeObject, { unfollowed }: Known): Gap | undefined {
   const spec = object.field.get('spec');
-  const open = deadEnds?.get(keyOfInstaller(object)) ?? [{}];
+  const open = unfollowed?.get(keyOfInstaller(object)) ?? [{}];
   if (!open.length) return undefined;
   const names = [object.name, ...spec.leaves.flatMap(({ key, text = '' }) => (key === 'chart' ? text : []))];
   const why =
@@ -122,7 +122,7 @@ function gapsOfPart({ source, objects }: Part, known: Known): Gap[] {
   return gaps;
 }
 
-export function notUnderstood(parts: readonly Part[], scopes: readonly Scope[], { deadEnds }: Input): Gap[] {
+export function notUnderstood(parts: readonly Part[], scopes: readonly Scope[], { unfollowed }: Input): Gap[] {
   const setups = scopes.flatMap(everySetup);
   const places = setups.flatMap(({ launch }) => [
     launch.at,
@@ -135,6 +135,6 @@ export function notUnderstood(parts: readonly Part[], scopes: readonly Scope[], 
   ]);
   const [scope] = scopes;
   if (!scope) return [];
-  const known = { policy: scope.policy, understood, deadEnds };
+  const known = { policy: scope.policy, understood, unfollowed };
   return parts.flatMap((part) => (part.isRead ? gapsOfPart(part, known) : []));
 }

@@ -3,7 +3,7 @@ import type { ExternalPlugin } from '../config/scheduler-plugins.js';
 import type { FailedRender, Unlisted } from '../diagnosis/scope.js';
 import type { KubeObject } from '../documents/objects.js';
 import type { Source } from '../documents/source.js';
-import type { DeadEnd } from '../gitops/delivery.js';
+import type { Unfollowed } from '../gitops/delivery.js';
 import type { Learnt } from '../releases/release.js';
 import type { NodeFiles } from '../setup/files.js';
 import type { Gap, Severity } from '../statement.js';
@@ -38,7 +38,7 @@ export interface Input {
   readonly failedRenders: readonly FailedRender[];
   readonly unlisted?: readonly Unlisted[];
   /** For each Flux or Argo CD object that was tried, by `keyOfInstaller`: those of its parts that were not followed. */
-  readonly deadEnds?: ReadonlyMap<string, readonly DeadEnd[]>;
+  readonly unfollowed?: ReadonlyMap<string, readonly Unfollowed[]>;
   readonly gaps: readonly Gap[];
 }
 

@@ -5,7 +5,7 @@ import { isList, isMapping, type Field } from '../documents/field.js';
 import type { KubeObject } from '../documents/objects.js';
 import { firstRoot } from '../documents/parse.js';
 import { leadsOfApplication } from './argo.js';
-import type { Lead, Surroundings } from './delivery.js';
+import type { Lead, Lookups } from './delivery.js';
 
 /** By their dotted names. Go templates and the older ones differ in some names, and both are here. */
 type Parameters = ReadonlyMap<string, string>;
@@ -84,7 +84,7 @@ function ofPath(git: Field, folder: string, file?: string): [string, string][] {
   return own.map(([suffix, value]) => [key + suffix, value]);
 }
 
-function ofGit(git: Field, { foldersLike, filesLike }: Surroundings): Parameters[] {
+function ofGit(git: Field, { foldersLike, filesLike }: Lookups): Parameters[] {
   const repository = git.get('repoURL').text;
   const matches = <T>(key: string, isExcluded: boolean, like: (repository: string | undefined, glob: string) => T[]) =>
     git
@@ -111,14 +111,14 @@ function ofGit(git: Field, { foldersLike, filesLike }: Surroundings): Parameters
   return found.map((own) => new Map([...own, ...flattened(filled(git.get('values'), new Map(own)), ['values'])]));
 }
 
-function parametersOf(generator: Field, surroundings: Surroundings): Parameters[] {
+function parametersOf(generator: Field, lookups: Lookups): Parameters[] {
   const elements = generator.get('list', 'elements').items;
   if (elements.length) return elements.map((element) => new Map(flattened(element)));
-  if (generator.get('git').exists) return ofGit(generator.get('git'), surroundings);
+  if (generator.get('git').exists) return ofGit(generator.get('git'), lookups);
   const [first, second] = generator.get('matrix', 'generators').items;
   if (!first || !second) return [UNKNOWN];
-  return parametersOf(first, surroundings).flatMap((outer) =>
-    parametersOf(filled(second, outer), surroundings).map((inner) => new Map([...inner, ...outer])),
+  return parametersOf(first, lookups).flatMap((outer) =>
+    parametersOf(filled(second, outer), lookups).map((inner) => new Map([...inner, ...outer])),
   );
 }
 
@@ -131,14 +131,14 @@ function overridden(template: Field, own: Field): Field {
   );
 }
 
-export function leadsOfApplicationSet({ field }: KubeObject, surroundings: Surroundings): Lead[] {
+export function leadsOfApplicationSet({ field }: KubeObject, lookups: Lookups): Lead[] {
   const spec = field.get('spec');
   const lacks = spec.get('templatePatch').nonEmpty ? ['its templatePatch'] : [];
   return spec.get('generators').items.flatMap((generator) => {
     const own = generator.entries.find(([key]) => key !== 'selector')?.[1] ?? generator;
     const template = overridden(spec.get('template'), own.get('template'));
     const wanted = generator.get('selector', 'matchLabels').entries;
-    return parametersOf(generator, surroundings)
+    return parametersOf(generator, lookups)
       .filter((parameters) => wanted.every(([name, { text }]) => (parameters.get(name) ?? text) === text))
       .flatMap((parameters) => leadsOfApplication(filled(template, parameters)))
       .map((lead) => ('path' in lead ? { ...lead, lacks: [...lead.lacks, ...lacks] } : lead));

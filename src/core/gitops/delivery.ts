@@ -5,7 +5,7 @@ import { spanOf } from '../documents/locate.js';
 import type { KubeObject } from '../documents/objects.js';
 import type { Source } from '../documents/source.js';
 import type { Overlay } from './overlay.js';
-import type { Variables } from './substitution.js';
+import type { FluxVariables } from './substitution.js';
 
 /** A values file, by its path from the top of the repository. */
 export interface ValuesFile {
@@ -49,20 +49,20 @@ export interface Delivery {
   readonly chart?: ChartDelivery;
   readonly overlay?: Overlay;
   readonly filter?: FolderFilter;
-  readonly variables?: Variables;
+  readonly variables?: FluxVariables;
   /** What shapes the result and is not to be had, such as `the values of Secret web`. */
   readonly lacks: readonly string[];
 }
 
 /** Why a part of an object leads to no folder of a repository. Without a reason, it names a chart of a registry. */
-export interface DeadEnd {
+export interface Unfollowed {
   readonly why?: string;
 }
 
-export type Lead = Delivery | DeadEnd;
+export type Lead = Delivery | Unfollowed;
 
 /** What an object may refer to. */
-export interface Surroundings {
+export interface Lookups {
   /** An object of the same cluster. */
   readonly find: (kind: string, namespace: string | undefined, name: string) => KubeObject | undefined;
   /** The paths that match a glob, from the top of a repository. None, if that repository is not the input. */

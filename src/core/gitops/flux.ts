@@ -3,17 +3,17 @@ import posix from 'path-browserify';
 import type { Field } from '../documents/field.js';
 import type { KubeObject } from '../documents/objects.js';
 import { embeddedSource, type Source } from '../documents/source.js';
-import { assignment, inlineValues, type Delivery, type Lead, type Surroundings } from './delivery.js';
-import type { Variables } from './substitution.js';
+import { assignment, inlineValues, type Delivery, type Lead, type Lookups } from './delivery.js';
+import type { FluxVariables } from './substitution.js';
 
-type Find = Surroundings['find'];
-type Location = Pick<Delivery, 'path' | 'repository' | 'isOwn'>;
+type Find = Lookups['find'];
+type RepositoryPath = Pick<Delivery, 'path' | 'repository' | 'isOwn'>;
 
 const referredTo = (reference: Field, { namespace }: KubeObject, find: Find, kind = reference.get('kind').text ?? '') =>
   find(kind, reference.get('namespace').nonEmpty ?? namespace, reference.get('name').text ?? '');
 
 /** An ArtifactGenerator copies folders of a repository into an artifact, under other paths. */
-function beforeCopying(reference: Field, path: string, object: KubeObject, find: Find): Location | undefined {
+function beforeCopying(reference: Field, path: string, object: KubeObject, find: Find): RepositoryPath | undefined {
   const generator = referredTo(reference, object, find, 'ArtifactGenerator');
   if (!generator) return undefined;
   const spec = generator.field.get('spec');
@@ -27,7 +27,7 @@ function beforeCopying(reference: Field, path: string, object: KubeObject, find:
   return undefined;
 }
 
-function locate(reference: Field, path: string, object: KubeObject, find: Find): Location | undefined {
+function locate(reference: Field, path: string, object: KubeObject, find: Find): RepositoryPath | undefined {
   const kind = reference.get('kind').text;
   if (kind === 'HelmRepository') return undefined;
   if (kind === 'ExternalArtifact') return beforeCopying(reference, path, object, find);
@@ -43,7 +43,7 @@ function dataOf({ kind, field }: KubeObject): Map<string, Source | undefined> {
 }
 
 /** No value of a Secret is filled in, since a finding might then show it. */
-function variablesOf(object: KubeObject, find: Find): Variables | undefined {
+function variablesOf(object: KubeObject, find: Find): FluxVariables | undefined {
   const postBuild = object.field.get('spec', 'postBuild');
   const holders = postBuild.get('substituteFrom').items.map((reference) => referredTo(reference, object, find));
   const values = [
@@ -60,7 +60,7 @@ function variablesOf(object: KubeObject, find: Find): Variables | undefined {
 const clusterOf = (spec: Field) =>
   ['secretRef', 'configMapRef'].map((key) => spec.get('kubeConfig', key, 'name').nonEmpty).find(Boolean);
 
-export function leadsOfKustomization(object: KubeObject, { find }: Surroundings): Lead[] {
+export function leadsOfKustomization(object: KubeObject, { find }: Lookups): Lead[] {
   const spec = object.field.get('spec');
   const location = locate(spec.get('sourceRef'), spec.get('path').text ?? '.', object, find);
   if (!location) return [{ why: 'the input does not show what its artifact is made of' }];
@@ -93,7 +93,7 @@ function valuesFrom(object: KubeObject, find: Find): { values: Source[]; set: st
   return found;
 }
 
-export function leadsOfHelmRelease(object: KubeObject, { find }: Surroundings): Lead[] {
+export function leadsOfHelmRelease(object: KubeObject, { find }: Lookups): Lead[] {
   const spec = object.field.get('spec');
   const reference = spec.get('chartRef');
   const holder = reference.get('kind').text === 'HelmChart' ? referredTo(reference, object, find) : undefined;

@@ -3,12 +3,12 @@ import type { KubeObject } from '../documents/objects.js';
 import type { Source } from '../documents/source.js';
 import { leadsOfApplicationSet } from './application-set.js';
 import { leadsOfApplication } from './argo.js';
-import type { Lead, Surroundings } from './delivery.js';
+import type { Lead, Lookups } from './delivery.js';
 import { leadsOfHelmRelease, leadsOfKustomization } from './flux.js';
 
 const ofRegistry = (): Lead[] => [{}];
 
-const INSTALLERS = new Map<string, (object: KubeObject, surroundings: Surroundings) => Lead[]>([
+const INSTALLERS = new Map<string, (object: KubeObject, lookups: Lookups) => Lead[]>([
   ['helm.toolkit.fluxcd.io/HelmRelease', leadsOfHelmRelease],
   ['kustomize.toolkit.fluxcd.io/Kustomization', leadsOfKustomization],
   ['argoproj.io/Application', ({ field }) => leadsOfApplication(field)],
@@ -21,8 +21,8 @@ const INSTALLERS = new Map<string, (object: KubeObject, surroundings: Surroundin
 
 export const isInstaller = ({ group, kind }: KubeObject): boolean => INSTALLERS.has(`${group}/${kind}`);
 
-export const leadsOf = (object: KubeObject, surroundings: Surroundings): Lead[] =>
-  INSTALLERS.get(`${object.group}/${object.kind}`)?.(object, surroundings) ?? [];
+export const leadsOf = (object: KubeObject, lookups: Lookups): Lead[] =>
+  INSTALLERS.get(`${object.group}/${object.kind}`)?.(object, lookups) ?? [];
 
 /** Whether a text may hold an object that leads to a folder. */
 export const mayLeadOn = ({ text }: Source): boolean =>

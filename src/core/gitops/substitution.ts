@@ -7,7 +7,7 @@ import { hasMarkedPlaceholder } from '../documents/placeholders.js';
 import type { Source } from '../documents/source.js';
 
 /** Flux's variables. */
-export interface Variables {
+export interface FluxVariables {
   /** A variable whose value is secret has none here. */
   readonly values: Readonly<Record<string, string | null>>;
   /** There are no others, so a default applies to any other name. */
@@ -33,7 +33,7 @@ const valueIn = <T>(values: Readonly<Record<string, T>>, name: string) =>
   Object.hasOwn(values, name) ? values[name] : undefined;
 
 /** A variable of which no value is known stays as it is written, and is then taken for a placeholder. */
-function filledIn(text: string, pattern: RegExp, given: Substitutions, variables?: Variables): string {
+function filledIn(text: string, pattern: RegExp, given: Substitutions, variables?: FluxVariables): string {
   return text.replace(pattern, (written, name?: string, operator?: string, fallback?: string) => {
     if (name === undefined) return valueIn(given, written) ?? valueIn(given, written.slice(1)) ?? written;
     const ofFlux = variables && valueIn(variables.values, name);
@@ -43,7 +43,7 @@ function filledIn(text: string, pattern: RegExp, given: Substitutions, variables
   });
 }
 
-export function substitutedText({ text }: Source, given: Substitutions, variables?: Variables): string {
+export function substitutedText({ text }: Source, given: Substitutions, variables?: FluxVariables): string {
   const pattern = patternFor(given);
   if (text.search(pattern) < 0) return text;
   return documentRanges(text)

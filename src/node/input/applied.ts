@@ -3,38 +3,38 @@ import { dirname, parse } from 'node:path';
 import { addTo, cached, describeObject, distinct, groupBy } from '../../core/documents/objects.js';
 import type { Source } from '../../core/documents/source.js';
 import { listed } from '../../core/documents/suggest.js';
-import type { DeadEnd } from '../../core/gitops/delivery.js';
+import type { Unfollowed } from '../../core/gitops/delivery.js';
 import { keyOfInstaller, mayLeadOn } from '../../core/gitops/installers.js';
 import type { Gap } from '../../core/statement.js';
 import { slashed } from './file-store.js';
-import { Installations, type Installation } from './installations.js';
+import { Installations, type Installed } from './installations.js';
 import type { Readings, UnitReading } from './readings.js';
 import { RepositoryPaths } from './repository-paths.js';
-import { Trails, type Trail, type TrailStop } from './trails.js';
-import type { Unit, Units } from './units.js';
+import { Trails, type DeliveryTrail, type TrailStop } from './trails.js';
+import type { InputUnit, Units } from './units.js';
 
 export interface Applied {
   /** Each with the places from which it is applied, which are none if it is read as it lies. */
   readonly readings: ReadonlyMap<UnitReading, readonly string[] | undefined>;
   /** The files that went into something that is installed. */
   readonly used: ReadonlySet<Source>;
-  readonly deadEnds: ReadonlyMap<string, readonly DeadEnd[]>;
+  readonly unfollowed: ReadonlyMap<string, readonly Unfollowed[]>;
   readonly gaps: readonly Gap[];
 }
 
-const folderOf = ({ kind, entry }: Unit) => (kind === 'file' ? dirname(entry.path) : entry.path);
+const folderOf = ({ kind, entry }: InputUnit) => (kind === 'file' ? dirname(entry.path) : entry.path);
 
-const usedBy = ({ readings }: Installation) => readings.flatMap(({ output }) => output.uses);
+const usedBy = ({ readings }: Installed) => readings.flatMap(({ output }) => output.uses);
 
-const installationsOf = (trails: readonly Trail[]) =>
+const installationsOf = (trails: readonly DeliveryTrail[]) =>
   new Set(trails.flatMap(({ stops }) => stops.map(({ installation }) => installation)));
 
 /** Trails that start in what another installs are dropped. Of some that install each other's starts, the first stays. */
-function outermost(trails: readonly Trail[]): Trail[] {
+function outermost(trails: readonly DeliveryTrail[]): DeliveryTrail[] {
   const starts = new Set(trails.map(({ root }) => root.unit.source));
-  const startsIn = new Map<Installation, Source[]>();
-  const coverers = new Map<Source, Trail[]>();
-  const covered = new Map<Trail, Set<Source>>();
+  const startsIn = new Map<Installed, Source[]>();
+  const coverers = new Map<Source, DeliveryTrail[]>();
+  const covered = new Map<DeliveryTrail, Set<Source>>();
   for (const trail of trails) {
     const own = [...installationsOf([trail])].flatMap((each) =>
       cached(startsIn, each, () => usedBy(each).filter((source) => starts.has(source))),
@@ -49,15 +49,15 @@ function outermost(trails: readonly Trail[]): Trail[] {
 }
 
 /** A path in a folder of its own for each cluster, for each file from which a trail starts, and for each Application. */
-function placeOf({ root: { unit } }: Trail, { cluster, through }: Omit<TrailStop, 'installation'>): string {
+function placeOf({ root: { unit } }: DeliveryTrail, { cluster, through }: Omit<TrailStop, 'installation'>): string {
   const inCluster = cluster === undefined ? '' : `/${cluster.replace(/^\w+:\/\//, '').replaceAll('/', '-')}`;
   const { name, base } = parse(unit.source.name);
   return `${slashed(folderOf(unit))}${inCluster}/${name}${through}/${base}`;
 }
 
 /** Readings that are installed together share one list. */
-function placesOfReadings(trails: readonly Trail[]): Map<UnitReading, readonly string[]> {
-  const places = new Map<Installation, Set<string>>();
+function placesOfReadings(trails: readonly DeliveryTrail[]): Map<UnitReading, readonly string[]> {
+  const places = new Map<Installed, Set<string>>();
   for (const trail of trails) {
     const plain = placeOf(trail, { through: '' });
     for (const stop of trail.stops)
@@ -78,7 +78,7 @@ function placesOfReadings(trails: readonly Trail[]): Map<UnitReading, readonly s
   );
 }
 
-function outcomesOf(trails: readonly Trail[]): Pick<Applied, 'deadEnds' | 'gaps'> {
+function outcomesOf(trails: readonly DeliveryTrail[]): Pick<Applied, 'unfollowed' | 'gaps'> {
   const steps = [...new Set(trails.flatMap((trail) => trail.steps))].flat();
   const gaps = steps.flatMap(({ object, followed }) => {
     const lacks = distinct(followed.flatMap(({ installation }) => installation.lacks));
@@ -86,23 +86,27 @@ function outcomesOf(trails: readonly Trail[]): Pick<Applied, 'deadEnds' | 'gaps'
     return lacks.length ? { code: 'left-out', what: describeObject(object), why } : [];
   });
   const same = groupBy(steps, ({ object }) => keyOfInstaller(object));
-  return { gaps, deadEnds: new Map([...same].map(([key, own]) => [key, own.flatMap(({ deadEnds }) => deadEnds)])) };
+  return {
+    gaps,
+    unfollowed: new Map([...same].map(([key, own]) => [key, own.flatMap(({ unfollowed }) => unfollowed)])),
+  };
 }
 
-const filesOf = ({ source, kustomization }: Unit) => kustomization?.manifests ?? [source];
+const filesOf = ({ source, kustomization }: InputUnit) => kustomization?.manifests ?? [source];
 
 /** `tops` are the units that are no part of another. */
-export async function readApplied(tops: readonly Unit[], units: Units, readings: Readings): Promise<Applied> {
+export async function readApplied(tops: readonly InputUnit[], units: Units, readings: Readings): Promise<Applied> {
   const written = new Set([...new Set(tops.flatMap(filesOf))].filter(mayLeadOn));
   const paths = new RepositoryPaths(units, [...written]);
   const follower = new Trails(new Installations(units, readings, paths), readings, paths);
   const lying: UnitReading[] = [];
-  let trails: Trail[] = [];
+  let trails: DeliveryTrail[] = [];
   let used = new Set<Source>();
   // What is likeliest to lead on is read first, so that few tools run for a unit as it lies when it is installed otherwise.
-  const waveOf = (unit: Unit): number => (unit.kind === 'file' ? 0 : filesOf(unit).some((file) => written.has(file)) ? 1 : 2);
+  const waveOf = (unit: InputUnit): number =>
+    unit.kind === 'file' ? 0 : filesOf(unit).some((file) => written.has(file)) ? 1 : 2;
   const waves = groupBy(tops, waveOf);
-  const started: Trail[] = [];
+  const started: DeliveryTrail[] = [];
   const unread = new Set(tops);
   for (let wave = 0; wave < 3 || [...unread].some(({ source }) => !used.has(source)); wave++) {
     const due = (waves.get(wave) ?? (wave < 3 ? [] : [...unread])).filter(({ source }) => !used.has(source));

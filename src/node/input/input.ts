@@ -18,7 +18,7 @@ import type { ProjectConfig } from './project-config.js';
 import { Readings, type GivenSettings, type UnitReading } from './readings.js';
 import { insideOf } from './repository.js';
 import { requireReadableSize } from './size-limit.js';
-import { Units, type Unit } from './units.js';
+import { Units, type InputUnit } from './units.js';
 import { filesUnder, type Walk } from './walk.js';
 
 export interface InputOptions {
@@ -63,7 +63,7 @@ export function standardFiles(root: HostRoot, walk: Walk): Entry[] {
 }
 
 /** A base, like a component or a chart that is inflated, is checked through the overlays that complete it. */
-function topsAmong(all: readonly Unit[], units: Units, values: readonly Source[]): Unit[] {
+function topsAmong(all: readonly InputUnit[], units: Units, values: readonly Source[]): InputUnit[] {
   const kustomizations = all.flatMap(({ kustomization }) => kustomization ?? []);
   const claimed = new Set(kustomizations.flatMap(({ files }) => files));
   const inner = new Set(kustomizations.flatMap(({ bases, charts }) => [...bases, ...charts]));
@@ -154,7 +154,7 @@ export async function readInput(
     files: filesOnDisk(entries, root, store),
     failedRenders: distinct(failures, ({ name, why }) => `${name}\0${why}`),
     unlisted: unlistedAmong(plain, kustomizations),
-    deadEnds: applied.deadEnds,
+    unfollowed: applied.unfollowed,
     gaps: [
       ...gaps,
       ...outputs.flatMap((output) => output.gaps),

@@ -6,17 +6,17 @@ import { cached } from '../../core/documents/objects.js';
 import { hasMarkedPlaceholder } from '../../core/documents/placeholders.js';
 import type { Source } from '../../core/documents/source.js';
 import type { Entry } from '../../core/engine/session.js';
-import type { DeadEnd, Delivery, FolderFilter } from '../../core/gitops/delivery.js';
+import type { Unfollowed, Delivery, FolderFilter } from '../../core/gitops/delivery.js';
 import { objectsOfFile } from '../../core/origins/layer.js';
 import { KUSTOMIZATION_NAMES } from './kustomization-reader.js';
 import { impliedKustomization } from './kustomize.js';
 import type { PathSettings } from './path-settings.js';
 import type { ReadDelivery, Readings, UnitReading } from './readings.js';
 import { fromTop, type RepositoryPaths } from './repository-paths.js';
-import { entryBelow, writtenIn, type Unit, type Units } from './units.js';
+import { entryBelow, writtenIn, type InputUnit, type Units } from './units.js';
 
 /** What one delivery gives. Deliveries that give the same share one. */
-export interface Installation {
+export interface Installed {
   readonly readings: readonly UnitReading[];
   readonly lacks: readonly string[];
 }
@@ -24,8 +24,8 @@ export interface Installation {
 const globOf = (glob: string) => picomatch(glob, { bash: true, dot: true, nonegate: true });
 
 export class Installations {
-  private readonly known = new Map<string, Promise<Installation | DeadEnd>>();
-  private readonly implied = new Map<string, Unit>();
+  private readonly known = new Map<string, Promise<Installed | Unfollowed>>();
+  private readonly implied = new Map<string, InputUnit>();
 
   constructor(
     private readonly units: Units,
@@ -34,7 +34,7 @@ export class Installations {
   ) {}
 
   /** `from` is the folder of the object, and `holder` its source. */
-  async of(given: Delivery, from: Entry, holder: Source, inherited: PathSettings): Promise<Installation | DeadEnd> {
+  async of(given: Delivery, from: Entry, holder: Source, inherited: PathSettings): Promise<Installed | Unfollowed> {
     const target = this.paths.locate(given, from);
     if (!('top' in target)) return target;
     const { top, folder } = target;
@@ -63,7 +63,11 @@ export class Installations {
   }
 
   /** A failure says nothing of the repository if it may come from what could not be filled in. */
-  private async ofUnit(unit: Unit, delivery: ReadDelivery, inherited: PathSettings): Promise<Installation | DeadEnd> {
+  private async ofUnit(
+    unit: InputUnit,
+    delivery: ReadDelivery,
+    inherited: PathSettings,
+  ): Promise<Installed | Unfollowed> {
     const reading = await this.readings.delivered(unit, delivery, inherited);
     const { lacks, values, chart } = delivery;
     const { result } = reading.output;
@@ -93,7 +97,7 @@ export class Installations {
     return this.ofUnit(implied, delivery, inherited);
   }
 
-  private unitsIn(folder: Entry, { recurse, buildsFolders, include, exclude }: FolderFilter): Unit[] {
+  private unitsIn(folder: Entry, { recurse, buildsFolders, include, exclude }: FolderFilter): InputUnit[] {
     const [isIncluded, isExcluded] = [globOf(include ?? '**'), exclude ? globOf(exclude) : () => false];
     const files = this.paths
       .filesIn(folder)

@@ -9,10 +9,10 @@ import { rewritten, substitutedText } from '../../core/gitops/substitution.js';
 import type { Assumption } from '../../core/statement.js';
 import type { ChartSettings } from './helm.js';
 import { combined, NO_SETTINGS, type PathSettings, type ProjectPaths } from './path-settings.js';
-import type { Unit, UnitOutput, Units } from './units.js';
+import type { InputUnit, UnitOutput, Units } from './units.js';
 
 export interface UnitReading extends Pick<Source, 'namespace' | 'kubernetesVersion' | 'assumption'> {
-  readonly unit: Unit;
+  readonly unit: InputUnit;
   readonly output: UnitOutput;
   /** With its variables filled in. Nothing, if it was not rendered. */
   readonly source?: Source;
@@ -46,23 +46,23 @@ export class Readings {
   ) {}
 
   /** What holds for all that is applied from a unit: it is for the same cluster. */
-  inheritedFrom({ entry }: Unit): PathSettings {
+  inheritedFrom({ entry }: InputUnit): PathSettings {
     const [{ kubernetesVersion, apiVersions, substitutions } = NO_SETTINGS] = this.paths.settingsOf(entry.path);
     return { ...NO_SETTINGS, kubernetesVersion, apiVersions, substitutions };
   }
 
   /** One for each way in which the project file installs it. */
-  asItLies(unit: Unit): Promise<UnitReading[]> {
+  asItLies(unit: InputUnit): Promise<UnitReading[]> {
     return Promise.all(this.paths.settingsOf(unit.entry.path).map((settings) => this.read(unit, settings)));
   }
 
   /** The project file fills in what a delivery leaves open, unless it lists several ways. */
-  delivered(unit: Unit, delivery: ReadDelivery, inherited: PathSettings): Promise<UnitReading> {
+  delivered(unit: InputUnit, delivery: ReadDelivery, inherited: PathSettings): Promise<UnitReading> {
     const [own = NO_SETTINGS, other] = this.paths.settingsOf(unit.entry.path);
     return this.read(unit, combined(other ? NO_SETTINGS : own, inherited), delivery);
   }
 
-  private async read(unit: Unit, project: PathSettings, delivery?: ReadDelivery): Promise<UnitReading> {
+  private async read(unit: InputUnit, project: PathSettings, delivery?: ReadDelivery): Promise<UnitReading> {
     const { given } = this;
     const { chart, overlay, variables, lacks = [] } = delivery ?? {};
     const namespace = known(delivery?.namespace) ?? (given.namespace === undefined ? project.namespace : undefined);

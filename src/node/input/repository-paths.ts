@@ -7,7 +7,7 @@ import { cached, groupBy, type KubeObject } from '../../core/documents/objects.j
 import { hasPlaceholder } from '../../core/documents/placeholders.js';
 import type { Source } from '../../core/documents/source.js';
 import type { Entry } from '../../core/engine/session.js';
-import { nameOfRepository, type DeadEnd, type Delivery, type Surroundings } from '../../core/gitops/delivery.js';
+import { nameOfRepository, type Unfollowed, type Delivery, type Lookups } from '../../core/gitops/delivery.js';
 import { leadsOf } from '../../core/gitops/installers.js';
 import { objectsOfFile } from '../../core/origins/layer.js';
 import { slashed } from './file-store.js';
@@ -49,12 +49,12 @@ export class RepositoryPaths {
   ) {
     const objects = written.flatMap(objectsOfFile);
     const byName = groupBy(objects, ({ kind, name }) => `${kind}/${name}`);
-    const find: Surroundings['find'] = (kind, _, name) => byName.get(`${kind}/${name}`)?.[0];
+    const find: Lookups['find'] = (kind, _, name) => byName.get(`${kind}/${name}`)?.[0];
     for (const object of objects) this.count(object, find);
     this.isCounted = true;
   }
 
-  private count(object: KubeObject, find: Surroundings['find']): void {
+  private count(object: KubeObject, find: Lookups['find']): void {
     const { path, name } = object.field.document.source;
     if (path === undefined) return;
     const from = folderOfEntry({ path, name });
@@ -87,7 +87,7 @@ export class RepositoryPaths {
   }
 
   /** `from` is the folder in which the object lies. */
-  locate({ path, repository, isOwn }: Delivery, from: Entry): LocalTarget | DeadEnd {
+  locate({ path, repository, isOwn }: Delivery, from: Entry): LocalTarget | Unfollowed {
     const tops = this.topsOf(from);
     // Every repository has a top, so that path alone shows nothing.
     const isTop = join('/', path) === join('/');
@@ -113,7 +113,7 @@ export class RepositoryPaths {
   }
 
   /** The generators of an ApplicationSet that lies in a folder. */
-  globsFrom(from: Entry): Omit<Surroundings, 'find'> {
+  globsFrom(from: Entry): Omit<Lookups, 'find'> {
     const below = (repository: string | undefined, glob: string) => {
       const { base } = picomatch.scan(glob);
       const top = this.topsOf(from).find((each) => statusOf(fromTop(each, base).path));

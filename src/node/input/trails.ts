@@ -1,10 +1,10 @@
 // Follows Flux and Argo CD objects from one folder, through all that they install, to the objects that are found there.
 import { toJson } from '../../core/documents/json-values.js';
 import { cached, type KubeObject } from '../../core/documents/objects.js';
-import type { DeadEnd, Delivery, Surroundings } from '../../core/gitops/delivery.js';
+import type { Unfollowed, Delivery, Lookups } from '../../core/gitops/delivery.js';
 import { isInstaller, leadsOf, mayLeadOn } from '../../core/gitops/installers.js';
 import { objectsOfFile } from '../../core/origins/layer.js';
-import type { Installation, Installations } from './installations.js';
+import type { Installed, Installations } from './installations.js';
 import type { PathSettings } from './path-settings.js';
 import type { Readings, UnitReading } from './readings.js';
 import type { RepositoryPaths } from './repository-paths.js';
@@ -13,13 +13,13 @@ import { folderOfEntry } from './units.js';
 /** An installer, with where each of its parts leads. */
 export interface TrailStep {
   readonly object: KubeObject;
-  readonly followed: readonly { readonly delivery: Delivery; readonly installation: Installation }[];
-  readonly deadEnds: readonly DeadEnd[];
+  readonly followed: readonly { readonly delivery: Delivery; readonly installation: Installed }[];
+  readonly unfollowed: readonly Unfollowed[];
 }
 
 /** An installation, as one trail comes to it. */
 export interface TrailStop {
-  readonly installation: Installation;
+  readonly installation: Installed;
   /** The cluster that it goes to, if that is another than the one where the trail starts. */
   readonly cluster?: string;
   /** The Applications through which it comes, as a path. */
@@ -27,13 +27,13 @@ export interface TrailStop {
 }
 
 /** All that follows from one object of a unit as it lies. */
-export interface Trail {
+export interface DeliveryTrail {
   readonly root: UnitReading;
   readonly stops: readonly TrailStop[];
   readonly steps: readonly (readonly TrailStep[])[];
 }
 
-type Query = Parameters<Surroundings['find']>;
+type Query = Parameters<Lookups['find']>;
 
 /** The steps from some readings, which hold for every cluster that answers these queries in the same way. */
 interface Expansion {
@@ -98,7 +98,7 @@ const answerOf = (object: KubeObject | undefined) =>
   object ? toJson(['data', 'stringData', 'spec'].map((key) => object.field.get(key).value ?? null)) : '';
 
 export class Trails {
-  private readonly expansions = new Map<Installation, Expansion[]>();
+  private readonly expansions = new Map<Installed, Expansion[]>();
 
   constructor(
     private readonly installations: Installations,
@@ -107,7 +107,7 @@ export class Trails {
   ) {}
 
   /** `roots` lie in one folder, and are taken to be for one cluster. */
-  async from(roots: readonly UnitReading[]): Promise<Trail[]> {
+  async from(roots: readonly UnitReading[]): Promise<DeliveryTrail[]> {
     const starts = roots.flatMap((root) => installersIn(root).map((object) => ({ root, object })));
     let known = new ReferredObjects([roots]);
     for (let pass = 1; starts.length; pass++) {
@@ -128,11 +128,11 @@ export class Trails {
     return [];
   }
 
-  private async follow(root: UnitReading, object: KubeObject, find: Surroundings['find']): Promise<Trail> {
+  private async follow(root: UnitReading, object: KubeObject, find: Lookups['find']): Promise<DeliveryTrail> {
     const inherited = this.readings.inheritedFrom(root.unit);
     const stops: TrailStop[] = [];
     const steps: TrailStep[][] = [];
-    const seen = new Map<string | undefined, Set<Installation>>();
+    const seen = new Map<string | undefined, Set<Installed>>();
     let level: [Omit<TrailStop, 'installation'>, TrailStep[]][] = [
       [{ through: '' }, [await this.stepOf(object, root, find, inherited)]],
     ];
@@ -142,7 +142,7 @@ export class Trails {
         steps.push(own);
         for (const { delivery, installation } of own.flatMap(({ followed }) => followed)) {
           const cluster = delivery.cluster ?? from.cluster;
-          const here = cached(seen, cluster, () => new Set<Installation>());
+          const here = cached(seen, cluster, () => new Set<Installed>());
           // The files of an Application's folder stay together when they are told from those of a rival.
           const isFolder = !delivery.filter?.buildsFolders && installation.readings.length > 1;
           const through = isFolder ? `${from.through}/${delivery.name}` : from.through;
@@ -160,11 +160,7 @@ export class Trails {
     return { root, stops, steps };
   }
 
-  private stepsFrom(
-    installation: Installation,
-    find: Surroundings['find'],
-    settings: PathSettings,
-  ): Promise<TrailStep[]> {
+  private stepsFrom(installation: Installed, find: Lookups['find'], settings: PathSettings): Promise<TrailStep[]> {
     const inherited = toJson(settings);
     const known = cached(this.expansions, installation, () => []);
     const same = known.find(
@@ -194,7 +190,7 @@ export class Trails {
   private async stepOf(
     object: KubeObject,
     { unit }: UnitReading,
-    find: Surroundings['find'],
+    find: Lookups['find'],
     inherited: PathSettings,
   ): Promise<TrailStep> {
     const from = unit.kind === 'file' ? folderOfEntry(unit.entry) : unit.entry;
@@ -208,7 +204,7 @@ export class Trails {
     return {
       object,
       followed: ends.flatMap((end) => ('installation' in end ? end : [])),
-      deadEnds: ends.flatMap((end) => ('installation' in end ? [] : end)),
+      unfollowed: ends.flatMap((end) => ('installation' in end ? [] : end)),
     };
   }
 }

@@ -18,7 +18,7 @@ import { isKustomization, kustomizeRenderer, readKustomization, type Kustomizati
 import { targetOf, type Walk } from './walk.js';
 
 /** What is read or rendered as one. */
-export interface Unit {
+export interface InputUnit {
   readonly kind: 'file' | 'chart' | 'kustomization';
   /** The file, or the folder of the chart or the kustomization. */
   readonly entry: Entry;
@@ -43,8 +43,8 @@ export const entryBelow = ({ path, name }: Entry, below: string): Entry => ({
 });
 
 export class Units {
-  private readonly bySource = new Map<Source, Unit>();
-  private readonly outputs = new Map<Unit, Map<string, Promise<UnitOutput>>>();
+  private readonly bySource = new Map<Source, InputUnit>();
+  private readonly outputs = new Map<InputUnit, Map<string, Promise<UnitOutput>>>();
   private readonly processes = new Semaphore(availableParallelism());
 
   constructor(
@@ -55,7 +55,7 @@ export class Units {
   ) {}
 
   /** Nothing for a file that cannot be read, or that is not worth it. */
-  at(entry: Entry): Unit | undefined {
+  at(entry: Entry): InputUnit | undefined {
     const { path, name } = entry;
     const kind = basename(path) === 'Chart.yaml' ? 'chart' : isKustomization(path) ? 'kustomization' : 'file';
     if (kind === 'file' && !this.named.has(path) && !isWorthReading(slashed(path))) return undefined;
@@ -70,12 +70,12 @@ export class Units {
     });
   }
 
-  isNamed({ kind, entry, source }: Unit): boolean {
+  isNamed({ kind, entry, source }: InputUnit): boolean {
     return this.named.has(entry.path) || (kind !== 'file' && this.named.has(join(entry.path, basename(source.name))));
   }
 
   /** A tool runs once for each unit and each set of settings that it heeds. */
-  outputOf(unit: Unit, settings: ChartSettings, overlay: Overlay = {}): Promise<UnitOutput> {
+  outputOf(unit: InputUnit, settings: ChartSettings, overlay: Overlay = {}): Promise<UnitOutput> {
     const { kind, entry, source, kustomization } = unit;
     if (kind === 'file') return Promise.resolve({ result: source, gaps: [], uses: [source] });
     const { kubernetesVersion, apiVersions = [] } = settings;
@@ -97,7 +97,7 @@ export class Units {
     );
   }
 
-  private async render(unit: Unit, rendererOf: () => Renderer | undefined): Promise<UnitOutput> {
+  private async render(unit: InputUnit, rendererOf: () => Renderer | undefined): Promise<UnitOutput> {
     await this.processes.acquire();
     try {
       const renderer = this.attempt(unit.entry, rendererOf);
