@@ -261,6 +261,7 @@ describe.skipIf(!toolsPath).each(Object.keys(helms))('with Helm %s', (major) => 
       `${head('g')}{{ tpl .Values.text . }}\n`,
       `${head('j')}${pods('{{ index .Values "own-verb" }}')}`,
       `${head('k')}${pods('lsit, {{ first .Values.verbs }}{{/* here */}}')}`,
+      `${head('m')}{{ toYaml .Values.first }}\n{{ toYaml .Values.second }}\n`,
       `${head('l')}{{ .Files.Get "files/rules.yaml" }}\n`,
       `{{- range $path, $_ := .Files.Glob "roles/*" }}\n---\n{{ $.Files.Get $path }}{{ end }}`,
     ];
@@ -273,7 +274,7 @@ describe.skipIf(!toolsPath).each(Object.keys(helms))('with Helm %s', (major) => 
         ),
       }),
       'app/values.yaml': saved(
-        `verbs:\n- get\n- lsit # here\nown-verb: lsit # here\nrules:\n${nodes()}text: |\n${marked.replace(/^(?=.)/gm, '  ')}`,
+        `verbs:\n- get\n- lsit # here\nown-verb: lsit # here\nfirst:\n${pods('get, wacth').trimEnd()} # here\nsecond:\n${marked.replace('get', 'list')}rules:\n${nodes()}text: |\n${marked.replace(/^(?=.)/gm, '  ')}`,
       ),
       'app/files/rules.yaml': saved(marked),
       'app/roles/a.yaml': saved(`${yaml(role('n', 'lab', rule('get', 'pods')))}---\n${head('o')}${marked}`),
@@ -287,7 +288,7 @@ describe.skipIf(!toolsPath).each(Object.keys(helms))('with Helm %s', (major) => 
         .split('\n')
         .flatMap((line, index) => (line.includes(' here') ? `${file}:${index + 1}` : [])),
     );
-    expect(expected).toHaveLength(12);
+    expect(expected).toHaveLength(14);
     expect(placesOf(await run(files, { values: ['own.yaml'], setValues }, cwd)).sort()).toEqual(expected.sort());
   });
 

@@ -2,7 +2,7 @@
 import { isEqual } from 'es-toolkit/predicate';
 import type { Document, Field } from '../documents/field.js';
 import { spanOf, type GeneratedPlace } from '../documents/locate.js';
-import { cached } from '../documents/objects.js';
+import { cached, distinct } from '../documents/objects.js';
 import { firstRoot } from '../documents/parse.js';
 import { embeddedSource, lineAndColumn, lineText, type Source, type Span } from '../documents/source.js';
 import { stepsOfLines } from './alignment.js';
@@ -23,10 +23,10 @@ function equalIn(within: Field, wanted: Field): Field | undefined {
 }
 
 /** The largest value around a field that the values have as it stands tells which of several equal texts it is. */
-function sameIn(values: readonly Field[], field: Field): Field | undefined {
+function sameIn(values: readonly Field[], field: Field, leastEntries = 0): Field | undefined {
   const around: Field[] = [];
   for (let each: Field | undefined = field; each; each = each.parent) if (each.exists) around.unshift(each);
-  for (const each of around) {
+  for (const each of around.filter(({ entries }) => entries.length >= leastEntries)) {
     for (const within of values) {
       const found = equalIn(within, each);
       if (found) return found.get(...each.pathTo(field));
@@ -60,6 +60,14 @@ function isPutIn({ pieces = [] }: TemplateStep, { key, path, scalar = '' }: Fiel
   return typeof key === 'number' || key === value.key || /^(name|namespace|serviceAccountName)$/.test(key ?? '');
 }
 
+/** The steps between the separators around one. */
+function stepsOfDocument(step: TemplateStep, steps: readonly TemplateStep[]): TemplateStep[] {
+  const index = steps.indexOf(step);
+  const end = steps.findIndex(({ kind }, at) => at > index && kind === 'separator');
+  const start = steps.findLastIndex(({ kind }, at) => at < index && kind === 'separator');
+  return steps.slice(start + 1, end < 0 ? undefined : end);
+}
+
 /** The lines of one template. `valuesAt` gives a value in each file that sets it, with the one that wins first. */
 export class TemplateOrigins {
   private readonly steps: readonly TemplateStep[];
@@ -82,8 +90,22 @@ export class TemplateOrigins {
     const index = lineAndColumn(source, span.start).line - lineAndColumn(source, start).line;
     const step = steps[index] ?? steps.slice(0, index).findLast(Boolean) ?? steps.find(Boolean);
     if (!step?.at) return { source: this.template, start: 0, end: 0 };
-    const value = sameIn((step.values ?? []).flatMap(this.valuesAt).flatMap(withRootsOfTexts), inner);
-    const written = value && (step.kind === 'block' || isPutIn(step, inner, value)) ? spanOf(value) : undefined;
+    const value = this.valueOf(step, inner);
+    const written = value && spanOf(value);
     return written?.source.origin === 'file' ? written : narrowed(step.at, span);
+  }
+
+  private valueOf(step: TemplateStep, field: Field): Field | undefined {
+    if (step.kind === 'line' && !step.values?.length) return undefined;
+    const printedBy = (steps: readonly TemplateStep[]) =>
+      distinct(steps.flatMap(({ values = [] }) => values))
+        .flatMap(this.valuesAt)
+        .flatMap(withRootsOfTexts);
+    const own = printedBy([step]);
+    // Lines do not show where one block ends and the next starts, but a whole mapping that a block prints does.
+    const blocks = stepsOfDocument(step, this.steps).filter(({ kind, isUnlikely }) => kind === 'block' && !isUnlikely);
+    const ofBlock = sameIn(own, field, 2) ? undefined : sameIn(printedBy(blocks), field, 2);
+    const value = sameIn(own, field);
+    return ofBlock ?? (value && (step.kind === 'block' || isPutIn(step, field, value)) ? value : undefined);
   }
 }
