@@ -2,12 +2,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { toYaml, toYamlDocuments } from '../../src/core/documents/emit.js';
-import type { Source } from '../../src/core/documents/source.js';
-import { Fleet } from '../../src/core/engine/fleet.js';
-import { examine } from '../../src/core/engine/judge.js';
 import { RBAC_GROUP } from '../../src/core/rbac/objects.js';
-import { openSession } from '../../src/node/session.js';
-import { median, megabytesOf, schedkit, seconds, timesOf, type Row } from './measure.js';
+import { megabytesOf, schedkit, seconds, timesOf, type Row } from './measure.js';
 
 type Tree = Record<string, object[]>;
 
@@ -47,12 +43,14 @@ function deployment(name: string, namespace: string, container: object, spec: ob
   ];
 }
 
-const schedulerConfig = (index: number) => ({
+const PACKING = { pluginConfig: [{ name: 'NodeResourcesFit', args: { scoringStrategy: { type: 'MostAllocated' } } }] };
+
+const schedulerConfig = (index: number, profile = {}) => ({
   apiVersion: 'kubescheduler.config.k8s.io/v1',
   kind: 'KubeSchedulerConfiguration',
   clientConnection: { qps: 50 + index },
   leaderElection: { leaderElect: false },
-  profiles: [{ schedulerName: 'batch' }],
+  profiles: [{ schedulerName: 'batch', ...profile }],
 });
 
 const definition = (name: string) =>
@@ -66,7 +64,7 @@ const definition = (name: string) =>
   });
 
 /** Its settings, bindings to shared roles, and a second scheduler whose config is its own. */
-function clusterOf(index: number) {
+function clusterOf(index: number, profile = {}) {
   const account = { kind: 'ServiceAccount', name: 'batch', namespace: 'team-0' };
   const group = { kind: 'Group', apiGroup: RBAC_GROUP, name: `operators-${index}` };
   const container = {
@@ -77,8 +75,14 @@ function clusterOf(index: number) {
   return {
     settings: [object('v1', 'ConfigMap', 'cluster', 'team-0', { data: { name: `cluster-${index}` } })],
     access: ['shared', 'auditor', 'view'].map((name) => binding(name, undefined, `ClusterRole/${name}`, group)),
-    config: [object('v1', 'ConfigMap', 'batch', 'team-0', { data: { 'config.yaml': toYaml(schedulerConfig(index)) } })],
-    scheduler: deployment('batch', 'team-0', container, { volumes: [{ name: 'config', configMap: { name: 'batch' } }] }),
+    config: [
+      object('v1', 'ConfigMap', 'batch', 'team-0', {
+        data: { 'config.yaml': toYaml(schedulerConfig(index, profile)) },
+      }),
+    ],
+    scheduler: deployment('batch', 'team-0', container, {
+      volumes: [{ name: 'config', configMap: { name: 'batch' } }],
+    }),
     rights: [
       binding('batch', undefined, 'ClusterRole/system:kube-scheduler', account),
       binding('batch-volumes', undefined, 'ClusterRole/system:volume-scheduler', account),
@@ -114,6 +118,7 @@ const filesOf = (folder: string, tree: Tree): Tree =>
 const merged = (trees: readonly Tree[]): Tree => Object.fromEntries(trees.flatMap((tree) => Object.entries(tree)));
 const faultyApp = (index: number) => appOf(index, { isFaulty: true });
 const ownFolder = (index: number, tree: Tree = clusterOf(index)) => filesOf(`clusters/cluster-${index}`, tree);
+const KUBEADM = { apiVersion: 'kubeadm.k8s.io/v1beta4', kind: 'ClusterConfiguration', kubernetesVersion: 'v1.34.3' };
 const SHARED_ROLES = [role('shared', undefined), role('auditor', undefined)];
 
 /** A way to lay such a repository out. What it does not state is as in the first. */
@@ -125,6 +130,10 @@ interface Shape {
   /** That of `check`. */
   readonly status?: number;
 }
+
+const FLUX = object('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', 'apps', 'flux-system', {
+  spec: { path: './apps', sourceRef: { kind: 'GitRepository', name: 'flux-system' } },
+});
 
 export const SHAPES: Shape[] = [
   { title: 'a folder each, with a scheduler' },
@@ -162,8 +171,26 @@ export const SHAPES: Shape[] = [
     title: 'each overrides an app',
     cluster: (index) => ownFolder(index, { ...clusterOf(index), override: appOf(index).workload }),
   },
-  { title: 'apps of one name, a namespace each', app: (index) => appOf(index, { name: 'app', namespace: `n${index}` }) },
+  {
+    title: 'apps of one name, a namespace each',
+    app: (index) => appOf(index, { name: 'app', namespace: `n${index}` }),
+  },
   { title: 'apps with a CRD each', app: (index) => ({ ...appOf(index), crd: [definition(`app-${index}`)] }) },
+  { title: 'a scheduler each that packs pods', cluster: (index) => ownFolder(index, clusterOf(index, PACKING)) },
+  {
+    title: 'the settings of kubeadm each',
+    cluster: (index) => ownFolder(index, { kubeadm: [KUBEADM], settings: clusterOf(index).settings }),
+  },
+  {
+    title: 'each overrides an app, and has a finding',
+    cluster: (index) => ownFolder(index, { ...clusterOf(index, PACKING), override: appOf(index).workload }),
+  },
+  {
+    title: 'each applies the apps by Flux, apps with findings',
+    cluster: (index) => ownFolder(index, { ...clusterOf(index), apps: [FLUX] }),
+    app: faultyApp,
+    status: 1,
+  },
 ];
 
 const appsOf = (clusters: number, { app = appOf, shared = SHARED_ROLES }: Partial<Shape>): Tree =>
@@ -190,29 +217,16 @@ export function write(folder: string, tree: Tree): string {
 
 function growthRow(work: string, [few = 0, many = 0]: readonly number[], show: typeof seconds, target: number): Row {
   const ratio = `${(many / few).toPrecision(2)}×`;
-  return { work, measured: `${show(many)}; a tenth ${show(few)}`, ratio, target: `≤ ${target}×`, met: many <= target * few };
+  return {
+    work,
+    measured: `${show(many)}; a tenth ${show(few)}`,
+    ratio,
+    target: `≤ ${target}×`,
+    met: many <= target * few,
+  };
 }
 
-/** The engine's time alone, for apps that every cluster applies by GitOps. */
-async function appliedTimes(folder: string, isOneSource: boolean): Promise<number[]> {
-  const times = SIZES.map((): number[] => []);
-  for (const [position, size] of [...SIZES, ...SIZES, ...SIZES].entries()) {
-    const root = write(join(folder, `applied-${size}`), clustersOf(size, {}));
-    const session = await openSession({ cwd: root, paths: ['.'], projectConfig: false });
-    const appliedFrom = range(size).map((index) => join(root, `clusters/cluster-${index}/apps.yaml`));
-    const apps = appsOf(size, { app: faultyApp });
-    const applied = Object.entries(isOneSource ? { 'apps.yaml': Object.values(apps).flat() } : apps).map(
-      ([name, objects]): Source => ({ name, path: join(root, name), origin: 'file', text: toYamlDocuments(objects), appliedFrom }),
-    );
-    const input = { ...session.input, sources: [...session.input.sources, ...applied] };
-    const started = performance.now();
-    examine({ ...session, input }, { fleet: new Fleet() });
-    times[position % SIZES.length]?.push(performance.now() - started);
-  }
-  return times.map(median);
-}
-
-export async function fleet(folder: string): Promise<Row[]> {
+export function fleet(folder: string): Promise<Row[]> {
   const rows = SHAPES.flatMap((shape, index) => {
     const { title, status = 0 } = shape;
     const commands = SIZES.map((size) =>
@@ -224,9 +238,5 @@ export async function fleet(folder: string): Promise<Row[]> {
       growthRow('its peak memory', memory, (used) => `${used} MB`, 10),
     ];
   });
-  return [
-    ...rows,
-    growthRow('the engine alone, apps applied by GitOps', await appliedTimes(folder, false), seconds, 11),
-    growthRow('the same, all apps in one source', await appliedTimes(folder, true), seconds, 11),
-  ];
+  return Promise.resolve(rows);
 }
