@@ -3,6 +3,17 @@ import { ruleCases } from '../support/rule-cases.js';
 
 ruleCases('role-not-found', {
   invalid: {
+    'a built-in Role, from a binding that may be applied to its namespace': {
+      files: {
+        'a.yaml': [
+          workload(),
+          { ...binding('Role/extension-apiserver-authentication-reader', 'lab'), metadata: { name: 'a' } },
+        ],
+      },
+      severity: 'warning',
+      says: /There is a Role kube-system.*assumes that what names no namespace/,
+      marks: 'name: extension-apiserver-authentication-reader',
+    },
     'a role that may be in the cluster': {
       files: { 'a.yaml': [workload(), binding('ClusterRole/elsewhere')] },
       severity: 'warning',

@@ -29,12 +29,11 @@ function assumptionsOf(
 ): Assumption[] {
   const unread = users.flatMap((user) => inputRightsAssumed(scope, scope.policy, user));
   if (!meant || scope.live) return scope.live ? unread : [absentFromCluster(`${binding.roleKind} ${binding.roleName}`)];
-  if (isBuiltIn(meant)) return unread;
   const namespaces =
     meant.name === binding.roleName && meant.kind === binding.roleKind
       ? [binding.at, meant.at].flatMap(scope.namespaceAssumed)
       : [];
-  return [...unread, ...namespaces, ...togetherAssumed(scope, binding.at, meant.at)];
+  return [...unread, ...namespaces, ...(isBuiltIn(meant) ? [] : togetherAssumed(scope, binding.at, meant.at))];
 }
 
 /** What the binding was to allow is denied. Where the role that was meant is not known, the server says which one it missed. */
