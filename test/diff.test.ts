@@ -113,6 +113,24 @@ describe('rights', () => {
     ],
   ])('change %#', async (old, next, changes) => expect(changesOf(await compared(old, next))).toEqual(changes));
 
+  test.each([
+    [[role('r', undefined, PODS)], [role('r', undefined, PODS, SECRETS)], ['r + get secrets']],
+    [[role('r', 'lab', PODS, SECRETS)], [role('r', 'lab', PODS)], ['r - get secrets in lab']],
+    [[role('r', 'lab', PODS)], [role('s', 'lab', PODS)], []],
+    [[role('r', undefined, PODS)], [role('s', undefined, PODS, SECRETS)], ['s + get secrets']],
+    [[account()], [role('r', undefined, PODS)], ['r + get pods']],
+  ])('without any binding, a role stands for its holders %#', async (old, next, changes) =>
+    expect(changesOf(await compared(old, next))).toEqual(changes),
+  );
+
+  test('beside bindings, a role that changes and that no one has is named', async () => {
+    const side = (...rules) => [...cluster(PODS), role('spare', undefined, ...rules)];
+    expect(await compared(side(PODS), side(SECRETS))).toMatchObject({
+      subjects: [],
+      notChecked: [{ code: 'unbound-role', what: 'ClusterRole spare' }],
+    });
+  });
+
   test("a group's gain is shown once, with its members", async () => {
     const both = [account('a'), account('b'), account('c', 'zoo'), role('r', undefined, PODS)];
     const { subjects } = await compared(both, [

@@ -38,7 +38,7 @@ export interface RightsChange extends RightsEntry {
   readonly otherCauses?: readonly ChangeCause[];
   /** The overlays, or other files that are alternatives to one another, that it comes from. */
   readonly variants?: readonly string[];
-  /** Absent for the holders of a built-in role. */
+  /** Absent where the subject is a role. */
   readonly binding?: string;
   /** The bound role, and the one that has the rule written in it if that is another. */
   readonly role: string;
@@ -48,7 +48,7 @@ export interface RightsChange extends RightsEntry {
 export interface ComparedSubject {
   /**
    * `ServiceAccount`, `User` or `Group`; the kind of a workload that runs as another account; or `ClusterRole` for
-   * whoever is bound to admin, edit or view.
+   * whoever is bound to admin, edit or view. In an input without bindings, each `Role` and `ClusterRole` is one.
    */
   readonly kind: string;
   readonly name: string;

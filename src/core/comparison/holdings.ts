@@ -1,12 +1,12 @@
 // Who holds which roles, on one side of one cluster.
 import { addTo, cached, distinct } from '../documents/objects.js';
-import type { Binding, BindingSubject, Role, RoleRule } from '../rbac/objects.js';
+import { isBuiltIn, type Binding, type BindingSubject, type Role, type RoleRule } from '../rbac/objects.js';
 import type { Policy } from '../rbac/policy.js';
 import { authenticated, serviceAccountOf } from '../rbac/request.js';
 import type { ComparedSubject } from './comparison.js';
 import { isDeadRight, RightSet, rightsInRule } from './rights.js';
 
-/** `User:name`, `Group:name`, or `ClusterRole:name` for whoever is bound to that role. */
+/** `User:name`, `Group:name`, or `ClusterRole:name` and `Role:namespace/name` for whoever is bound to that role. */
 export type HolderKey = `${string}:${string}`;
 
 /** The built-in roles that every cluster hands out by bindings which no repository shows. */
@@ -14,8 +14,12 @@ const USER_FACING_ROLES = ['admin', 'edit', 'view'];
 
 export const userKey = (user: string): HolderKey => `User:${user}`;
 
+export const roleKey = ({ namespace, name }: Role): HolderKey =>
+  namespace === undefined ? `ClusterRole:${name}` : `Role:${namespace}/${name}`;
+
 export function subjectOfKey(key: HolderKey): ComparedSubject {
   const [kind = '', name = ''] = key.split(/:(.*)/s);
+  if (kind === 'Role') return { kind, namespace: name.split('/', 1)[0], name: name.slice(name.indexOf('/') + 1) };
   const account = kind === 'User' ? serviceAccountOf(name) : undefined;
   return account ? { kind: 'ServiceAccount', ...account } : { kind, name };
 }
@@ -23,7 +27,7 @@ export function subjectOfKey(key: HolderKey): ComparedSubject {
 /** A holder, and the groups that it is sure to be in. */
 export function withGroups(key: HolderKey): HolderKey[] {
   const [kind = '', name = ''] = key.split(/:(.*)/s);
-  if (kind === 'ClusterRole') return [key];
+  if (kind.endsWith('Role')) return [key];
   const stated = name.startsWith('system:serviceaccounts:') ? [name, 'system:serviceaccounts'] : [name];
   const { groups } = kind === 'User' ? authenticated(name) : authenticated('', stated);
   return distinct([key, ...groups.map((group) => `Group:${group}` as const)], String);
@@ -59,6 +63,10 @@ const bindingTo = ({ kind, name, namespace, at }: Role): Binding => ({
 });
 
 export class Holdings {
+  /** Those of the input. */
+  readonly ownRoles: readonly Role[];
+  /** Neither side has a binding, as when two files of roles are compared. Each role then stands for its holders. */
+  readonly isOfRolesAlone: boolean;
   private readonly memberships = new Map<HolderKey, Map<string | undefined, Membership[]>>();
   private readonly held = new Map<HolderKey, ReadonlyMap<string | undefined, HeldRoles>>();
   private readonly signatures = new Map<Role, number>();
@@ -81,8 +89,20 @@ export class Holdings {
     for (const binding of policy.bindings)
       for (const subject of binding.subjects)
         add(subject.user === undefined ? `Group:${subject.name}` : userKey(subject.user), { binding, subject });
-    for (const role of USER_FACING_ROLES.flatMap((name) => policy.role(undefined, name) ?? []))
-      add(`ClusterRole:${role.name}`, { binding: bindingTo(role) });
+    this.ownRoles = [...policy.roles.values()].filter((role) => !isBuiltIn(role));
+    this.isOfRolesAlone = shared.policies.every(({ bindings }) => bindings.every(isBuiltIn));
+    const handedOut = USER_FACING_ROLES.flatMap((name) => policy.role(undefined, name) ?? []);
+    for (const role of new Set([...handedOut, ...(this.isOfRolesAlone ? this.ownRoles : [])]))
+      add(roleKey(role), { binding: bindingTo(role) });
+  }
+
+  /** Whether anyone holds a role, directly or through aggregation. */
+  isHeld(role: Role): boolean {
+    const bindings = [...this.memberships.values()].flatMap((each) => [...each.values()].flat());
+    return bindings.some(
+      ({ binding }) =>
+        this.policy.roleOf(binding) === role || this.policy.rulesOf(binding).some((rule) => rule.role === role),
+    );
   }
 
   get holders(): HolderKey[] {
@@ -123,7 +143,8 @@ export class Holdings {
     return this.rulesOf(role).flatMap((rule) => rightsInRule(rule, role));
   }
 
-  private signatureOf(role: Role): number {
+  /** Equal, also across the sides, only where the rules are. */
+  signatureOf(role: Role): number {
     return cached(this.signatures, role, () => {
       const { numbers } = this.shared;
       const lists = this.rulesOf(role).map(({ at, role: _, ...rest }) => rest);

@@ -95,7 +95,7 @@ export class Outliner {
   private titleOf(changes: readonly SubjectChange[]): string {
     const subjects = changes.map(({ subject }) => subject);
     const names = this.few(subjects.map(({ kind, name, namespace }) => describeObject({ kind, name, namespace })));
-    if (subjects[0]?.kind === 'ClusterRole') return `Whoever is bound to ${names}`;
+    if (subjects[0]?.kind.endsWith('Role')) return `Whoever is bound to ${names}`;
     const { renamedFrom, runsAs, members } = changes[0] ?? {};
     if (renamedFrom)
       return `${names}, renamed from ${this.quote(`${renamedFrom.namespace ?? ''}/${renamedFrom.name}`)}`;

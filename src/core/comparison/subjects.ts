@@ -1,7 +1,7 @@
 // The rights that each subject gains and loses, over all clusters and overlays.
 import { isEqual } from 'es-toolkit/predicate';
 import { fileOf, keyOfPlace } from '../documents/locate.js';
-import { addTo, cached } from '../documents/objects.js';
+import { addTo, cached, describeObject } from '../documents/objects.js';
 import type { Source } from '../documents/source.js';
 import { Policy } from '../rbac/policy.js';
 import { serviceAccountOf } from '../rbac/request.js';
@@ -10,8 +10,9 @@ import type { Location } from '../report/report.js';
 import { accountChanges, declaredAccounts } from './accounts.js';
 import type { Blame } from './blame.js';
 import type { ChangeCause, NotCompared, RightsChange, SubjectChange } from './comparison.js';
-import { Holdings, subjectOfKey, userKey, withGroups, type HolderKey } from './holdings.js';
+import { Holdings, roleKey, subjectOfKey, userKey, withGroups, type HolderKey } from './holdings.js';
 import { onBoth, type Both } from './pair-up.js';
+import { changedRoles, renamedRoles } from './roles.js';
 import { scopePairs, type ScopeOfFiles } from './scope-pairs.js';
 import type { SurveyedInput } from './side.js';
 import { surplusOf, type Surplus } from './surplus.js';
@@ -43,8 +44,7 @@ function accountsByGroup(scope: ScopeOfFiles): Map<HolderKey, string[]> {
   return byGroup;
 }
 
-function* changesIn(scopes: Both<ScopeOfFiles>): Generator<ScopeChange> {
-  const holdings = holdingsOf(scopes);
+function* changesIn(scopes: Both<ScopeOfFiles>, holdings: Both<Holdings>): Generator<ScopeChange> {
   const between = (keys: Both<HolderKey>) => {
     const parties = onBoth(keys, (key, side) => ({ key, holdings: holdings[side] }));
     return { old: surplusOf(parties.old, parties.new, false), new: surplusOf(parties.new, parties.old, true) };
@@ -56,6 +56,10 @@ function* changesIn(scopes: Both<ScopeOfFiles>): Generator<ScopeChange> {
   for (const keys of renames.map((users) => onBoth(users, userKey))) {
     settled.add(keys.old).add(keys.new);
     yield { heading: { subject: subjectOfKey(keys.new), renamedFrom: subjectOfKey(keys.old) }, surplus: between(keys) };
+  }
+  for (const keys of renamedRoles(holdings).map((roles) => onBoth(roles, roleKey))) {
+    settled.add(keys.old).add(keys.new);
+    yield { heading: { subject: subjectOfKey(keys.new) }, surplus: between(keys) };
   }
   let members: Map<HolderKey, string[]> | undefined;
   for (const key of new Set([...holdings.new.holders, ...holdings.old.holders])) {
@@ -178,9 +182,18 @@ interface SubjectChanges {
 
 export function subjectChanges(sides: Both<SurveyedInput>, unread: Unread): SubjectChanges {
   const ledger = new Ledger(unread);
+  const isHeld = new Map<string, boolean>();
   for (const scopes of scopePairs(sides)) {
     const variantOf = onBoth(scopes, variantsBySource);
-    for (const change of changesIn(scopes)) ledger.add(change, variantOf);
+    const holdings = holdingsOf(scopes);
+    for (const change of changesIn(scopes, holdings)) ledger.add(change, variantOf);
+    for (const role of changedRoles(holdings)) {
+      const name = describeObject(role);
+      if (!isHeld.get(name)) isHeld.set(name, holdings.new.isHeld(role));
+    }
   }
-  return ledger.result;
+  const { gaps, ...result } = ledger.result;
+  const why = 'its rights have changed, but nothing in the input binds it';
+  for (const [what, held] of isHeld) if (!held) gaps.push({ code: 'unbound-role', what, why, side: 'new' });
+  return { ...result, gaps };
 }

@@ -1,6 +1,7 @@
 // What could not be read on either side, and whether the difference between them may lie there.
 import { omissionsOf } from '../diagnosis/omissions.js';
 import { holdsRbac } from '../diagnosis/rights.js';
+import type { FailedRender } from '../diagnosis/scope.js';
 import { toJson } from '../documents/json-values.js';
 import { describePlace, fileOf } from '../documents/locate.js';
 import { describeObject, distinct, groupBy } from '../documents/objects.js';
@@ -40,7 +41,8 @@ const NOT_INSTALLED = ['not-followed', 'scheduler-not-rendered'];
 /** These are about a chart whose output is compared, and which `partlyRendered` answers for. */
 const OF_RENDERED_CHART = ['missing-dependency', 'chart-release'];
 
-const shortened = (why: string) => why.replace(/\s+/g, ' ').slice(0, 300);
+const whyFailed = ({ culprit, why }: FailedRender) =>
+  (culprit ? `${describePlace(culprit.at)}: ${culprit.cause}` : why).replace(/\s+/g, ' ').slice(0, 300);
 
 function refusedObjects({ scopes }: SurveyedInput): GapOfSide[] {
   const refused = scopes.flatMap(({ policy }) => policy.refused);
@@ -63,7 +65,7 @@ function partlyRendered(source: Source, side: SurveyedInput): GapOfSide[] {
   const omissions = omissionsOf(source);
   if (!omissions) return [];
   const { failure, assumption } = omissions;
-  const why = failure ? shortened(failure.why) : `a part of it was not rendered; ${assumption.settle}`;
+  const why = failure ? whyFailed(failure) : `a part of it was not rendered; ${assumption.settle}`;
   const content = contentOfOmissions(source, side);
   return [{ code: 'partly-rendered', what: source.name, why, source, content, isRepeat: !failure }];
 }
@@ -80,7 +82,7 @@ function gapsOf(side: SurveyedInput): GapOfSide[] {
   const withContent = (gap: Gap): GapOfSide => {
     const { code, what } = gap;
     const [source, render] = [sources.get(what), code === 'not-rendered' ? renders.get(what) : undefined];
-    if (render) return { ...gap, why: shortened(render.why), content: contentOfRender(render, side) };
+    if (render) return { ...gap, why: whyFailed(render), content: contentOfRender(render, side) };
     if (NOT_INSTALLED.includes(code) || (code === 'left-out' && installers.has(what))) {
       const contents = installers.get(what)?.map((object) => contentOfInstaller(object, objects));
       return { ...gap, content: contents?.sort().join() ?? withoutRoot(what, side) };
