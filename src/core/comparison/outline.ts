@@ -112,19 +112,21 @@ export class Outliner {
   }
 
   private right(change: RightsChange, sign: '+' | '-'): OutlineItem {
-    const { cause, otherCauses = [], variants, binding, role, aggregatedFrom, except = [], escalation } = change;
+    const { cause, otherCauses = [], variants, binding, role, aggregatedFrom, except = [], escalation = [] } = change;
     const chain = [binding, binding && role, aggregatedFrom].flatMap((name) => (name ? this.quote(name) : []));
     const places = [cause, ...otherCauses].map((each) => this.place(each, sign === '-'));
     const kept = except.slice(0, this.most).map((entry) => this.entry(entry, !binding));
     const rest = except.length > kept.length || change.hasMoreExceptions ? '; and more' : '';
-    const reasons = escalation && escalation.slice(0, this.most).join('; ');
+    const reasons = escalation.slice(0, this.most).join('; ');
     return {
       sign,
       text:
         this.entry(change, !binding) +
         (variants ? `, in ${variants.length > 1 ? 'variants' : 'variant'} ${this.few(variants)}` : '') +
         (change.isUnconfirmed ? ' (unconfirmed)' : ''),
-      warning: reasons && `leads to more rights: it can ${reasons}${escalation.length > this.most ? '; and more' : ''}`,
+      warning: reasons
+        ? `leads to more rights: it can ${reasons}${escalation.length > this.most ? '; and more' : ''}`
+        : undefined,
       details: [
         ...(kept.length ? [`${sign === '+' ? 'had' : 'keeps'} ${kept.join('; ')}${rest}`] : []),
         `${CAUSES[cause.kind]} at ${listedFew(places, this.most)}${chain.length ? `, through ${chain.join(' → ')}` : ''}`,
