@@ -47,9 +47,23 @@ function crdFault(lead: CrdLack, lacks: readonly CrdLack[], { policy }: Scope): 
     };
   const [binding] = rule ? policy.bindingsTo(rule.role) : [];
   const message = `${who} ships with the CustomResourceDefinition of ${what}, for which neither it nor any other account of the input has a right.`;
+  const { name, group } = lead.resource;
+  const misgrouped = meantRulesOf(policy, user).find(
+    (own) => own.resources.includes(name) && !own.apiGroups.some((each) => policy.resources.find(each, name)),
+  );
+  if (!rule && misgrouped)
+    return {
+      ...fault,
+      at: misgrouped.at.get('apiGroups'),
+      message: `${message} ${describeObject(misgrouped.role)} lists ${name} under another group.`,
+      remedy: `List ${name} under ${JSON.stringify(group)}.`,
+      chain: [{ at: spec.get('group'), text: 'the group of the CustomResourceDefinition' }],
+    };
   if (!rule)
     return {
       ...fault,
+      // Beside CRDs that are served, one may be for a controller that is still to be written.
+      severity: lacks.length < lead.shipped ? 'info' : 'warning',
       at: defined,
       message,
       remedy: `Allow ${user} to get, list and watch ${what}, if it is their controller. With kubebuilder, add the RBAC markers and run make manifests.`,
@@ -58,7 +72,7 @@ function crdFault(lead: CrdLack, lacks: readonly CrdLack[], { policy }: Scope): 
   return {
     ...fault,
     at: subjects?.items[0] ?? subjects ?? rule.role.at.get('metadata', 'name'),
-    message: `${message} ${describeObject(rule.role)} has a controller's rights to ${lead.resource.name}, but ${binding ? `${describeObject(binding)} names no account of the input` : 'nothing binds it'}.`,
+    message: `${message} ${describeObject(rule.role)} has a controller's rights to ${name}, but ${binding ? `${describeObject(binding)} names no account of the input` : 'nothing binds it'}.`,
     remedy: `Bind ${describeObject(rule.role)} to the ServiceAccount ${workload.account} in ${workload.namespace}.`,
     chain: [{ at: defined, text: 'the CustomResourceDefinition' }],
   };
@@ -129,7 +143,7 @@ export const controllerPermission = {
   name: 'controller-permission',
   summary: 'A controller lacks a right that its own manifests call for',
   about:
-    "A controller's needs are in its code, so this is always a warning, and has no fix. It is reported for a workload that turns leader election on and ships in one file, chart or kustomization with a CRD: if no account has a right to that CRD, or if the workload has rights to its status or finalizers, while no account may list and watch it or write its status, or the CRD does not serve that status. It is also reported if metrics are served through kube-rbac-proxy, or on kubebuilder's port 8443, without the right to create token and access reviews.",
+    "A controller's needs are in its code, so this is at most a warning, and has no fix. It is reported for a workload that turns leader election on and ships in one file, chart or kustomization with a CRD: if no account has a right to that CRD, which is only a note beside CRDs that are served, or if the workload has rights to its status or finalizers, while no account may list and watch it or write its status, or the CRD does not serve that status. It is also reported if metrics are served through kube-rbac-proxy, or on kubebuilder's port 8443, without the right to create token and access reviews.",
   check: (scope, isExplained) => [
     ...crdFaults(scope, isExplained),
     ...scope.workloads.flatMap((workload) => metricsFaults(workload, scope, isExplained)),
