@@ -1,7 +1,8 @@
 // What one user asked for, in memory that does not grow with the objects or the namespaces.
 import { overLimit } from '../documents/limits.js';
+import { cached } from '../documents/objects.js';
 import { MAX_NAMES } from '../logs/events.js';
-import type { AccessRequest } from '../rbac/request.js';
+import { isSameAction, type AccessRequest } from '../rbac/request.js';
 import type { AuditOutcome } from './checks.js';
 
 /** Who does one thing in more namespaces than this is taken to do it in all. */
@@ -57,6 +58,8 @@ export class Conduct {
     unknown: new Map(),
     'passed-on': new Map(),
   };
+  /** The allowed actions by resource. Most events find theirs here, without the cost of making its key. */
+  private readonly allowedOn = new Map<string, Action[]>();
   /** The user agent, if that of a build of kube-scheduler was seen. */
   schedulerAgent: string | undefined;
 
@@ -66,8 +69,8 @@ export class Conduct {
     private readonly room: Room,
   ) {}
 
-  add(outcome: keyof Conduct['actions'], request: AccessRequest, line: number, count: number): void {
-    const { verb, group, resource, subresource, namespace = '', name = request.path ?? '' } = request;
+  private actionFor(outcome: keyof Conduct['actions'], request: AccessRequest, line: number): Action {
+    const { verb, group, resource, subresource } = request;
     const path = request.path?.split('/', 2).join('/');
     const key = `${verb}\0${group}\0${path ?? resource}\0${subresource ?? ''}`;
     let action = this.actions[outcome].get(key);
@@ -76,7 +79,15 @@ export class Conduct {
       const bare = detached({ verb, group, resource, subresource, path });
       action = { request: bare, namespaces: new Map(), hasMore: false, line, count: 0 };
       this.actions[outcome].set(detached(key), action);
+      if (outcome === 'allowed' && path === undefined) cached(this.allowedOn, bare.resource, () => []).push(action);
     }
+    return action;
+  }
+
+  add(outcome: keyof Conduct['actions'], request: AccessRequest, line: number, count: number): void {
+    const { namespace = '', name = request.path ?? '' } = request;
+    const usual = outcome === 'allowed' ? this.allowedOn.get(request.resource) : undefined;
+    const action = usual?.find((each) => isSameAction(each.request, request)) ?? this.actionFor(outcome, request, line);
     action.count += count;
     const { namespaces } = action;
     const targets = namespaces.get(namespace);
