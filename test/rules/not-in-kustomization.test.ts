@@ -12,7 +12,8 @@ const binding = project['config/rbac/binding.yaml'];
 const proxyBinding = binding.replace('manager-binding', 'proxy').replace('name: manager', 'name: proxy');
 const role = (name) => project['config/rbac/role.yaml'].replace('manager', name);
 const LEASES = 'rules:\n- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}\n';
-const elected = (files) => changed('manager.yaml', '--first', '--leader-elect', changed('role.yaml', 'rules:\n', LEASES, files));
+const elected = (files) =>
+  changed('manager.yaml', '--first', '--leader-elect', changed('role.yaml', 'rules:\n', LEASES, files));
 
 describe.skipIf(!toolsPath)('with kustomize', () => {
   ruleCases('not-in-kustomization', {
@@ -98,6 +99,18 @@ describe.skipIf(!toolsPath)('with kustomize', () => {
         marks: 'name: metrics',
       },
     },
+  });
+
+  test('a role that is left out does not account for a missing one in another project', async () => {
+    const other = {
+      'other/kustomization.yaml': { resources: ['binding.yaml'] },
+      'other/binding.yaml': binding.replace('manager-binding', 'other').replace('name: controller', 'name: other'),
+    };
+    const { findings } = await checkFiles({ ...without('role.yaml'), ...other }, options);
+    expect(findings.map(({ rule, file }) => `${rule} ${file}`)).toEqual([
+      'not-in-kustomization config/rbac/role.yaml',
+      'role-not-found other/binding.yaml',
+    ]);
   });
 
   test('a file that is commented out is listed as not checked, unless it is given as a path', async () => {
