@@ -63,6 +63,17 @@ describe.skipIf(!toolsPath)('a Flux Kustomization', () => {
     ).toEqual(['/a', 'new/b']);
   });
 
+  test('shares its variables with those that the same FluxInstance installs', async () => {
+    const spec = { sync: { url: REPOSITORY, path: 'cluster' } };
+    const files = {
+      'start/flux.yaml': object('FluxInstance', 'flux', 'flux-system', { spec }, 'fluxcd.controlplane.io/v1'),
+      'cluster/a/k.yaml': flux('apps', './apps', from()),
+      'cluster/b/settings.yaml': settings({ who: 'map' }),
+      'apps/a.yaml': account('${who}'),
+    };
+    expect(await accountsIn(files)).toEqual(['lab/map']);
+  });
+
   test('ends where two install each other', async () => {
     expect(
       await accountsIn({ 'a/k.yaml': [flux('b', 'b'), account('a')], 'b/k.yaml': [flux('a', 'a'), account('b')] }),
@@ -250,6 +261,17 @@ describe.skipIf(!toolsPath)('a HelmRelease', () => {
     expect(gapsOf(report)).toEqual([
       'HelmRelease lab/shop: what it installs was checked without the values of Secret values',
     ]);
+  });
+
+  test.each([
+    ['shop-viewer', []],
+    ['system:grafana:viewer', []],
+    ['other-viewer', ['warning role-not-found']],
+  ])('of a registry may bring the role %s: %j', async (name, findings) => {
+    const release = helmRelease({}, { chart: 'grafana', sourceRef: { kind: 'HelmRepository', name: 'r' } });
+    const report = await run({ 'r.yaml': [release, binding(`ClusterRole/${name}`)] });
+    expect(summaryOf(report)).toEqual(findings);
+    expect(gapsOf(report).join().includes(`${name} may come from HelmRelease lab/shop`)).toBe(!findings.length);
   });
 
   test('of a registry is not taken for a folder of that name', async () => {

@@ -25,6 +25,8 @@ export interface Fix {
 
 /** What a rule finds. A report shows it as a `Finding`. */
 export interface Fault extends Statement {
+  /** The name of an object whose absence from the input is all that is wrong. */
+  readonly absent?: string;
   /** Absent when only a log shows it. */
   readonly at?: Place;
   /** A few words beside the marked text. */

@@ -22,6 +22,7 @@ import type { SurveyOptions } from './scope-reader.js';
 import type { Session } from './session.js';
 import { survey, type Surveyed } from './survey.js';
 import { againstTestFolders } from './test-folders.js';
+import { againstUnreadInstalls } from './unread-installs.js';
 import { againstPlaceholders, weigh } from './weigh.js';
 
 /** What a command has found in one state of the files. */
@@ -69,10 +70,12 @@ function examineOnce(session: Session, options: ExamineOptions): Examination {
   }
   const faults: RaisedFault[] = [];
   const withFolder = againstTestFolders(session.input);
+  const withInstalls = againstUnreadInstalls(session.input);
   for (const same of groupBy(occurrences, ({ fault }) => keyOfFault(fault)).values()) {
     const fault = withAllAssumptions(same, surveyed.scopes);
     const known = fault && againstPlaceholders(fault);
-    const result = known && !isGap(known) ? againstChart(known) : known;
+    const rendered = known && !isGap(known) ? againstChart(known) : known;
+    const result = rendered && !isGap(rendered) ? withInstalls(rendered) : rendered;
     if (result && isGap(result)) gaps.push(result);
     else if (result) faults.push(withFolder(result));
   }

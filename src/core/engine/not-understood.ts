@@ -7,7 +7,7 @@ import { Field } from '../documents/field.js';
 import { toJson } from '../documents/json-values.js';
 import { describeObject, type KubeObject } from '../documents/objects.js';
 import { parse } from '../documents/parse.js';
-import { isInstaller, keyOfInstaller } from '../gitops/installers.js';
+import { isInstaller, keyOfInstaller, namesInstalledBy } from '../gitops/installers.js';
 import { isStackSection } from '../setup/scrapes/chart-values.js';
 import type { Gap } from '../statement.js';
 import type { Part } from './parts.js';
@@ -66,7 +66,7 @@ function gapOfInstaller(object: KubeObject, { unfollowed }: Known): Gap | undefi
   const spec = object.field.get('spec');
   const open = unfollowed?.get(keyOfInstaller(object)) ?? [{}];
   if (!open.length) return undefined;
-  const names = [object.name, ...spec.leaves.flatMap(({ key, text = '' }) => (key === 'chart' ? text : []))];
+  const names = namesInstalledBy(object);
   const why =
     open.find((each) => each.why)?.why ?? 'the chart or folder that it installs was not rendered with its values';
   return names.some((name) => SCHEDULER_NAME.test(name)) || mentionsSchedulerSettings(toJson(spec.value))

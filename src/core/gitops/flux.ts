@@ -9,6 +9,8 @@ import type { FluxVariables } from './substitution.js';
 type Find = Lookups['find'];
 type RepositoryPath = Pick<Delivery, 'path' | 'repository' | 'isOwn'>;
 
+const WHOLE_FOLDER = { recurse: true, buildsFolders: true };
+
 const referredTo = (reference: Field, { namespace }: KubeObject, find: Find, kind = reference.get('kind').text ?? '') =>
   find(kind, reference.get('namespace').nonEmpty ?? namespace, reference.get('name').text ?? '');
 
@@ -62,6 +64,8 @@ const clusterOf = (spec: Field) =>
 
 export function leadsOfKustomization(object: KubeObject, { find }: Lookups): Lead[] {
   const spec = object.field.get('spec');
+  // A patch of a Kustomization names no folder.
+  if (!spec.get('sourceRef').exists && !spec.get('path').exists) return [{}];
   const location = locate(spec.get('sourceRef'), spec.get('path').text ?? '.', object, find);
   if (!location) return [{ why: 'the input does not show what its artifact is made of' }];
   const added = ['namePrefix', 'nameSuffix', 'patches', 'images', 'components'].map(
@@ -73,11 +77,18 @@ export function leadsOfKustomization(object: KubeObject, { find }: Lookups): Lea
       name: object.name,
       cluster: clusterOf(spec),
       overlay: { namespace: spec.get('targetNamespace'), ...Object.fromEntries(added) },
-      filter: { recurse: true, buildsFolders: true },
+      filter: WHOLE_FOLDER,
       variables: variablesOf(object, find),
       lacks: ['patchesStrategicMerge', 'patchesJson6902'].flatMap((key) => (spec.get(key).exists ? `its ${key}` : [])),
     },
   ];
+}
+
+/** Flux Operator makes the first Kustomization of a cluster from this. */
+export function leadsOfInstance({ name, field }: KubeObject): Lead[] {
+  const sync = field.get('spec', 'sync');
+  const [path, repository] = [sync.get('path').nonEmpty, sync.get('url').text];
+  return path ? [{ name, path, repository, isOwn: true, overlay: {}, filter: WHOLE_FOLDER, lacks: [] }] : [];
 }
 
 function valuesFrom(object: KubeObject, find: Find): { values: Source[]; set: string[]; lacks: string[] } {

@@ -4,13 +4,14 @@ import type { Source } from '../documents/source.js';
 import { leadsOfApplicationSet } from './application-set.js';
 import { leadsOfApplication } from './argo.js';
 import type { Lead, Lookups } from './delivery.js';
-import { leadsOfHelmRelease, leadsOfKustomization } from './flux.js';
+import { leadsOfHelmRelease, leadsOfInstance, leadsOfKustomization } from './flux.js';
 
 const ofRegistry = (): Lead[] => [{}];
 
 const INSTALLERS = new Map<string, (object: KubeObject, lookups: Lookups) => Lead[]>([
   ['helm.toolkit.fluxcd.io/HelmRelease', leadsOfHelmRelease],
   ['kustomize.toolkit.fluxcd.io/Kustomization', leadsOfKustomization],
+  ['fluxcd.controlplane.io/FluxInstance', leadsOfInstance],
   ['argoproj.io/Application', ({ field }) => leadsOfApplication(field)],
   ['argoproj.io/ApplicationSet', leadsOfApplicationSet],
   ['helm.fluxcd.io/HelmRelease', ofRegistry],
@@ -26,8 +27,14 @@ export const leadsOf = (object: KubeObject, lookups: Lookups): Lead[] =>
 
 /** Whether a text may hold an object that leads to a folder. */
 export const mayLeadOn = ({ text }: Source): boolean =>
-  /kustomize\.toolkit\.fluxcd\.io\/v|\b(GitRepository|HelmChart|ExternalArtifact|repoURL)\b/.test(text);
+  /kustomize\.toolkit\.fluxcd\.io\/v|\b(FluxInstance|GitRepository|HelmChart|ExternalArtifact|repoURL)\b/.test(text);
 
 /** Tells an installer from all others, also after its file is edited. */
 export const keyOfInstaller = ({ field, kind, name }: KubeObject): string =>
   [field.document.source.path, kind, field.get('metadata', 'namespace').text, name].join('\0');
+
+/** Its own name, and those of its charts. */
+export const namesInstalledBy = ({ name, field }: KubeObject): string[] => [
+  name,
+  ...field.get('spec').leaves.flatMap(({ key, text = '' }) => (key === 'chart' ? text : [])),
+];

@@ -75,6 +75,7 @@ function judge(binding: Binding, scope: Scope): Fault {
     remedy: reachable ? `Refer to that one. ${IMMUTABLE}` : meant ? move : 'Create the role.',
     assumes: assumptionsOf(binding, meant, users, scope),
     values: [binding.roleName, meant?.name],
+    absent: meant || live ? undefined : binding.roleName,
     fix:
       reachable && !isBuiltIn(reachable)
         ? fixByBindings(
