@@ -32,7 +32,10 @@ interface Addressed {
 }
 
 // What names no namespace may land in any, so it meets all that do.
-const having = (key: string, namespace: string | undefined) => [`${key}@${namespace || '?'}`, `${key}@*`];
+const having = (key: string, namespace: string | undefined) => [
+  namespace ? `${key}@${namespace}` : `${key}@?`,
+  `${key}@*`,
+];
 const wanting = (key: string, namespace: string | undefined) =>
   namespace ? [`${key}@${namespace}`, `${key}@?`] : [`${key}@*`];
 const fact = (what: string, { name, namespace }: Addressed) => `${what} ${namespace ?? ''}/${name}`;

@@ -93,10 +93,14 @@ export class Resources {
   }
 }
 
-const known = new WeakMap<object, Map<Release, Resources>>();
+const known = new WeakMap<object, Map<Release['data'], Resources>>();
 
 /** Scopes that have the same definitions share their resources. */
 export function resourcesOf(release: Release, inventory: Inventory): Resources {
-  const byRelease = cached(known, inventory.ofKind('CustomResourceDefinition'), () => new Map<Release, Resources>());
-  return cached(byRelease, release, () => new Resources(release, inventory));
+  const byRelease = cached(
+    known,
+    inventory.ofKind('CustomResourceDefinition'),
+    () => new Map<Release['data'], Resources>(),
+  );
+  return cached(byRelease, release.data, () => new Resources(release, inventory));
 }
