@@ -16,6 +16,8 @@ export interface CrdLack {
   readonly resource: KnownResource;
   /** The `spec` of its definition. */
   readonly spec: Field;
+  /** How many CRDs ship with the workload. */
+  readonly shipped: number;
   readonly workload: Workload;
   /** No rule that names their group allows these to any account of the input. */
   readonly requests: readonly AccessRequest[];
@@ -24,14 +26,14 @@ export interface CrdLack {
 }
 
 /** A rule, with an account of the input that holds it, if one does. */
-interface Holding {
+interface HeldRule {
   readonly rule: RoleRule;
   readonly user?: string;
 }
 
 /** The rules of the input by the group and the resource that they name. */
-function holdingsOf({ policy, inventory, runAs }: Scope): Map<string, Holding[]> {
-  const holdings = new Map<string, Holding[]>();
+function holdingsOf({ policy, inventory, runAs }: Scope): Map<string, HeldRule[]> {
+  const holdings = new Map<string, HeldRule[]>();
   const add = (written: RoleRule, user?: string) => {
     const rule = meantRule(policy, written);
     for (const group of rule.apiGroups)
@@ -57,15 +59,15 @@ const WRITES = ['update', 'patch'];
 const WATCHES = ['list', 'watch'];
 
 /** A wildcard does not show what a role is for. */
-const isExplicit = ({ rule }: Holding) => ![...rule.verbs, ...rule.resources].some((word) => word.includes('*'));
+const isExplicit = ({ rule }: HeldRule) => ![...rule.verbs, ...rule.resources].some((word) => word.includes('*'));
 
 function lacksFor(
-  resource: KnownResource,
-  spec: Field,
+  crd: Pick<CrdLack, 'resource' | 'spec' | 'shipped'>,
   controllers: readonly Workload[],
-  holdings: ReadonlyMap<string, Holding[]>,
+  holdings: ReadonlyMap<string, HeldRule[]>,
 ): CrdLack[] {
-  const { group, name } = resource;
+  const { spec } = crd;
+  const { group, name } = crd.resource;
   const on = (verbs: readonly string[], subresource?: string): AccessRequest[] =>
     verbs.map((verb) => ({ verb, group, resource: name, subresource }));
   const allowing = (requests: readonly AccessRequest[]) =>
@@ -81,15 +83,13 @@ function lacksFor(
   if (!held([...on(['get', 'create', ...WATCHES, ...WRITES]), ...reconciling]).length) {
     const [workload, other] = controllers;
     const rule = allowing(reconciling).find(isExplicit)?.rule;
-    return workload && !other
-      ? [{ code: 'crd-unreachable', resource, spec, workload, requests: on(WATCHES), rule }]
-      : [];
+    return workload && !other ? [{ ...crd, code: 'crd-unreachable', workload, requests: on(WATCHES), rule }] : [];
   }
   const shownBy = (shown: AccessRequest[], code: CrdLack['code'], requests: AccessRequest[]): CrdLack[] => {
     const holders = held(shown).filter(isExplicit);
     const workload = controllers.find(({ user }) => holders.some((each) => each.user === user));
     const rule = holders.find(({ user }) => user === workload?.user)?.rule;
-    return workload ? [{ code, resource, spec, workload, requests, rule }] : [];
+    return workload ? [{ ...crd, code, workload, requests, rule }] : [];
   };
   const unwatched = on(WATCHES).filter((request) => !held([request]).length);
   const versions = spec.get('versions').items;
@@ -105,15 +105,18 @@ function lacksFor(
 }
 
 export function crdLacks(scope: Scope): CrdLack[] {
-  const defined = scope.policy.resources.all.filter(({ definedAt }) => definedAt);
-  const controllers = (defined.length ? scope.workloads : []).filter(
-    ({ spec }) => fileOf(spec).origin !== 'cluster' && electionFlag(spec.get('containers').items),
-  );
-  const bySource = groupBy(controllers, ({ spec }) => fileOf(spec));
-  let holdings: Map<string, Holding[]> | undefined;
-  return defined.flatMap((resource) => {
+  const defined = scope.policy.resources.all.flatMap((resource) => {
     const spec = resource.definedAt?.parent;
-    const beside = spec && bySource.get(fileOf(spec));
-    return spec && beside ? lacksFor(resource, spec, beside, (holdings ??= holdingsOf(scope))) : [];
+    return spec && fileOf(spec).origin !== 'cluster' ? { resource, spec } : [];
+  });
+  const controllers = defined.length
+    ? scope.workloads.filter(({ spec }) => electionFlag(spec.get('containers').items))
+    : [];
+  const bySource = groupBy(controllers, ({ spec }) => fileOf(spec));
+  let holdings: Map<string, HeldRule[]> | undefined;
+  return [...groupBy(defined, ({ spec }) => fileOf(spec))].flatMap(([source, crds]) => {
+    const beside = bySource.get(source);
+    if (!beside) return [];
+    return crds.flatMap((crd) => lacksFor({ ...crd, shipped: crds.length }, beside, (holdings ??= holdingsOf(scope))));
   });
 }
