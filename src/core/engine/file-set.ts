@@ -100,7 +100,9 @@ export class FileSet {
   }
 
   private inOrder(members: Member[]): Member[] {
-    return members.sort((a, b) => this.layout.rankOf(a.part) - this.layout.rankOf(b.part));
+    // What is borrowed stays in the order of its lenders, the nearest first.
+    const rankOf = ({ part, isBorrowed }: Member) => (isBorrowed ? -1 : this.layout.rankOf(part));
+    return members.sort((a, b) => rankOf(a) - rankOf(b));
   }
 
   /** The members that hold a source: those that borrow from it, and then its own. */
