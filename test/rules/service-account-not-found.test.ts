@@ -12,6 +12,10 @@ ruleCases('service-account-not-found', {
     'an account of which the input shows nothing': { 'a.yaml': workload() },
     'another of a series': { 'a.yaml': [workload({ name: 'shard-2' }), account('shard-1')] },
     'a namesake that is in use': { 'a.yaml': [workload(), workload({ namespace: 'shop' }), account('batch', 'shop')] },
+    'a namesake in another installation': {
+      'a.yaml': workload(),
+      'b.yaml': [account('batch', 'shop'), account('web', 'shop')],
+    },
     'a namesake in another folder': { 'a.yaml': workload(), 'b/c.yaml': account('batch', 'shop') },
     'an account that names no namespace': { 'a.yaml': [workload(), { ...account(), metadata: { name: 'batch' } }] },
     'a workload that names no namespace': {

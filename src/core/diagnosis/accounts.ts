@@ -43,6 +43,11 @@ export class Accounts {
     return this.byNamespace.get(namespace) ?? [];
   }
 
+  /** Those in the same file, chart or kustomization as an object. */
+  beside(object: Field): readonly Account[] {
+    return this.bySource.get(fileOf(object)) ?? [];
+  }
+
   /** Those of a namespace for whose names this is a slip. */
   near(namespace: string, name: string): Account[] {
     return cached(this.names, namespace, () => indexOf(this.in(namespace))).closest([name.toLowerCase()]);
@@ -52,7 +57,7 @@ export class Accounts {
   renamed(referrer: Field, name: string): Account[] {
     const source = fileOf(referrer);
     if (source.renderer !== 'kustomize') return [];
-    const index = cached(this.built, source, () => indexOf(this.bySource.get(source) ?? []));
+    const index = cached(this.built, source, () => indexOf(this.beside(referrer)));
     return index.closest([name, ...withAffixesOf(referrer.get('metadata', 'name').text ?? '', name)]);
   }
 }

@@ -26,14 +26,14 @@ export interface CrdLack {
 }
 
 /** A rule, with an account of the input that holds it, if one does. */
-interface HeldRule {
+interface RuleInUse {
   readonly rule: RoleRule;
   readonly user?: string;
 }
 
 /** The rules of the input by the group and the resource that they name. */
-function holdingsOf({ policy, inventory, runAs }: Scope): Map<string, HeldRule[]> {
-  const holdings = new Map<string, HeldRule[]>();
+function holdingsOf({ policy, inventory, runAs }: Scope): Map<string, RuleInUse[]> {
+  const holdings = new Map<string, RuleInUse[]>();
   const add = (written: RoleRule, user?: string) => {
     const rule = meantRule(policy, written);
     for (const group of rule.apiGroups)
@@ -59,12 +59,12 @@ const WRITES = ['update', 'patch'];
 const WATCHES = ['list', 'watch'];
 
 /** A wildcard does not show what a role is for. */
-const isExplicit = ({ rule }: HeldRule) => ![...rule.verbs, ...rule.resources].some((word) => word.includes('*'));
+const isExplicit = ({ rule }: RuleInUse) => ![...rule.verbs, ...rule.resources].some((word) => word.includes('*'));
 
 function lacksFor(
   crd: Pick<CrdLack, 'resource' | 'spec' | 'shipped'>,
   controllers: readonly Workload[],
-  holdings: ReadonlyMap<string, HeldRule[]>,
+  holdings: ReadonlyMap<string, RuleInUse[]>,
 ): CrdLack[] {
   const { spec } = crd;
   const { group, name } = crd.resource;
@@ -113,7 +113,7 @@ export function crdLacks(scope: Scope): CrdLack[] {
     ? scope.workloads.filter(({ spec }) => electionFlag(spec.get('containers').items))
     : [];
   const bySource = groupBy(controllers, ({ spec }) => fileOf(spec));
-  let holdings: Map<string, HeldRule[]> | undefined;
+  let holdings: Map<string, RuleInUse[]> | undefined;
   return [...groupBy(defined, ({ spec }) => fileOf(spec))].flatMap(([source, crds]) => {
     const beside = bySource.get(source);
     if (!beside) return [];

@@ -45,6 +45,8 @@ function meantAccount({ account, namespace, object, spec, user }: Workload, scop
   const renamed = accounts.renamed(object.field, account).filter((each) => each.namespace === namespace);
   const elsewhere = few(isPlaced(object) ? inventory.named('ServiceAccount', account) : [])
     .filter(isPlaced)
+    // Another file with several accounts is an installation of its own.
+    .filter(({ field }) => fileOf(field) === fileOf(object.field) || accounts.beside(field).length === 1)
     .map((other) => ({ name: account, namespace: other.namespace ?? policy.options.namespace, object: other }))
     .map((each) => ({ ...each, user: serviceAccountUser(each.namespace, account) }));
   const spare = few(accounts.in(namespace)).filter(isSpare);
