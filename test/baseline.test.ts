@@ -110,6 +110,16 @@ describe('a finding stays held back', () => {
     }
   });
 
+  test.skipIf(!toolsPath)('when it is about a file that a kustomization leaves out', async () => {
+    const left = [binding('ClusterRole/view'), binding('ClusterRole/edit')];
+    const cwd = folder({ 'k/kustomization.yaml': { resources: ['a.yaml'] }, 'k/a.yaml': account(), 'k/b.yaml': left });
+    const env = { PATH: toolsPath };
+    await check({ cwd, env, paths: ['.'], writeBaseline: FILE });
+    writeFileSync(join(cwd, 'k/b.yaml'), toYamlDocuments(left.toReversed()));
+    const report = await check({ cwd: join(cwd, 'k'), env, paths: ['.'], baseline: `../${FILE}` });
+    expect(countsOf(report)).toEqual({ shown: 0, held: 1, gone: 0 });
+  });
+
   test.skipIf(!toolsPath)('when kustomize gives its ConfigMap another hash', async () => {
     const generator = { configMapGenerator: [{ name: 'batch', namespace: 'lab', files: ['config.yaml'] }] };
     const files = (comment) => ({

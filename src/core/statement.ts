@@ -32,7 +32,10 @@ export interface Assumption {
   readonly settle: string;
 }
 
-/** The names that a finding is about. They go into the report, so they hold no value that could be a secret. */
+/**
+ * The names that a finding is about. They go into the report, so they hold no value that could be a secret. A baseline knows
+ * a finding by them, so `report/identity.ts` lists those that hold a path of the input.
+ */
 export type Args = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
 
 /** Something wrong. Its code and args say what; the message and the remedy are only for people. */

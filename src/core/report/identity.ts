@@ -17,6 +17,9 @@ export type PathNamer = (path: string) => string;
 /** The `file` of what was read from standard input or a pipe. */
 export const PIPED = '-';
 
+/** The args that hold paths from the working directory. */
+const PATH_ARGS = ['folders', 'kustomization'];
+
 /** The end of the name of a generated ConfigMap or Secret, which changes with each byte of its content. */
 const KUSTOMIZE_HASH = /-[245-9bcdfghkmt]{10}\b/g;
 
@@ -55,6 +58,8 @@ function fileAt(place: Place, nameOf: PathNamer): string | undefined {
 function placeOf({ at, setup, args }: RaisedFault, nameOf: PathNamer): Partial<FindingIdentity> {
   // A fault about several folders is shown at the first of them.
   if (!at || args.folders) return {};
+  // One about a whole file is shown at any of its objects.
+  if (args.file) return { file: fileAt(at, nameOf) };
   const fields = fieldsTo(at);
   // Which of a scheduler's roles, or which of two rivals, shows a fault depends on the order of the documents.
   const isAtRbac = fields.find(isObject)?.get('apiVersion').text?.startsWith(RBAC_GROUP);
@@ -91,7 +96,7 @@ export function findingIdentity(fault: RaisedFault, nameOf: PathNamer = (path) =
     rule: fault.rule.name,
     code: fault.code,
     field: field && steady(field),
-    args: steadyArgs(ownArgs(fault), (text, key) => (key === 'folders' ? nameOf(text) : steady(text))),
+    args: steadyArgs(ownArgs(fault), (text, key) => (PATH_ARGS.includes(key) ? nameOf(text) : steady(text))),
   };
 }
 
