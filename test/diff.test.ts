@@ -638,7 +638,7 @@ describe('revisions', () => {
     write(cwd, { 'ci.yaml': 'what: nodes\n' });
     const { subjects } = await diff({ cwd, env, old: 'HEAD', new: '.', values: ['ci.yaml'] });
     expect(subjects).toMatchObject([
-      { gained: [{ resource: 'nodes' }], lost: [{ resource: 'pods', cause: { file: 'templates/a.yaml' } }] },
+      { gained: [{ resource: 'nodes' }], lost: [{ resource: 'pods', cause: { file: 'ci.yaml' } }] },
     ]);
   });
 
