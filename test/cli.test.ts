@@ -7,7 +7,7 @@ import { role, rule } from './support/manifests.js';
 
 test('the library has its published exports', () => {
   expect(Object.keys(library).sort().join(' ')).toBe(
-    'KNOWN_RELEASES NothingToTuneError RelativeDataDirError SchedkitError SchedulerFailure Supervisor VERSION accessReviewer audit canI check configJsonSchema explain findBinary formatReport formatSimulation k3sSchedulerArgs learn listAccess listRules render renderInto run simulate startControlPlane startService verify whoCan why writeRendering',
+    'KNOWN_RELEASES NothingToTuneError RelativeDataDirError SchedkitError SchedulerFailure Supervisor VERSION accessReviewer audit canI check configJsonSchema diff explain findBinary formatDiff formatReport formatSimulation k3sSchedulerArgs learn listAccess listRules render renderInto run simulate startControlPlane startService verify whoCan why writeRendering',
   );
 });
 

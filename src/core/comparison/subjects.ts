@@ -113,7 +113,7 @@ function rankOf({ gained, lost }: SubjectChange): number {
 }
 
 /** Merges the changes of all scopes, so that one which several overlays have is shown once. */
-class Ledger {
+class ChangeCollector {
   private readonly subjects = new Map<
     string,
     { heading: SubjectHeading; changes: Both<Map<string, GatheredChange>> }
@@ -181,7 +181,7 @@ interface SubjectChanges {
 }
 
 export function subjectChanges(sides: Both<SurveyedInput>, unread: Unread): SubjectChanges {
-  const ledger = new Ledger(unread);
+  const ledger = new ChangeCollector(unread);
   const isHeld = new Map<string, boolean>();
   for (const scopes of scopePairs(sides)) {
     const variantOf = onBoth(scopes, variantsBySource);
