@@ -161,7 +161,7 @@ test("a binding is not taken to mean the operator's role", async () => {
   const subjects = [{ kind: 'User', name: 'me' }];
   const binding = object('RoleBinding', 'own', NAMESPACE, { roleRef, subjects }, 'rbac.authorization.k8s.io/v1');
   const report = await checkFiles(secondary({ fields: ELECTS, more: [operator('1.6.0'), binding] }));
-  expect(summaryOf(report)).toEqual(['info role-not-found']);
+  expect(summaryOf(report)).toEqual(['warning role-not-found']);
 });
 
 test('the ConfigMap is asked of a live cluster', () => {

@@ -3,12 +3,6 @@ import { ruleCases } from '../support/rule-cases.js';
 
 ruleCases('role-not-found', {
   invalid: {
-    'a role from elsewhere, for an account that nothing runs as': {
-      files: { 'a.yaml': binding('ClusterRole/storage-operator') },
-      severity: 'info',
-      says: /neither in the input nor built in/,
-      marks: 'name: storage-operator',
-    },
     'a built-in Role, from a binding that may be applied to its namespace': {
       files: {
         'a.yaml': [

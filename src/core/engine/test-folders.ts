@@ -13,13 +13,13 @@ function foldersOf(path: string): string[] {
   return segments.map((_, index) => segments.slice(0, index + 1).join('/'));
 }
 
-/** Adds an assumption to each error and fix in a folder of tests that the user did not name, but only met. */
+/** Makes a note, with an assumption, of each fault in a folder of tests that the user did not name, but only met. */
 export function againstTestFolders({ files, named }: Input): (fault: RaisedFault) => RaisedFault {
   let withCode: Set<string> | undefined;
   const holdsCode = (folder: string) =>
     (withCode ??= new Set(files.entries.flatMap(({ path }) => (CODE.test(path) ? foldersOf(path) : [])))).has(folder);
   return (fault) => {
-    if (!fault.at || (fault.severity !== 'error' && !fault.fix)) return fault;
+    if (!fault.at) return fault;
     const folders = foldersOf(fileOf(fault.at).path ?? '');
     const start = folders.findLastIndex((folder) => named.has(folder));
     const folder = folders
@@ -28,6 +28,6 @@ export function againstTestFolders({ files, named }: Input): (fault: RaisedFault
     if (start < 0 || folder === undefined) return fault;
     const assumed = `this is applied as it stands, though it lies in a folder named ${folder.split('/').at(-1) ?? ''}`;
     const assumption = { kind: 'test-folder', assumed, settle: 'give its file or folder as a path' } as const;
-    return { ...fault, assumes: [...(fault.assumes ?? []), assumption] };
+    return { ...fault, severity: 'info', assumes: [...(fault.assumes ?? []), assumption] };
   };
 }

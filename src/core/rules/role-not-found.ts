@@ -11,7 +11,6 @@ import { listed } from '../documents/suggest.js';
 import { ruleAllows } from '../rbac/matching.js';
 import { meantRole } from '../rbac/meant-role.js';
 import { isBuiltIn, namesUser, type Binding, type Role } from '../rbac/objects.js';
-import { SCHEDULER_USER } from '../rbac/request.js';
 import { absentFromCluster } from '../setup/volumes.js';
 import type { Assumption } from '../statement.js';
 import { controllerLease } from './controller-lease.js';
@@ -67,12 +66,10 @@ function judge(binding: Binding, scope: Scope): Fault {
   const where =
     live === 'whole' ? 'is neither in the input nor in the cluster' : 'is neither in the input nor built in';
   const move = 'A binding finds a Role only in its own namespace: move one of the two, or use a ClusterRole.';
-  // Another chart or an operator often installs the role. A scheduler may be at work although it is not in the input.
-  const isInDoubt = used || meant !== undefined || live !== undefined || users.includes(SCHEDULER_USER);
   return {
     code: 'dangling',
     args: { binding: describeObject(binding), role: binding.roleName, meant: meant && describeObject(meant) },
-    severity: used && isWritten(binding.at) ? 'error' : isInDoubt ? 'warning' : 'info',
+    severity: used && isWritten(binding.at) ? 'error' : 'warning',
     at: roleRef.get('name'),
     message: `${describeObject(binding)} refers to the ${binding.roleKind} ${binding.roleName}, which ${where}.${meant ? ` There is a ${describeObject(meant)}.` : ''}`,
     remedy: reachable ? `Refer to that one. ${IMMUTABLE}` : meant ? move : 'Create the role.',
@@ -104,7 +101,7 @@ export const roleNotFound = {
   name: 'role-not-found',
   summary: 'A binding refers to a role that does not exist',
   about:
-    'The API server accepts such a binding, and it grants nothing. The role may exist only in the cluster, so this is a warning, unless a workload depends on it and either the cluster was read or the input shows which role was meant. It is only a note if nothing in the input runs as one of its subjects, and no role comes close.',
+    'The API server accepts such a binding, and it grants nothing. The role may exist only in the cluster, so this is a warning, unless a workload depends on it and either the cluster was read or the input shows which role was meant.',
   supersedes: [missingPermission, controllerLease, controllerPermission],
   check: (scope, isExplained) =>
     scope.policy.dangling
