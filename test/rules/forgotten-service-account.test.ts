@@ -1,3 +1,5 @@
+import { expect, test } from 'vitest';
+import { checkFiles, summaryOf } from '../support/files.js';
 import { account, binding, denial, klog, role, rule, schedulerRbac, second, workload } from '../support/manifests.js';
 import { ruleCases } from '../support/rule-cases.js';
 
@@ -64,4 +66,12 @@ ruleCases('forgotten-service-account', {
       says: /likely the pod has no serviceAccountName/,
     },
   },
+});
+
+test('a variant that is published without RBAC has only a note', async () => {
+  const report = await checkFiles({
+    'with-rbac.yaml': [...rights, workload()],
+    'without-rbac.yaml': workload({ serviceAccountName: undefined }),
+  });
+  expect(summaryOf(report)).toEqual(['info forgotten-service-account']);
 });

@@ -76,6 +76,8 @@ export interface Rule {
     readonly endsWithUpgrade?: boolean;
     /** Its faults are there today, and do their harm when the cluster is upgraded. */
     readonly strikesAtUpgrade?: boolean;
+    /** Its warning is itself a guess at what was meant, so under a guess at which files go together it is only a note. */
+    readonly guessesIntent?: boolean;
     /** Its faults are in a launcher's own settings, whatever the pod that it wrote has. */
     readonly ofLauncher?: boolean;
     /** A scheduler with one of its faults still places pods. */

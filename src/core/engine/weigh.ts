@@ -6,7 +6,7 @@ import { hasMarkedPlaceholder, literally, placeholderIn } from '../documents/pla
 import { HIDDEN, shownArgument } from '../documents/secrets/text.js';
 import { callOut, unshownEscalations } from '../rbac/escalation.js';
 import { describeRequests } from '../rbac/request.js';
-import { withAssumptions, type AssumptionKind, type Gap } from '../statement.js';
+import { assuming, withAssumptions, type AssumptionKind, type Gap } from '../statement.js';
 
 /** Whether a log that shows the predicted failure shows that the assumption was right, or did not matter. */
 const SETTLED_BY_LOG: Record<AssumptionKind, boolean> = {
@@ -70,7 +70,9 @@ export function weigh(fault: RaisedFault): RaisedFault {
   const { isProven = false } = fault;
   const assumes = distinct((fault.assumes ?? []).filter(({ kind }) => !(isProven && SETTLED_BY_LOG[kind])));
   const { fix, remarks = [] } = assumes.length ? {} : judgeFix(fault);
-  const lowered = fault.severity === 'error' && assumes.length ? 'warning' : fault.severity;
+  const isFarFetched =
+    fault.severity === 'warning' && fault.rule.traits?.guessesIntent && assuming({ assumes }, 'pairing').length;
+  const lowered = isFarFetched ? 'info' : fault.severity === 'error' && assumes.length ? 'warning' : fault.severity;
   return {
     ...fault,
     severity: isProven ? 'error' : lowered,

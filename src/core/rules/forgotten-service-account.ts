@@ -137,8 +137,9 @@ export const forgottenServiceAccount = {
   name: 'forgotten-service-account',
   summary: 'A workload runs as default, while the rights are given to another account',
   about:
-    'Creating a ServiceAccount does not make a pod use it. This is an error for a scheduler whose account is in the input, and for a workload that turns leader election on and ships with its account. For other workloads, whose needs are unknown, it is a warning. It also warns of bindings that still name `default` beside a workload that has an account of its own, without rights.',
+    'Creating a ServiceAccount does not make a pod use it. This is an error for a scheduler whose account is in the input, and for a workload that turns leader election on and ships with its account. For other workloads, whose needs are unknown, it is a warning, or a note if the two files are not known to go together. It also warns of bindings that still name `default` beside a workload that has an account of its own, without rights.',
   supersedes: [missingPermission, serviceAccountNotFound],
+  traits: { guessesIntent: true },
   check(scope, isExplained) {
     const setups = new Map(scope.setups.map((setup) => [setup.launch.pod?.workload, setup]));
     return scope.workloads.flatMap((workload) => {
