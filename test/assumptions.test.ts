@@ -269,9 +269,9 @@ describe('a folder of tests', () => {
   const broken = 'apiVersion: v1\nkind: [\n';
 
   test.each([
-    ['test data', { 'pkg/testdata/a.yaml': broken }, '.', 'warning'],
+    ['test data', { 'pkg/testdata/a.yaml': broken }, '.', 'info'],
     ['test data that is named', { 'pkg/testdata/a.yaml': broken }, 'pkg/testdata', 'error'],
-    ['a folder with test code', { 'test/manifests/a.yaml': broken, 'test/a_test.go': '' }, '.', 'warning'],
+    ['a folder with test code', { 'test/manifests/a.yaml': broken, 'test/a_test.go': '' }, '.', 'info'],
     ['an environment named test', { 'test/a.yaml': broken, 'main.go': '' }, '.', 'error'],
   ])('%s', async (_, files, path, severity) =>
     expect(summaryOf(await checkFiles(files, { paths: [path] }))).toEqual([`${severity} invalid-yaml`]),

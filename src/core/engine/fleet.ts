@@ -43,7 +43,9 @@ function commonBlocksOf(sets: readonly FileSet[], least: FleetSize): Map<FileSet
   const plans = sets.map((set) => {
     const candidates = set.blocks.flatMap(({ block }) => worth.get(block) ?? []);
     const plan = { set, total: 0, blocks: [] as Block[], key: '' };
-    for (const { block, id, size, uses } of candidates.sort((a, b) => b.size * b.uses - a.size * a.uses || a.id - b.id)) {
+    for (const { block, id, size, uses } of candidates.sort(
+      (a, b) => b.size * b.uses - a.size * a.uses || a.id - b.id,
+    )) {
       // Each further block may split the sets that share an index, and so cost another pass over those before it.
       if (size * uses <= plan.total) break;
       plan.total += size;

@@ -160,10 +160,7 @@ export class Narrowing {
   get ambience(): string {
     const { common } = this.ground;
     const own = this.own.objects.filter((object) => reachesAll(object, this.layer, common.setting));
-    const farRoles = new Set([
-      ...own.map((object) => this.layer.bindings.get(object)?.roleName),
-      ...common.farRoles,
-    ]);
+    const farRoles = new Set([...own.map((object) => this.layer.bindings.get(object)?.roleName), ...common.farRoles]);
     const isFelt = (object: KubeObject) =>
       /^(CustomResourceDefinition|APIService)$/.test(object.kind) ||
       this.cut.has(object) ||

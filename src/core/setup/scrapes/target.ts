@@ -86,9 +86,7 @@ const serviceOfSlice = ({ field }: KubeObject) => field.get('metadata', 'labels'
 function writtenPorts(service: KubeObject, around: Neighbourhood): Field[] {
   const { inventory } = around;
   const isBeside = (object: KubeObject) => mayBeIn(object, statedNamespace(service, around), around);
-  const slices = inventory
-    .ofKind('EndpointSlice')
-    .filter((slice) => serviceOfSlice(slice) === service.name);
+  const slices = inventory.ofKind('EndpointSlice').filter((slice) => serviceOfSlice(slice) === service.name);
   const endpoints = inventory.named('Endpoints', service.name).filter(isBeside);
   return [
     ...endpoints.flatMap(({ field }) => field.get('subsets').items),
