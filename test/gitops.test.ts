@@ -245,6 +245,13 @@ describe.skipIf(!toolsPath)('a HelmRelease', () => {
     expect(await accountsIn(files)).toEqual([name]);
   });
 
+  test('from a Bucket, with a name that is too long for Helm, is rendered under a shorter one', async () => {
+    const release = helmRelease({ targetNamespace: 'x'.repeat(50) }, { sourceRef: { kind: 'Bucket', name: 'b' } });
+    expect(await accountsIn({ ...CHART, 'r.yaml': release })).toEqual([
+      expect.stringMatching(/\/x{40}-[\da-f]{12}\.own/),
+    ]);
+  });
+
   test('has a fault of its values reported where they stand', async () => {
     const text = toYamlDocuments([helmRelease({ values: { rules: invalidRules } })]);
     expect((await run({ ...RULES_FROM_VALUES, 'apps/r.yaml': text })).findings).toMatchObject([
@@ -331,6 +338,15 @@ describe.skipIf(!toolsPath)('an Argo CD Application', () => {
     [{ recurse: true, include: '{*c.yaml,b.json}' }, ['/a', 'shop/b', 'shop/c']],
   ])('takes of a folder, under %j: %j', async (directory, names) => {
     expect(await accountsIn({ ...plain, 'web.yaml': application('web', { path: 'app', directory }) })).toEqual(names);
+  });
+
+  test.each([
+    [{ values: 'a: [' }, /the values in web\.yaml:\d+ cannot be read/],
+    [{ parameters: [{ name: 'a', value: 'x\0' }] }, /NUL/],
+    [{ releaseName: '--output-dir=out' }, /invalid release name/],
+  ])('with %j is not rendered, and says why', async (helm, message) => {
+    const { findings } = await run({ ...CHART, 'web.yaml': application('web', chart(helm)) });
+    expect(findings).toMatchObject([{ rule: 'render-failed', message: expect.stringMatching(message) }]);
   });
 
   test('builds a kustomization with its settings', async () => {
@@ -432,6 +448,12 @@ describe.skipIf(!toolsPath)('an ApplicationSet', () => {
     ['{{path}}', '{{ if .x }}y{{ end }}', ['/a', '/b', '/c']],
   ])('installs each folder at %s in %s', async (path, namespace, names) => {
     expect(await accountsIn({ ...folders, 'set.yaml': set([{ git }], 'x', { path }, namespace) })).toEqual(names);
+  });
+
+  test('takes a glob from the top of the repository, and never from above it', async () => {
+    const directories = [{ path: '/' }, {}, { path: '../apps/t*' }];
+    const files = { ...folders, 'set.yaml': set([{ git: { directories } }], 'x', { path: '{{path}}' }, 'shop') };
+    expect(await accountsIn(files)).toEqual(['/a', '/c', 'shop/b']);
   });
 
   test('multiplies a list with the files that it names', async () => {

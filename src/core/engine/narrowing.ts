@@ -22,7 +22,7 @@ export interface CommonGround {
 }
 
 const FEW_BINDINGS = 4;
-/** No rule tells this many accounts of a namespace from more. */
+/** No rule tells this many accounts of a namespace from more; `service-account-not-found` counts furthest. */
 const CROWD = 21;
 
 /** The kinds of which something goes through every object. A list of any other kind is a look-up, and is whole. */

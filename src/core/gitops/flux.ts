@@ -1,4 +1,6 @@
 // Flux's Kustomization and HelmRelease.
+import { sha256 } from '@noble/hashes/sha2.js';
+import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import posix from 'path-browserify';
 import type { Field } from '../documents/field.js';
 import type { KubeObject } from '../documents/objects.js';
@@ -104,6 +106,10 @@ function valuesFrom(object: KubeObject, find: Find): { values: Source[]; set: st
   return found;
 }
 
+/** Helm takes 53 characters, and Flux shortens a longer name in this way. */
+const shortened = (name: string) =>
+  name.length > 53 ? `${name.slice(0, 40)}-${bytesToHex(sha256(utf8ToBytes(name))).slice(0, 12)}` : name;
+
 export function leadsOfHelmRelease(object: KubeObject, { find }: Lookups): Lead[] {
   const spec = object.field.get('spec');
   const reference = spec.get('chartRef');
@@ -118,7 +124,7 @@ export function leadsOfHelmRelease(object: KubeObject, { find }: Lookups): Lead[
   const isOptional = chart.get('ignoreMissingValuesFiles').value === true;
   const files = chart.get('valuesFiles').texts.map((file) => ({ file, isOptional }));
   const target = spec.get('targetNamespace').nonEmpty;
-  const name = spec.get('releaseName').nonEmpty ?? (target ? `${target}-${object.name}` : object.name);
+  const name = spec.get('releaseName').nonEmpty ?? shortened(target ? `${target}-${object.name}` : object.name);
   return [
     {
       ...location,

@@ -27,7 +27,9 @@ export const leadsOf = (object: KubeObject, lookups: Lookups): Lead[] =>
 
 /** Whether a text may hold an object that leads to a folder. */
 export const mayLeadOn = ({ text }: Source): boolean =>
-  /kustomize\.toolkit\.fluxcd\.io\/v|\b(FluxInstance|GitRepository|HelmChart|ExternalArtifact|repoURL)\b/.test(text);
+  /kustomize\.toolkit\.fluxcd\.io\/v|\b(FluxInstance|GitRepository|HelmChart|Bucket|ExternalArtifact|Application(Set)?)\b/.test(
+    text,
+  );
 
 /** Tells an installer from all others, also after its file is edited. */
 export const keyOfInstaller = ({ field, kind, name }: KubeObject): string =>

@@ -91,6 +91,8 @@ async function run(command: RenderCommand, workspace: string, env: NodeJS.Proces
       if (!errnoOf(error)) throw error;
       return { ok: false, stdout: '', stderr: `a file cannot be read or copied: ${causeOf(error)}` };
     }
+    if (args.some((each) => each.includes('\0')))
+      return { ok: false, stdout: '', stderr: 'a setting holds a NUL byte' };
     const result = await runCommand(command.binary, args, { env: withoutCluster(env), timeoutMs: 120_000 });
     if (result.ok || !command.retries?.(result.stderr)) return result;
   }

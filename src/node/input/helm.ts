@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import { cached } from '../../core/documents/objects.js';
-import { firstRoot } from '../../core/documents/parse.js';
+import { describePlace } from '../../core/documents/locate.js';
+import { firstRoot, parse } from '../../core/documents/parse.js';
 import { culpritInChart } from '../../core/engine/failed-renders.js';
 import type { Entry } from '../../core/engine/session.js';
 import { onPath } from '../binaries/executables.js';
@@ -44,10 +45,17 @@ export function helmRenderer(file: Entry, settings: ChartSettings, context: Rend
     get gaps() {
       return render?.gaps;
     },
-    readFailure: (output) =>
-      output.includes('missing in charts/ directory')
-        ? { code: 'missing-dependency', why: 'the charts that Chart.yaml depends on are not downloaded' }
-        : { culprit: culpritInChart(output, read) },
+    readFailure(output) {
+      if (output.includes('missing in charts/ directory'))
+        return { code: 'missing-dependency', why: 'the charts that Chart.yaml depends on are not downloaded' };
+      // helm names its temporary copy of the values.
+      const values = settings.values[Number(/failed to parse \S*values-(\d+)\.yaml/.exec(output)?.[1])];
+      const [problem] = values ? parse(values).problems : [];
+      if (!values) return { culprit: culpritInChart(output, read) };
+      return {
+        why: `the values in ${problem ? `${describePlace(problem.at)} cannot be read: ${problem.cause}` : `${values.name} are no mapping`}.`,
+      };
+    },
     writtenAt: writtenInChart(chart, settings.values, context),
   };
 }

@@ -25,7 +25,9 @@ export interface LocalTarget {
 const nameIn = (url: string | undefined) => (url && !hasPlaceholder(url) ? nameOfRepository(url) : undefined);
 
 /** No `..` leads above the top. */
-export const fromTop = (top: Entry, path: string): Entry => entryBelow(top, relative('/', join('/', path)));
+const withinTop = (path: string) => relative('/', join('/', path));
+
+export const fromTop = (top: Entry, path: string): Entry => entryBelow(top, withinTop(path));
 
 function statusOf(path: string) {
   try {
@@ -90,7 +92,7 @@ export class RepositoryPaths {
   locate({ path, repository, isOwn }: Delivery, from: Entry): LocalTarget | Unfollowed {
     const tops = this.topsOf(from);
     // Every repository has a top, so that path alone shows nothing.
-    const isTop = join('/', path) === join('/');
+    const isTop = !withinTop(path);
     const isShown = (top: Entry) =>
       isOwn === true ||
       [...KUSTOMIZATION_NAMES, 'Chart.yaml'].some((name) => this.has(entryBelow(top, name), 'isFile'));
@@ -115,13 +117,13 @@ export class RepositoryPaths {
   /** The generators of an ApplicationSet that lies in a folder. */
   globsFrom(from: Entry): Omit<Lookups, 'find'> {
     const below = (repository: string | undefined, glob: string) => {
-      const { base } = picomatch.scan(glob);
+      const base = withinTop(picomatch.scan(glob).base);
       const top = this.topsOf(from).find((each) => statusOf(fromTop(each, base).path));
       if (!top || this.isForeign(top, repository) || !this.units.context.isInside(fromTop(top, base).path)) return [];
       return this.filesIn(fromTop(top, base), true).map(([path, entry]) => [slashed(join(base, path)), entry] as const);
     };
     const matcher = (glob: string, bash: boolean) =>
-      picomatch(glob.replace(/\/$/, '') || '/', { bash, nonegate: true });
+      picomatch(slashed(withinTop(glob)) || '/', { bash, nonegate: true });
     return {
       foldersLike: (repository, glob) => {
         const foldersOf = (path: string): string[] => (path === '.' ? [] : [...foldersOf(dirname(path)), path]);
@@ -134,7 +136,7 @@ export class RepositoryPaths {
       filesLike: (repository, glob) => {
         const matches = matcher(glob, true);
         return below(repository, glob).flatMap(([path, entry]) => {
-          const source = matches(path) ? this.read(entry) : undefined;
+          const source = matches(path) && /\.(json|ya?ml)$/.test(path) ? this.read(entry) : undefined;
           return source ? [[path, source] as const] : [];
         });
       },
