@@ -49,6 +49,7 @@ const { metafile } = await build({
   entryPoints: ['src/cli/main.ts'],
   outfile: 'dist/command.cjs',
   format: 'cjs',
+  minifyIdentifiers: true,
   banner: { js: loadRelease },
 });
 // Code from a V8 cache cannot import(), so the launcher does that for it. esbuild escapes all but regular expressions,

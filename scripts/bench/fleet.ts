@@ -131,9 +131,10 @@ interface Shape {
   readonly status?: number;
 }
 
-const FLUX = object('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', 'apps', 'flux-system', {
-  spec: { path: './apps', sourceRef: { kind: 'GitRepository', name: 'flux-system' } },
-});
+const fluxOf = (postBuild?: object) =>
+  object('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', 'apps', 'flux-system', {
+    spec: { path: './apps', sourceRef: { kind: 'GitRepository', name: 'flux-system' }, postBuild },
+  });
 
 export const SHAPES: Shape[] = [
   { title: 'a folder each, with a scheduler' },
@@ -187,9 +188,18 @@ export const SHAPES: Shape[] = [
   },
   {
     title: 'each applies the apps by Flux, apps with findings',
-    cluster: (index) => ownFolder(index, { ...clusterOf(index), apps: [FLUX] }),
+    cluster: (index) => ownFolder(index, { ...clusterOf(index), apps: [fluxOf()] }),
     app: faultyApp,
     status: 1,
+  },
+  {
+    title: 'each applies the apps by Flux, with a variable that one app uses',
+    cluster: (index) =>
+      ownFolder(index, { ...clusterOf(index), apps: [fluxOf({ substitute: { cluster: `c${index}` } })] }),
+    app: (index) => ({
+      ...appOf(index),
+      ...(!index && { settings: [object('v1', 'ConfigMap', 'site', 'team-0', { data: { name: '${cluster}' } })] }),
+    }),
   },
 ];
 

@@ -2,7 +2,7 @@
 import { dirname } from 'node:path';
 import picomatch from 'picomatch/posix.js';
 import { toJson } from '../../core/documents/json-values.js';
-import { cached } from '../../core/documents/objects.js';
+import { cached, groupBy } from '../../core/documents/objects.js';
 import { hasMarkedPlaceholder } from '../../core/documents/placeholders.js';
 import type { Source } from '../../core/documents/source.js';
 import type { Entry } from '../../core/engine/session.js';
@@ -19,13 +19,35 @@ import { entryBelow, writtenIn, type InputUnit, type Units } from './units.js';
 export interface Installed {
   readonly readings: readonly UnitReading[];
   readonly lacks: readonly string[];
+  /** It is of a folder that has several manifests. */
+  readonly isOfMany?: boolean;
+}
+
+interface FolderContents {
+  readonly all: readonly InputUnit[];
+  /** Those that may have variables, apart from the others. */
+  readonly groups: readonly (readonly InputUnit[])[];
+  implied?: InputUnit;
+}
+
+const verdicts = new WeakMap<InputUnit, boolean>();
+
+function mayHaveVariables(unit: InputUnit): boolean {
+  const { kind, source, kustomization } = unit;
+  const files = () => (kustomization ? [...kustomization.manifests, ...kustomization.files] : [source]);
+  const isRendered = kind === 'chart' || Boolean(kustomization?.charts.size);
+  return cached(
+    verdicts,
+    unit,
+    () => isRendered || files().some(({ text }) => text.includes('$') || hasMarkedPlaceholder(text)),
+  );
 }
 
 const globOf = (glob: string) => picomatch(glob, { bash: true, dot: true, nonegate: true });
 
 export class Installations {
-  private readonly known = new Map<string, Promise<Installed | Unfollowed>>();
-  private readonly implied = new Map<string, InputUnit>();
+  private readonly known = new Map<object, Map<string, Promise<Installed | Unfollowed>>>();
+  private readonly contents = new Map<string, FolderContents>();
 
   constructor(
     private readonly units: Units,
@@ -34,21 +56,51 @@ export class Installations {
   ) {}
 
   /** `from` is the folder of the object, and `holder` its source. */
-  async of(given: Delivery, from: Entry, holder: Source, inherited: PathSettings): Promise<Installed | Unfollowed> {
+  async of(given: Delivery, from: Entry, holder: Source, inherited: PathSettings): Promise<(Installed | Unfollowed)[]> {
     const target = this.paths.locate(given, from);
-    if (!('top' in target)) return target;
+    if (!('top' in target)) return [target];
     const { top, folder } = target;
-    if (this.units.walk.isIgnored(folder.path)) return { readings: [], lacks: [] };
+    if (this.units.walk.isIgnored(folder.path)) return [];
     const names = [...(given.chart ? ['Chart.yaml'] : []), ...(given.overlay ? KUSTOMIZATION_NAMES : [])];
     const definition = names.map((name) => entryBelow(folder, name)).find((entry) => this.paths.has(entry, 'isFile'));
     const unit = definition && this.units.at(definition);
     const delivery = unit?.kind === 'chart' ? this.withValues(given, top) : { ...given, chart: undefined, values: [] };
-    const { namespace, chart, overlay = {}, filter, variables, lacks, values } = delivery;
-    const heeded = [folder.path, unit?.kind, namespace, writtenIn(overlay), filter, variables, lacks, inherited];
+    const { filter, overlay = {} } = delivery;
+    if (unit) return [await this.install([unit], delivery, inherited)];
+    if (!filter) return [{ why: 'its folder has no chart or kustomization of the kind that it names' }];
+    const contents = cached(this.contents, toJson([folder.path, filter]), () => this.contentsOf(folder, filter));
+    // Without a kustomization of its own, a file is read as it stands, and can then be fixed.
+    if (!writtenIn(overlay).length)
+      return Promise.all(contents.groups.map((units) => this.install(units, delivery, inherited, contents.all)));
+    return [
+      await this.install([(contents.implied ??= this.implied(folder, contents.all, holder))], delivery, inherited),
+    ];
+  }
+
+  /** `among` is all that the units' folder has. What has no variables is shared by clusters that differ only in these. */
+  private install(
+    units: readonly InputUnit[],
+    given: ReadDelivery,
+    settings: PathSettings,
+    among?: readonly InputUnit[],
+  ): Promise<Installed | Unfollowed> {
+    const [first] = units;
+    const isFixed = first !== undefined && !mayHaveVariables(first) && !writtenIn(given.overlay ?? {}).length;
+    const delivery = isFixed ? { ...given, variables: undefined } : given;
+    const inherited = isFixed ? { ...settings, substitutions: {} } : settings;
+    const { namespace, chart, overlay = {}, variables, lacks, values } = delivery;
+    const heeded = [namespace, writtenIn(overlay), variables, lacks, inherited];
     const key = toJson([...heeded, chart && { ...chart, values: values.map(({ text }) => text) }]);
-    return cached(this.known, key, () =>
-      unit ? this.ofUnit(unit, delivery, inherited) : this.ofFolder(folder, delivery, holder, inherited),
+    const known = cached(
+      this.known,
+      among ? units : (first ?? units),
+      () => new Map<string, Promise<Installed | Unfollowed>>(),
     );
+    return cached(known, key, async () => {
+      if (first && !among) return this.ofUnit(first, delivery, inherited);
+      const readings = await Promise.all(units.map((unit) => this.readings.delivered(unit, delivery, inherited)));
+      return { readings, lacks, isOfMany: among?.[1] !== undefined };
+    });
   }
 
   private withValues(delivery: Delivery, top: Entry): ReadDelivery {
@@ -79,22 +131,17 @@ export class Installations {
     return { readings: [reading], lacks };
   }
 
-  private async ofFolder(folder: Entry, delivery: ReadDelivery, holder: Source, inherited: PathSettings) {
-    const { filter, overlay = {}, lacks } = delivery;
-    if (!filter) return { why: 'its folder has no chart or kustomization of the kind that it names' };
-    const units = this.unitsIn(folder, filter);
-    // Without a kustomization of its own, a file is read as it stands, and can then be fixed.
-    if (!writtenIn(overlay).length) {
-      const readings = await Promise.all(units.map((unit) => this.readings.delivered(unit, delivery, inherited)));
-      return { readings, lacks };
-    }
-    const implied = cached(this.implied, folder.path, () => {
-      const listed = units.filter(({ kind, source }) => kind !== 'file' || objectsOfFile(source).length);
-      const resources = listed.map(({ entry }) => entry);
-      const kustomization = impliedKustomization(folder, resources, holder, this.units.context);
-      return { kind: 'kustomization' as const, entry: folder, source: holder, kustomization };
-    });
-    return this.ofUnit(implied, delivery, inherited);
+  /** The kustomization that Flux writes for a folder which has none. */
+  private implied(folder: Entry, units: readonly InputUnit[], holder: Source): InputUnit {
+    const listed = units.filter(({ kind, source }) => kind !== 'file' || objectsOfFile(source).length);
+    const resources = listed.map(({ entry }) => entry);
+    const kustomization = impliedKustomization(folder, resources, holder, this.units.context);
+    return { kind: 'kustomization', entry: folder, source: holder, kustomization };
+  }
+
+  private contentsOf(folder: Entry, filter: FolderFilter): FolderContents {
+    const all = this.unitsIn(folder, filter);
+    return { all, groups: [...groupBy(all, mayHaveVariables).values()] };
   }
 
   private unitsIn(folder: Entry, { recurse, buildsFolders, include, exclude }: FolderFilter): InputUnit[] {

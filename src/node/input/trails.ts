@@ -144,7 +144,7 @@ export class Trails {
           const cluster = delivery.cluster ?? from.cluster;
           const here = cached(seen, cluster, () => new Set<Installed>());
           // The files of an Application's folder stay together when they are told from those of a rival.
-          const isFolder = !delivery.filter?.buildsFolders && installation.readings.length > 1;
+          const isFolder = !delivery.filter?.buildsFolders && installation.isOfMany;
           const through = isFolder ? `${from.through}/${delivery.name}` : from.through;
           if (here.size < here.add(installation).size) next.push({ installation, cluster, through });
         }
@@ -194,13 +194,14 @@ export class Trails {
     inherited: PathSettings,
   ): Promise<TrailStep> {
     const from = unit.kind === 'file' ? folderOfEntry(unit.entry) : unit.entry;
-    const ends = await Promise.all(
+    const parts = await Promise.all(
       leadsOf(object, { find, ...this.paths.globsFrom(from) }).map(async (delivery) => {
-        if (!('path' in delivery)) return delivery;
-        const installation = await this.installations.of(delivery, from, unit.source, inherited);
-        return 'readings' in installation ? { delivery, installation } : installation;
+        if (!('path' in delivery)) return [delivery];
+        const results = await this.installations.of(delivery, from, unit.source, inherited);
+        return results.map((installation) => ('readings' in installation ? { delivery, installation } : installation));
       }),
     );
+    const ends = parts.flat();
     return {
       object,
       followed: ends.flatMap((end) => ('installation' in end ? end : [])),
