@@ -45,7 +45,7 @@ export const entryBelow = ({ path, name }: Entry, below: string): Entry => ({
 export class Units {
   private readonly bySource = new Map<Source, InputUnit>();
   private readonly outputs = new Map<InputUnit, Map<string, Promise<UnitOutput>>>();
-  private readonly processes = new Semaphore(availableParallelism());
+  private processes: Semaphore | undefined;
 
   constructor(
     readonly context: RenderContext,
@@ -98,14 +98,15 @@ export class Units {
   }
 
   private async render(unit: InputUnit, rendererOf: () => Renderer | undefined): Promise<UnitOutput> {
-    await this.processes.acquire();
+    const processes = (this.processes ??= new Semaphore(availableParallelism()));
+    await processes.acquire();
     try {
       const renderer = this.attempt(unit.entry, rendererOf);
       if (!renderer) return { gaps: [], uses: [unit.source] };
       const result = await generate(renderer, this.isNamed(unit), this.context.env);
       return { result, gaps: renderer.gaps ?? [], uses: [...renderer.files(), ...(renderer.values?.() ?? [])] };
     } finally {
-      this.processes.release();
+      processes.release();
     }
   }
 
