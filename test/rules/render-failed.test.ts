@@ -132,3 +132,15 @@ test('verify does not pass a folder of which nothing was rendered', () =>
   expect(verify({ cwd: folder(chart(ACCOUNT)), paths: ['.'] })).rejects.toThrow(
     /found no Kubernetes object.*helm is not on PATH/s,
   ));
+
+test.skipIf(!toolsPath)('a kustomization that is itself a template is only listed as not checked', async () => {
+  const files = {
+    'new/kustomization.yaml': 'namespace: {{ .name }}\nresources: [a.yaml]\n',
+    'new/a.yaml': account(),
+    'b.yaml': account(),
+  };
+  expect(await checkFiles(files, { env: { PATH: toolsPath } })).toMatchObject({
+    findings: [],
+    notChecked: [{ code: 'not-rendered', what: 'new' }],
+  });
+});

@@ -2,6 +2,7 @@ import { omissionsOf } from '../diagnosis/omissions.js';
 import type { Fault, Rule } from '../diagnosis/rule.js';
 import type { FailedRender } from '../diagnosis/scope.js';
 import { groupBy } from '../documents/objects.js';
+import { withPlainPlaceholders } from '../documents/placeholders.js';
 import type { Span } from '../documents/source.js';
 import { listed } from '../documents/suggest.js';
 
@@ -47,6 +48,10 @@ function judgeFailure(render: FailedRender & { readonly templates?: readonly str
   };
 }
 
+/** A kustomization or a Chart.yaml that is itself a template is not meant to be rendered as it stands. */
+const isScaffold = ({ code, isNamed, definition: { text } }: FailedRender) =>
+  code === 'tool-failed' && !isNamed && withPlainPlaceholders(text) !== text;
+
 export const renderFailed = {
   name: 'render-failed',
   summary: 'A chart or a kustomization could not be rendered',
@@ -55,7 +60,7 @@ export const renderFailed = {
   check({ failedRenders, sources }, isExplained) {
     const partial = sources.flatMap((source) => omissionsOf(source)?.failure ?? []);
     const open = [...failedRenders, ...partial].filter(
-      ({ files }) => !files.some((source) => isExplained({ kind: 'unreadable', source })),
+      (render) => !isScaffold(render) && !render.files.some((source) => isExplained({ kind: 'unreadable', source })),
     );
     return [...groupBy(open, ({ code, why }) => (code === 'tool-failed' ? '' : why)).values()].flatMap(
       (same): Fault[] => {
