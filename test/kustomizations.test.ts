@@ -2,7 +2,7 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { describePlace } from '../src/core/documents/locate.js';
-import { objectsOfFile } from '../src/core/origins/layer.js';
+import { objectsOfFile } from '../src/core/documents/objects.js';
 import { openSession } from '../src/node/session.js';
 import { checkFiles, filesIn, folder, summaryOf } from './support/files.js';
 import { changed, project, withTools } from './support/kustomize.js';

@@ -1,4 +1,6 @@
 import { Field, isList, type Document } from './field.js';
+import { parse } from './parse.js';
+import type { Source } from './source.js';
 
 /** A document, or an item of a List, that has a kind. */
 export interface KubeObject {
@@ -36,6 +38,8 @@ function objectsAt(field: Field, listed?: { apiVersion: string; kind: string }):
 export function objectsIn(document: Document): KubeObject[] {
   return objectsAt(Field.root(document));
 }
+
+export const objectsOfFile = (source: Source): KubeObject[] => parse(source).documents.flatMap(objectsIn);
 
 /** Whether an object of a cluster is one that the API server creates, and restores when it starts. */
 export const isBootstrapped = (document: Document): boolean =>

@@ -1,5 +1,4 @@
-import { objectsIn, type KubeObject } from '../documents/objects.js';
-import { parse } from '../documents/parse.js';
+import { objectsOfFile, type KubeObject } from '../documents/objects.js';
 import type { Source } from '../documents/source.js';
 
 /** The input with edits that are not written yet, so that a fix can be checked in memory. */
@@ -20,7 +19,7 @@ export class Draft {
     if (!this.edited.size) return objects;
     return objects.flatMap((object) => {
       const edited = this.edited.get(object.field.document.source);
-      return edited ? parse(edited).documents.flatMap(objectsIn) : object;
+      return edited ? objectsOfFile(edited) : object;
     });
   }
 

@@ -1,7 +1,6 @@
 // Flux's Kustomization and HelmRelease.
-import { sha256 } from '@noble/hashes/sha2.js';
-import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import posix from 'path-browserify';
+import { digestOf } from '../documents/digest.js';
 import type { Field } from '../documents/field.js';
 import type { KubeObject } from '../documents/objects.js';
 import { embeddedSource, type Source } from '../documents/source.js';
@@ -107,8 +106,7 @@ function valuesFrom(object: KubeObject, find: Find): { values: Source[]; set: st
 }
 
 /** Helm takes 53 characters, and Flux shortens a longer name in this way. */
-const shortened = (name: string) =>
-  name.length > 53 ? `${name.slice(0, 40)}-${bytesToHex(sha256(utf8ToBytes(name))).slice(0, 12)}` : name;
+const shortened = (name: string) => (name.length > 53 ? `${name.slice(0, 40)}-${digestOf(name).slice(0, 12)}` : name);
 
 export function leadsOfHelmRelease(object: KubeObject, { find }: Lookups): Lead[] {
   const spec = object.field.get('spec');

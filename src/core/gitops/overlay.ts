@@ -4,3 +4,11 @@ import type { Field } from '../documents/field.js';
 export type Overlay = Readonly<
   Partial<Record<'namespace' | 'namePrefix' | 'nameSuffix' | 'patches' | 'images' | 'components', Field>>
 >;
+
+/** Those fields of an overlay that say something. */
+export const givenIn = (overlay: Overlay): [string, Field][] =>
+  Object.entries(overlay).filter(([, field]) => field.nonEmpty ?? field.items.length);
+
+/** The same as plain values, by which two overlays are compared. */
+export const writtenIn = (overlay: Overlay): [string, unknown][] =>
+  givenIn(overlay).map(([key, { value }]) => [key, value]);

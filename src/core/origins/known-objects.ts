@@ -1,7 +1,6 @@
 // Which objects of helm's output can be checked although they hold stand-ins.
 import { Field } from '../documents/field.js';
-import { objectsIn } from '../documents/objects.js';
-import { parse } from '../documents/parse.js';
+import { objectsOfFile } from '../documents/objects.js';
 import { STAND_IN, UNKNOWN_LINES } from './stand-ins.js';
 
 /** Stands for any number of labels. It is a valid one, and the same in a selector and in a pod. */
@@ -55,7 +54,7 @@ export function withoutUnknownObjects(
     const text = (withoutUnknownLines(written) ?? '').replace(new RegExp(`^apiVersion:.*${STAND_IN}.*`, 'm'), (line) =>
       apiVersion ? `apiVersion: ${apiVersion}` : line,
     );
-    const [object] = parse({ name: '', origin: 'generated', text }).documents.flatMap(objectsIn);
+    const [object] = objectsOfFile({ name: '', origin: 'generated', text });
     const isUsable =
       object?.apiVersion &&
       object.field.get('metadata', 'name').exists &&

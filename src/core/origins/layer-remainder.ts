@@ -2,9 +2,10 @@
 // it does not have, so those changes go too. A replacement stays, since what it fills in would be misread without it.
 import { toYamlDocuments } from '../documents/emit.js';
 import { isList, type Field } from '../documents/field.js';
+import { objectsOfFile } from '../documents/objects.js';
 import { patchesIn } from './layer-patches.js';
 import { started, traced } from './layer-trace.js';
-import { objectsOfFile, resourcesOf, type Layer, type LayerUse } from './layer.js';
+import { resourcesOf, type Layer, type LayerUse } from './layer.js';
 
 /** Whether a build has an object of a name at any stage. Without a kind, any will do. */
 export type Presence = (kind: string | undefined, name: Field, namespace?: string) => boolean;

@@ -3,9 +3,10 @@
 import posix from 'path-browserify';
 import { composedMapping, withField } from '../documents/composed.js';
 import { Field } from '../documents/field.js';
+import { objectsOfFile } from '../documents/objects.js';
 import type { Source } from '../documents/source.js';
 import { changedTo, patched, type Traced } from './layer-patches.js';
-import { objectsOfFile, type Layer, type LayerUse } from './layer.js';
+import type { Layer, LayerUse } from './layer.js';
 
 const NEVER_RENAMED = /^(CustomResourceDefinition|APIService|Namespace)$/;
 

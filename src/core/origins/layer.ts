@@ -1,7 +1,7 @@
 // A kustomization, and the fields through which kustomize loads something.
 import { Field, isMapping } from '../documents/field.js';
-import { objectsIn, type KubeObject } from '../documents/objects.js';
-import { firstRoot, parse } from '../documents/parse.js';
+import type { KubeObject } from '../documents/objects.js';
+import { firstRoot } from '../documents/parse.js';
 import { embeddedSource, type Source } from '../documents/source.js';
 
 /** One kustomization, with what its paths lead to. Each map's key is a path as it is written. */
@@ -89,8 +89,6 @@ export const isRemote = ({ role, path }: Omit<Load, 'at'>): boolean =>
 
 /** Any other plugin is a program or a container, which is never run. */
 export const isBuiltInPlugin = (config: Field): boolean => /^\/?builtin$/.test(config.get('apiVersion').text ?? '');
-
-export const objectsOfFile = (source: Source): KubeObject[] => parse(source).documents.flatMap(objectsIn);
 
 /** The files that it lists as resources. */
 export const resourcesOf = ({ root, files }: Layer): Source[] =>

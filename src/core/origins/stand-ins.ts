@@ -1,7 +1,6 @@
 // Lets helm render around the actions that cannot be run: those that call a chart which is absent, and those that fail.
 // Each is replaced as a whole, with all that depends on it, so no branch is ever taken on a value that was made up.
-import { sha256 } from '@noble/hashes/sha2.js';
-import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { digestOf } from '../documents/digest.js';
 import { actionsIn, callsIn, namedTemplatesIn, opensBlock, variablesIn, type TemplateAction } from './go-template.js';
 import { rowsOf } from './template-rows.js';
 
@@ -15,7 +14,7 @@ function standInFor(code: string): string {
   const plain = code.replace(/^template\b/, 'include').replace(/\|\s*s?quote\b|[\s$.]/g, '');
   const name = callsIn(code)[0] ?? /\.Values\.([\w.]+)/.exec(code)?.[1] ?? '';
   const words = name.toLowerCase().match(/[a-z\d]+/g) ?? [];
-  return STAND_IN + [...words.slice(-2), bytesToHex(sha256(utf8ToBytes(plain))).slice(0, 4)].join('-').slice(-40);
+  return STAND_IN + [...words.slice(-2), digestOf(plain).slice(0, 4)].join('-').slice(-40);
 }
 
 /** An action that prints a stand-in for a range of a template. */

@@ -1,8 +1,7 @@
 // What makes a finding the same one in a later run. The baseline and the fingerprints both go by it.
-import { sha256 } from '@noble/hashes/sha2.js';
-import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import { omit } from 'es-toolkit/object';
 import type { RaisedFault } from '../diagnosis/rule.js';
+import { digestOf } from '../documents/digest.js';
 import { Field } from '../documents/field.js';
 import { fileOf, sourceOf, spanOf, type Place } from '../documents/locate.js';
 import { describeObject, distinct } from '../documents/objects.js';
@@ -100,5 +99,4 @@ export function findingIdentity(fault: RaisedFault, nameOf: PathNamer = (path) =
   };
 }
 
-export const fingerprintOf = (identity: FindingIdentity): string =>
-  bytesToHex(sha256(utf8ToBytes(JSON.stringify(identity)))).slice(0, 32);
+export const fingerprintOf = (identity: FindingIdentity): string => digestOf(JSON.stringify(identity)).slice(0, 32);

@@ -3,7 +3,7 @@ import { isEqual } from 'es-toolkit/predicate';
 import { toYamlDocuments } from '../documents/emit.js';
 import { Field, isList, isMapping } from '../documents/field.js';
 import { toJson } from '../documents/json-values.js';
-import { describeObject, objectsIn, type KubeObject } from '../documents/objects.js';
+import { describeObject, objectsOfFile, type KubeObject } from '../documents/objects.js';
 import { parse } from '../documents/parse.js';
 import { secretsIn } from '../documents/secrets/ranges.js';
 import type { Source } from '../documents/source.js';
@@ -84,7 +84,7 @@ function changeCommand(kubectl: string, object: KubeObject, after: Field): strin
 export function commandsFor(before: Source, after: Source, { kubeconfig, context }: KubectlTarget = {}): string {
   const flags = Object.entries({ kubeconfig, context }).flatMap(([name, value]) => (value ? `--${name}=${value}` : []));
   const kubectl = ['kubectl', ...flags].map(quoted).join(' ');
-  const [object] = parse(before).documents.flatMap(objectsIn);
+  const [object] = objectsOfFile(before);
   const [fixed, ...added] = parse(after).documents;
   if (!object || !fixed) return '';
   const byHand = () =>

@@ -1,4 +1,3 @@
-import { dirname } from 'node:path';
 import { cached } from '../../core/documents/objects.js';
 import { describePlace } from '../../core/documents/locate.js';
 import { firstRoot, parse } from '../../core/documents/parse.js';
@@ -11,6 +10,7 @@ import { secretsInSet, type ChartSettings } from './chart-settings.js';
 import { chartsIn, findInChart, readChart, sourceIn, type ChartTree } from './chart-tree.js';
 import type { FileStore } from './file-store.js';
 import type { RenderContext, Renderer } from './generator.js';
+import { folderOfEntry } from './walk.js';
 
 export type { ChartSettings };
 
@@ -20,7 +20,7 @@ const trees = new WeakMap<FileStore, Map<string, ChartTree>>();
 /** Nothing for a library chart, which has no manifests of its own. */
 export function helmRenderer(file: Entry, settings: ChartSettings, context: RenderContext): Renderer | undefined {
   const { store, env } = context;
-  const folder = { path: dirname(file.path), name: dirname(file.name) };
+  const folder = folderOfEntry(file);
   const definition = store.read(file.path, file.name);
   if (firstRoot(definition).get('type').text === 'library') return undefined;
   const known = cached(trees, store, () => new Map<string, ChartTree>());

@@ -2,18 +2,19 @@
 import { dirname } from 'node:path';
 import picomatch from 'picomatch/posix.js';
 import { toJson } from '../../core/documents/json-values.js';
-import { cached, groupBy } from '../../core/documents/objects.js';
+import { cached, groupBy, objectsOfFile } from '../../core/documents/objects.js';
 import { hasMarkedPlaceholder } from '../../core/documents/placeholders.js';
 import type { Source } from '../../core/documents/source.js';
 import type { Entry } from '../../core/engine/session.js';
 import type { Unfollowed, Delivery, FolderFilter } from '../../core/gitops/delivery.js';
-import { objectsOfFile } from '../../core/origins/layer.js';
+import { writtenIn } from '../../core/gitops/overlay.js';
 import { KUSTOMIZATION_NAMES } from './kustomization-reader.js';
 import { impliedKustomization } from './kustomize.js';
 import type { PathSettings } from './path-settings.js';
 import type { ReadDelivery, Readings, UnitReading } from './readings.js';
 import { fromTop, type RepositoryPaths } from './repository-paths.js';
-import { entryBelow, writtenIn, type InputUnit, type Units } from './units.js';
+import type { InputUnit, Units } from './units.js';
+import { entryBelow } from './walk.js';
 
 /** What one delivery gives. Deliveries that give the same share one. */
 export interface Installed {

@@ -3,9 +3,9 @@
 import { join } from 'node:path';
 import { toYaml } from '../../core/documents/emit.js';
 import type { Field } from '../../core/documents/field.js';
-import type { KubeObject } from '../../core/documents/objects.js';
+import { objectsOfFile, type KubeObject } from '../../core/documents/objects.js';
 import type { Source } from '../../core/documents/source.js';
-import { fieldsAt, objectsOfFile } from '../../core/origins/layer.js';
+import { fieldsAt } from '../../core/origins/layer.js';
 import type { ChartSettings } from './helm.js';
 
 /** An item of `helmCharts`, or the config of a HelmChartInflationGenerator. Its paths start at the kustomization. */

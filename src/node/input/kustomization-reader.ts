@@ -1,10 +1,10 @@
 // Follows every path of a kustomization, and decides what kustomize may be given of it.
 import { existsSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { basename, join, relative, resolve } from 'node:path';
 import type { FailedRender } from '../../core/diagnosis/scope.js';
 import type { Field } from '../../core/documents/field.js';
 import { spanOf } from '../../core/documents/locate.js';
-import { cached } from '../../core/documents/objects.js';
+import { cached, objectsOfFile } from '../../core/documents/objects.js';
 import { firstRoot, parse } from '../../core/documents/parse.js';
 import { embeddedSource, type Source } from '../../core/documents/source.js';
 import type { Entry } from '../../core/engine/session.js';
@@ -17,7 +17,6 @@ import {
   loadsOf,
   loadsOfPlugin,
   mayBeFolder,
-  objectsOfFile,
   pluginEntries,
   type Layer,
   type Load,
@@ -26,6 +25,7 @@ import type { FileStore } from './file-store.js';
 import type { RenderContext } from './generator.js';
 import { chartEntriesOf, chartEntryOf, type ChartEntry } from './kustomization-charts.js';
 import { isAtOrUnder } from './repository.js';
+import { entryBelow, folderOfEntry } from './walk.js';
 
 export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
@@ -52,9 +52,8 @@ const PLAIN_KEYS = /^(apiVersion|kind|metadata|resources|bases|namespace|namePre
 function withoutLinks(real: string, from: Entry): Entry {
   const base = realpathSync.native(from.path);
   const last = basename(from.name);
-  if (base !== from.path && last && last === basename(from.path))
-    return withoutLinks(real, { path: dirname(from.path), name: dirname(from.name) });
-  return { path: join(from.path, relative(base, real)), name: join(from.name, relative(base, real)) };
+  if (base !== from.path && last && last === basename(from.path)) return withoutLinks(real, folderOfEntry(from));
+  return entryBelow(from, relative(base, real));
 }
 
 const layersByFolder = new WeakMap<FileStore, Map<string, LayerOnDisk | 'reading'>>();

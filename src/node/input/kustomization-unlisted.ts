@@ -1,10 +1,10 @@
 // Finds the manifests that a kustomization leaves out, and tells a slip from what is left out on purpose.
 import posix from 'path-browserify';
 import type { Unlisted } from '../../core/diagnosis/scope.js';
-import { addTo, cached, groupBy, type KubeObject } from '../../core/documents/objects.js';
+import { addTo, cached, groupBy, objectsOfFile, type KubeObject } from '../../core/documents/objects.js';
 import type { Source } from '../../core/documents/source.js';
 import { idOf, isToDefinition, Wired } from '../../core/origins/layer-ties.js';
-import { layersFrom, objectsOfFile, resourcesOf } from '../../core/origins/layer.js';
+import { layersFrom, resourcesOf } from '../../core/origins/layer.js';
 import type { LayerOnDisk } from './kustomization-reader.js';
 import type { Kustomization } from './kustomization.js';
 

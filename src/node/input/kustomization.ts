@@ -1,13 +1,14 @@
-import { basename, dirname, relative } from 'node:path';
+import { basename, relative } from 'node:path';
 import { composed, composedList } from '../../core/documents/composed.js';
 import { Field } from '../../core/documents/field.js';
 import { firstRoot } from '../../core/documents/parse.js';
 import type { Source } from '../../core/documents/source.js';
 import type { Entry } from '../../core/engine/session.js';
-import type { Overlay } from '../../core/gitops/overlay.js';
+import { givenIn, type Overlay } from '../../core/gitops/overlay.js';
 import { layersFrom } from '../../core/origins/layer.js';
 import type { RenderContext } from './generator.js';
 import { KUSTOMIZATION_NAMES, layerIn, LayerOnDisk } from './kustomization-reader.js';
+import { folderOfEntry } from './walk.js';
 
 export const isKustomization = (path: string): boolean => KUSTOMIZATION_NAMES.includes(basename(path));
 
@@ -46,7 +47,7 @@ function kustomizationOf(folder: Entry, top: LayerOnDisk, isMade: boolean): Kust
 
 export function readKustomization(file: Entry, context: RenderContext): Kustomization {
   const source = context.store.read(file.path, file.name);
-  const folder = { path: dirname(file.path), name: dirname(file.name) };
+  const folder = folderOfEntry(file);
   const top = layerIn(folder, source, context) ?? new LayerOnDisk(folder, source, firstRoot(source), context);
   return kustomizationOf(folder, top, false);
 }
@@ -67,7 +68,7 @@ export function impliedKustomization(
 /** Flux and Argo CD edit a copy of the kustomization: they replace its namespace, prefix and suffix, and extend its lists. */
 export function withOverlay(kustomization: Kustomization, overlay: Overlay, context: RenderContext): Kustomization {
   const { folder, source, root } = kustomization.top;
-  const given = Object.entries(overlay).filter(([, field]) => field.nonEmpty ?? field.items.length);
+  const given = givenIn(overlay);
   if (!given.length) return kustomization;
   const renamed = new Set(overlay.images?.items.map((image) => image.get('name').text));
   const parts = given.map(([key, field]) => {

@@ -22,6 +22,7 @@ import { objectsAskedFor, settingsOf, type ChartEntry } from './kustomization-ch
 import type { LayerOnDisk, Omission } from './kustomization-reader.js';
 import { KustomizeStage } from './kustomization-stage.js';
 import { withOverlay, type Kustomization } from './kustomization.js';
+import { entryBelow } from './walk.js';
 
 export { unlistedAmong } from './kustomization-unlisted.js';
 export { impliedKustomization, isKustomization, readKustomization, type Kustomization } from './kustomization.js';
@@ -55,7 +56,7 @@ function plan(top: LayerOnDisk, context?: RenderContext): { use: LayerUse<LayerO
         const values = layer.entryAt(join(entry.folder, 'values.yaml'));
         const own = existsSync(values.path) ? context.store.read(values.path, values.name) : undefined;
         const chart = layer.entryAt(entry.folder);
-        const file = { path: join(chart.path, 'Chart.yaml'), name: join(chart.name, 'Chart.yaml') };
+        const file = entryBelow(chart, 'Chart.yaml');
         const renderer = helmRenderer(file, settingsOf(entry, layer.files, namespace, own), context);
         if (renderer) inflations.push({ entry, renderer, into });
       }

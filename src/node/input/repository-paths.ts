@@ -3,18 +3,17 @@
 import { statSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import picomatch from 'picomatch/posix.js';
-import { cached, groupBy, type KubeObject } from '../../core/documents/objects.js';
+import { cached, groupBy, objectsOfFile, type KubeObject } from '../../core/documents/objects.js';
 import { hasPlaceholder } from '../../core/documents/placeholders.js';
 import type { Source } from '../../core/documents/source.js';
 import type { Entry } from '../../core/engine/session.js';
 import { nameOfRepository, type Unfollowed, type Delivery, type Lookups } from '../../core/gitops/delivery.js';
 import { leadsOf } from '../../core/gitops/installers.js';
-import { objectsOfFile } from '../../core/origins/layer.js';
 import { slashed } from './file-store.js';
 import { KUSTOMIZATION_NAMES } from './kustomization-reader.js';
 import { repositoryOf } from './repository.js';
-import { entryBelow, folderOfEntry, type Units } from './units.js';
-import { filesUnder } from './walk.js';
+import type { Units } from './units.js';
+import { entryBelow, filesUnder, folderOfEntry } from './walk.js';
 
 export interface LocalTarget {
   /** The top of its repository. */

@@ -1,14 +1,13 @@
 // Follows Flux and Argo CD objects from one folder, through all that they install, to the objects that are found there.
 import { toJson } from '../../core/documents/json-values.js';
-import { cached, type KubeObject } from '../../core/documents/objects.js';
+import { addTo, cached, objectsOfFile, type KubeObject } from '../../core/documents/objects.js';
 import type { Unfollowed, Delivery, Lookups } from '../../core/gitops/delivery.js';
 import { isInstaller, leadsOf, mayLeadOn } from '../../core/gitops/installers.js';
-import { objectsOfFile } from '../../core/origins/layer.js';
 import type { Installed, Installations } from './installations.js';
 import type { PathSettings } from './path-settings.js';
 import type { Readings, UnitReading } from './readings.js';
 import type { RepositoryPaths } from './repository-paths.js';
-import { folderOfEntry } from './units.js';
+import { folderOfEntry } from './walk.js';
 
 /** An installer, with where each of its parts leads. */
 export interface TrailStep {
@@ -76,7 +75,7 @@ class ReferredObjects {
     for (const object of this.groups.flatMap((readings) => ofKind(readings, kind))) {
       // A generator of artifacts is looked for by what it makes.
       const artifacts = object.field.get('spec', 'artifacts').items.flatMap((each) => each.get('name').text ?? []);
-      for (const name of artifacts.length ? artifacts : [object.name]) cached(index, name, () => []).push(object);
+      for (const name of artifacts.length ? artifacts : [object.name]) addTo(index, name, object);
     }
     return index;
   }

@@ -1,7 +1,7 @@
 // The manifests, charts and kustomizations on the disk, and what each gives under some settings.
 import { availableParallelism } from 'node:os';
-import { basename, dirname, join } from 'node:path';
-import { Semaphore } from 'es-toolkit/promise';
+import { basename, join } from 'node:path';
+import { limitAsync } from 'es-toolkit/promise';
 import type { FailedRender } from '../../core/diagnosis/scope.js';
 import { toJson } from '../../core/documents/json-values.js';
 import { cached } from '../../core/documents/objects.js';
@@ -9,13 +9,13 @@ import type { Source } from '../../core/documents/source.js';
 import { isWorthReading } from '../../core/engine/parts.js';
 import type { Entry } from '../../core/engine/session.js';
 import { causeOf, SchedkitError } from '../../core/errors.js';
-import type { Overlay } from '../../core/gitops/overlay.js';
+import { writtenIn, type Overlay } from '../../core/gitops/overlay.js';
 import type { Gap } from '../../core/statement.js';
 import { slashed } from './file-store.js';
 import { generate, type RenderContext, type Renderer } from './generator.js';
 import { helmRenderer, type ChartSettings } from './helm.js';
 import { isKustomization, kustomizeRenderer, readKustomization, type Kustomization } from './kustomize.js';
-import { targetOf, type Walk } from './walk.js';
+import { entryBelow, folderOfEntry, targetOf, type Walk } from './walk.js';
 
 /** What is read or rendered as one. */
 export interface InputUnit {
@@ -35,17 +35,10 @@ export interface UnitOutput {
   readonly uses: readonly Source[];
 }
 
-export const folderOfEntry = ({ path, name }: Entry): Entry => ({ path: dirname(path), name: dirname(name) });
-
-export const entryBelow = ({ path, name }: Entry, below: string): Entry => ({
-  path: join(path, below),
-  name: join(name, below),
-});
-
 export class Units {
   private readonly bySource = new Map<Source, InputUnit>();
   private readonly outputs = new Map<InputUnit, Map<string, Promise<UnitOutput>>>();
-  private processes: Semaphore | undefined;
+  private renderInTurn: Units['render'] | undefined;
 
   constructor(
     readonly context: RenderContext,
@@ -88,8 +81,9 @@ export class Units {
       ? [writtenIn(overlay), kustomization.charts.size && [kubernetesVersion, apiVersions]]
       : { ...settings, values: settings.values.map(({ text }) => text) };
     const known = cached(this.outputs, unit, () => new Map<string, Promise<UnitOutput>>());
+    const render = (this.renderInTurn ??= limitAsync(this.render.bind(this), availableParallelism()));
     return cached(known, toJson(heeded), () =>
-      this.render(unit, () =>
+      render(unit, () =>
         kustomization
           ? kustomizeRenderer(kustomization, context, overlay)
           : helmRenderer(entryBelow(entry, 'Chart.yaml'), settings, this.context),
@@ -98,16 +92,10 @@ export class Units {
   }
 
   private async render(unit: InputUnit, rendererOf: () => Renderer | undefined): Promise<UnitOutput> {
-    const processes = (this.processes ??= new Semaphore(availableParallelism()));
-    await processes.acquire();
-    try {
-      const renderer = this.attempt(unit.entry, rendererOf);
-      if (!renderer) return { gaps: [], uses: [unit.source] };
-      const result = await generate(renderer, this.isNamed(unit), this.context.env);
-      return { result, gaps: renderer.gaps ?? [], uses: [...renderer.files(), ...(renderer.values?.() ?? [])] };
-    } finally {
-      processes.release();
-    }
+    const renderer = this.attempt(unit.entry, rendererOf);
+    if (!renderer) return { gaps: [], uses: [unit.source] };
+    const result = await generate(renderer, this.isNamed(unit), this.context.env);
+    return { result, gaps: renderer.gaps ?? [], uses: [...renderer.files(), ...(renderer.values?.() ?? [])] };
   }
 
   /** A file that the user named and that cannot be read stops the command; one that was only met is listed. */
@@ -123,9 +111,3 @@ export class Units {
     }
   }
 }
-
-/** The values of those fields of an overlay that say something. */
-export const writtenIn = (overlay: Overlay): [string, unknown][] =>
-  Object.entries(overlay).flatMap(([key, field]) =>
-    (field.nonEmpty ?? field.items.length) ? [[key, field.value]] : [],
-  );

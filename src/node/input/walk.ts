@@ -1,5 +1,5 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Entry } from '../../core/engine/session.js';
 import type { HostRoot } from './host-root.js';
 
@@ -12,6 +12,13 @@ export interface Walk {
 }
 
 export const NEVER_INPUT = new Set(['.git', '.hg', '.svn', 'node_modules']);
+
+export const folderOfEntry = ({ path, name }: Entry): Entry => ({ path: dirname(path), name: dirname(name) });
+
+export const entryBelow = ({ path, name }: Entry, below: string): Entry => ({
+  path: join(path, below),
+  name: join(name, below),
+});
 
 /** Where a path's bytes are. Under a host root, a link means what it means on the node. */
 export function targetOf(path: string, root: HostRoot | undefined): string {
@@ -36,7 +43,7 @@ export function filesUnder(start: Entry, { root, entersCharts, isIgnored, onUnre
       const children = readdirSync(target, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
       const chart = children.filter(({ name }) => name === 'Chart.yaml');
       for (const child of chart.length && !entersCharts ? chart : children) {
-        const next = { path: join(entry.path, child.name), name: join(entry.name, child.name) };
+        const next = entryBelow(entry, child.name);
         if (NEVER_INPUT.has(child.name) || isIgnored(next.path)) continue;
         if (child.isFile()) files.push(next);
         else visit(next, [...ancestors, real]);

@@ -1,5 +1,4 @@
-import { sha256 } from '@noble/hashes/sha2.js';
-import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { digestOf } from '../../documents/digest.js';
 import { isDnsLabel } from '../../documents/names.js';
 import { grantObjects } from '../../rbac/grant.js';
 import { serviceAccountUser } from '../../rbac/request.js';
@@ -44,7 +43,7 @@ export const deploymentTarget: Target = {
           // The scheduler reads its config only at start, so a new config must make a new pod.
           metadata: {
             labels,
-            annotations: { 'schedkit/config-sha256': bytesToHex(sha256(utf8ToBytes(config))) },
+            annotations: { 'schedkit/config-sha256': digestOf(config) },
           },
           spec: {
             serviceAccountName: name,
